@@ -1,0 +1,1 @@
+"""Arrays to arrays: the learners and the gate."""

@@ -1,0 +1,1 @@
+"""Pixels to decisions. Internal: only `facelearn.models` is a library."""

@@ -1,0 +1,75 @@
+"""What every front end speaks: images, boxes and faces."""
+
+from dataclasses import dataclass
+from typing import Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Image: TypeAlias = NDArray[np.uint8]
+"""Height × width × 3 in BGR order, or height × width for gray."""
+
+Vectors: TypeAlias = NDArray[np.float32]
+"""One face's features, or a row for each of several faces."""
+
+
+@dataclass(frozen=True, slots=True)
+class Box:
+    x: int
+    y: int
+    width: int
+    height: int
+
+    @property
+    def area(self) -> int:
+        return self.width * self.height
+
+    @property
+    def center(self) -> tuple[float, float]:
+        return self.x + self.width / 2, self.y + self.height / 2
+
+    @property
+    def slices(self) -> tuple[slice, slice]:
+        """Rows and columns, to index an image that the box lies within."""
+        return slice(self.y, self.y + self.height), slice(self.x, self.x + self.width)
+
+    def shared_area(self, other: "Box") -> int:
+        across = min(self.x + self.width, other.x + other.width) - max(self.x, other.x)
+        down = min(self.y + self.height, other.y + other.height) - max(self.y, other.y)
+        return max(across, 0) * max(down, 0)
+
+    def overlap(self, other: "Box") -> float:
+        """Intersection over union."""
+        shared = self.shared_area(other)
+        return shared / (self.area + other.area - shared) if shared else 0.0
+
+    def moved(self, dx: int, dy: int) -> Self:
+        return type(self)(self.x + dx, self.y + dy, self.width, self.height)
+
+    def scaled(self, factor: float) -> Self:
+        return type(self)(*(round(value * factor) for value in (self.x, self.y, self.width, self.height)))
+
+    def grown(self, margin: float) -> Self:
+        """With a margin on every side, as a share of the box's own size."""
+        dx, dy = round(self.width * margin), round(self.height * margin)
+        return type(self)(self.x - dx, self.y - dy, self.width + 2 * dx, self.height + 2 * dy)
+
+    def within(self, image: Image) -> Self:
+        """The part that lies inside the image."""
+        height, width = image.shape[:2]
+        left, top = min(max(self.x, 0), width), min(max(self.y, 0), height)
+        right, bottom = min(self.x + self.width, width), min(self.y + self.height, height)
+        return type(self)(left, top, max(right - left, 0), max(bottom - top, 0))
+
+
+@dataclass(frozen=True, slots=True)
+class Face:
+    box: Box
+    confidence: float = 1.0
+    """How sure the detector is that this is a face, from 0 to 1."""
+
+    def moved(self, dx: int, dy: int) -> Self:
+        return type(self)(self.box.moved(dx, dy), self.confidence)
+
+    def scaled(self, factor: float) -> Self:
+        return type(self)(self.box.scaled(factor), self.confidence)

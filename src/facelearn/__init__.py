@@ -1,0 +1,1 @@
+"""Self-hosted face recognition for camera streams."""
