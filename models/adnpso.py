@@ -1,0 +1,91 @@
+"""Aggregated dynamical niching PSO (section 3.2): particles in the unit cube, with subswarms for each objective."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facelearn.models.kernels import Labels, Reals
+
+OBJECTIVES = 2
+DIMENSIONS = 4
+INERTIA = 0.73
+PULL = 2.9 / 4
+NEIGHBOURHOOD = 5
+SUBSWARM = 4
+SEPARATION = 0.1
+DELTA = 0.1
+SLOWEST = 1e-4
+FREE = -1
+
+
+@dataclass
+class Swarm:
+    positions: Reals
+    velocities: Reals
+    best_positions: Reals
+    """Objectives × particles × dimensions."""
+    best_values: Reals
+    """Objectives × particles, lower is better; infinite where a particle has no memory of an objective."""
+
+    @classmethod
+    def scatter(cls, particles: int, rng: np.random.Generator) -> Self:
+        positions, targets = rng.random((2, particles, DIMENSIONS))
+        unknown = np.full((OBJECTIVES, particles), np.inf)
+        return cls(positions, (targets - positions) / 2, np.stack([positions] * OBJECTIVES), unknown)
+
+    def record(self, values: Reals) -> NDArray[np.bool_]:
+        """Take the values (objectives × particles) at the current positions, and say which are personal bests."""
+        improved = values < self.best_values
+        self.best_values = np.where(improved, values, self.best_values)
+        self.best_positions = np.where(improved[..., None], self.positions, self.best_positions)
+        return improved
+
+    def move(self, rng: np.random.Generator) -> None:
+        """Equation 3, then the restart of stalled free particles and the Δ rule."""
+        leaders = np.stack([subswarms(*best) for best in zip(self.best_positions, self.best_values, strict=True)])
+        social = np.take_along_axis(self.best_positions, leaders[..., None], axis=1)
+        pulls = np.concatenate([social, self.best_positions]) - self.positions
+        felt = np.concatenate([leaders != FREE, np.isfinite(self.best_values)])
+        velocities = INERTIA * self.velocities + PULL * (felt[..., None] * rng.random(pulls.shape) * pulls).sum(axis=0)
+        positions = np.clip(self.positions + velocities, 0, 1)
+        self.positions, self.velocities = positions, positions - self.positions
+
+        stalled = (leaders == FREE).all(axis=0) & (np.linalg.norm(self.velocities, axis=1) < SLOWEST)
+        if stalled.any():
+            fresh = Swarm.scatter(int(stalled.sum()), rng)
+            self.positions[stalled], self.velocities[stalled] = fresh.positions, fresh.velocities
+
+        for objective, leader in enumerate(leaders):
+            local_best = leader == np.arange(len(leader))
+            near = distances(self.positions, self.best_positions[objective, local_best]) < DELTA
+            self.best_values[objective, near.any(axis=1) & ~local_best] = np.inf
+
+
+def subswarms(positions: Reals, values: Reals) -> Labels:
+    """For one objective's personal bests, the local best that each particle follows, or FREE."""
+    leaders = np.full(len(values), FREE)
+    ranked = np.argsort(values, kind="stable")[: np.isfinite(values).sum()]
+    if not len(ranked):
+        return leaders
+    # From here a particle goes by its rank, so the best of a group is its lowest number.
+    apart = distances(positions[ranked], positions[ranked])
+    heads = np.argsort(apart, axis=1, kind="stable")[:, :NEIGHBOURHOOD].min(axis=1)
+    local_bests: list[int] = []
+    for n in range(len(ranked)):
+        if heads[n] != n:
+            heads[n] = heads[heads[n]]
+        else:
+            heads[n] = next((better for better in local_bests if apart[n, better] < SEPARATION), n)
+            if heads[n] == n:
+                local_bests.append(n)
+    for head in local_bests:
+        followers = np.flatnonzero(heads == head)
+        nearest = followers[np.argsort(apart[head, followers], kind="stable")[:SUBSWARM]]
+        leaders[ranked[nearest]] = ranked[head]
+    return leaders
+
+
+def distances(left: Reals, right: Reals) -> Reals:
+    return np.asarray(np.linalg.norm(left[:, None] - right, axis=2))

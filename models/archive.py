@@ -1,0 +1,35 @@
+"""The specialized archive (section 3.3): the locally non-dominated networks of each domain of size."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from math import inf, log
+
+from facelearn.models.fam import Network
+
+DOMAIN_RATIO = 1.25
+"""Each domain's sizes are this many times those of the one before, so domains suit a gallery of any size."""
+DOMAIN_CAPACITY = 4
+
+
+def error(network: Network) -> float:
+    return inf if network.error is None else network.error
+
+
+def domains(networks: Iterable[Network]) -> list[list[Network]]:
+    """The networks by domain, from small to large; within one, the most accurate comes first."""
+    groups = defaultdict(list)
+    for network in sorted(networks, key=lambda network: (error(network), network.size)):
+        groups[int(log(network.size, DOMAIN_RATIO))].append(network)
+    return [groups[domain] for domain in sorted(groups)]
+
+
+def archived(networks: Iterable[Network]) -> list[Network]:
+    """Those that no network of the same domain dominates (equation 2). Of equals, the earlier stays."""
+    kept = []
+    for best, *others in domains(networks):
+        front = [best]
+        for network in others:
+            if network.size < front[-1].size:
+                front.append(network)
+        kept += front[:DOMAIN_CAPACITY]
+    return kept

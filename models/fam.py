@@ -1,0 +1,132 @@
+"""Fuzzy ARTMAP (Carpenter, Grossberg, Markuzon, Reynolds and Rosen, 1992) over complement-coded rows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facelearn.models import kernels
+from facelearn.models.kernels import LANES, Labels, Reals, Rows
+
+Arrays = Mapping[str, NDArray[Any]]
+
+
+class Hyperparameters(NamedTuple):
+    alpha: float
+    beta: float
+    epsilon: float
+    rho: float
+
+
+class Block(NamedTuple):
+    """Complement-coded rows and their labels."""
+
+    rows: Rows
+    labels: Labels
+
+    @classmethod
+    def empty(cls) -> "Block":
+        return cls(np.empty((0, 0), np.float32), np.empty(0, np.int64))
+
+    def take(self, which: NDArray[Any]) -> "Block":
+        return Block(self.rows[which], self.labels[which])
+
+    def join(self, other: "Block") -> "Block":
+        if not len(self.labels) or not len(other.labels):
+            return self if len(self.labels) else other
+        return Block(np.concatenate([self.rows, other.rows]), np.concatenate([self.labels, other.labels]))
+
+
+def complement_code(X: Rows) -> Rows:
+    """A = (a, 1 − a), padded with zeros, which change no sum, to the kernels' vector width."""
+    features = X.shape[1]
+    rows = np.zeros((len(X), -(-2 * features // LANES) * LANES), np.float32)
+    rows[:, :features] = X
+    rows[:, features : 2 * features] = 1 - X
+    return rows
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """One network. It never changes, so particles, the archive, ensembles and threads share it without copying."""
+
+    hyperparameters: Hyperparameters
+    weights: Rows = field(default_factory=lambda: np.empty((0, 0), np.float32))
+    norms: Reals = field(default_factory=lambda: np.empty(0))
+    labels: Labels = field(default_factory=lambda: np.empty(0, np.int64))
+    error: float | None = None
+    lineage: int = -1
+    """The particle it descends from. Networks of one lineage have most of their nodes in common."""
+
+    @property
+    def size(self) -> int:
+        return len(self.labels)
+
+    def learn(self, block: Block, hyperparameters: Hyperparameters | None = None) -> Self:
+        """The network after one presentation of the block, in order, under its own or the given hyperparameters."""
+        hyperparameters = hyperparameters or self.hyperparameters
+        room = self.size + len(block.rows)
+        weights = np.empty((room, block.rows.shape[1]), np.float32)
+        norms, labels = np.empty(room), np.empty(room, np.int64)
+        if self.size:
+            weights[: self.size], norms[: self.size], labels[: self.size] = self.weights, self.norms, self.labels
+        size = kernels.learn(weights, norms, labels, self.size, block.rows, block.labels, *hyperparameters)
+        # A view keeps the unused room alive, and a copy of a large network costs more than its learning did.
+        weights = weights[:size] if size > 0.9 * room else weights[:size].copy()
+        return replace(self, hyperparameters=hyperparameters, weights=weights, norms=norms[:size], labels=labels[:size])
+
+    def learn_tightly(self, block: Block, rho: float) -> Self:
+        """Learn with a vigilance that neither starts nor falls below `rho`, and keep the own hyperparameters."""
+        own = self.hyperparameters
+        tight = own._replace(epsilon=max(own.epsilon, 0.0), rho=max(own.rho, rho))
+        return replace(self.learn(block, tight), hyperparameters=own)
+
+    def memorize(self, block: Block) -> Self:
+        """Give each row a node of its own. No box has a higher choice value for a row than the row itself."""
+        if not len(block.labels):
+            return self
+        points = Network(Hyperparameters(alpha=1.0, beta=0.0, epsilon=0.0, rho=np.inf)).learn(block)
+        return replace(
+            self,
+            weights=np.concatenate([self.weights, points.weights]),
+            norms=np.concatenate([self.norms, points.norms]),
+            labels=np.concatenate([self.labels, points.labels]),
+        )
+
+    def predict(self, rows: Rows) -> Labels:
+        winners, choices = np.zeros(len(rows), np.int64), np.full(len(rows), -1.0)
+        kernels.compete(self.weights, self.norms, rows, self.hyperparameters.alpha, winners, choices)
+        return self.labels[winners]
+
+    def scored(self, block: Block) -> Self:
+        return replace(self, error=np.count_nonzero(self.predict(block.rows) != block.labels) / len(block.labels))
+
+    def forget(self, label: int) -> Self:
+        kept = self.labels != label
+        return replace(self, weights=self.weights[kept], norms=self.norms[kept], labels=self.labels[kept])
+
+
+def pack(networks: Sequence[Network]) -> dict[str, NDArray[Any]]:
+    """Networks as a few plain arrays, their nodes end to end."""
+    grown = [network for network in networks if network.size]
+    return {
+        "hyperparameters": np.array([network.hyperparameters for network in networks]).reshape(-1, 4),
+        "errors": np.array([np.nan if network.error is None else network.error for network in networks]),
+        "lineages": np.array([network.lineage for network in networks], np.int64),
+        "sizes": np.array([network.size for network in networks], np.int64),
+        "weights": np.concatenate([network.weights for network in grown] or [np.empty((0, 0), np.float32)]),
+        "norms": np.concatenate([network.norms for network in grown] or [np.empty(0)]),
+        "labels": np.concatenate([network.labels for network in grown] or [np.empty(0, np.int64)]),
+    }
+
+
+def unpack(arrays: Arrays) -> list[Network]:
+    ends = np.cumsum(arrays["sizes"])[:-1]
+    nodes = ([part.copy() for part in np.split(arrays[name], ends)] for name in ("weights", "norms", "labels"))
+    traits = (arrays[name].tolist() for name in ("hyperparameters", "errors", "lineages"))
+    return [
+        Network(Hyperparameters(*values), weights, norms, labels, None if np.isnan(error) else float(error), lineage)
+        for values, error, lineage, weights, norms, labels in zip(*traits, *nodes, strict=False)
+    ]

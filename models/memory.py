@@ -1,0 +1,77 @@
+"""The long-term memory (section 3.1): a few rows of each person, on which fitness is estimated."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facelearn.models.fam import Block, complement_code
+from facelearn.models.kernels import Labels
+
+HELD_OUT_EACH = 20
+WITNESSES_EACH = 4
+PROBE_PULL = 0.25
+PROBE_SPREAD = 0.7
+
+
+@dataclass
+class Memory:
+    held_out: Block = field(default_factory=Block.empty)
+    """Rows that no network of the swarm has learned, oldest first."""
+    witnesses: Block = field(default_factory=Block.empty)
+    """One learned row from each of a person's latest blocks, so that somebody with one photo counts too."""
+
+    @property
+    def people(self) -> int:
+        return len(np.unique(self.witnesses.labels))
+
+    def admit(self, block: Block, rng: np.random.Generator) -> Block:
+        """Hold out a sixth of each person's rows, and return what there is to learn: the rest, and the overflow."""
+        held, witnesses = np.zeros(len(block.labels), bool), []
+        for label in np.unique(block.labels):
+            own = np.flatnonzero(block.labels == label)
+            # One stretch, because a frame whose neighbours were learned tests nothing.
+            own, count = np.roll(own, rng.integers(len(own))), (len(own) + 2) // 6
+            held[own[:count]] = True
+            witnesses.append(own[-1])
+        seen = self.witnesses.join(block.take(np.array(witnesses)))
+        self.witnesses = seen.take(latest(seen.labels, WITNESSES_EACH))
+        queue = self.held_out.join(block.take(held))
+        staying = latest(queue.labels, HELD_OUT_EACH)
+        self.held_out = queue.take(staying)
+        return block.take(~held).join(queue.take(~staying))
+
+    def fitness_set(self, held_out: int, probes: int, width: int, rng: np.random.Generator) -> Block:
+        """At most so many held-out rows, and so many probes."""
+        if self.people == 1:
+            return self.witnesses
+        sample = self.held_out.take(rng.permutation(len(self.held_out.labels))[:held_out])
+        return sample.join(self._probes(probes, width, rng))
+
+    def forget(self, label: int) -> None:
+        self.held_out = self.held_out.take(self.held_out.labels != label)
+        self.witnesses = self.witnesses.take(self.witnesses.labels != label)
+
+    def _probes(self, count: int, width: int, rng: np.random.Generator) -> Block:
+        """Stand-ins for a person on another day: their row, pulled toward somebody else's and scattered.
+
+        Every network names frames of the clip that it learned. These expose one whose boundaries favour large boxes
+        or small ones. The scatter follows the difference between the two rows, so it suits features of any scale.
+        """
+        known = self.witnesses.join(self.held_out)
+        known = known.take(np.argsort(known.labels, kind="stable"))
+        people, starts, counts = np.unique(known.labels, return_index=True, return_counts=True)
+        own = np.resize(rng.permutation(len(people)), count)
+        rival = (own + rng.integers(1, len(people), count)) % len(people)
+        origin, target = (known.rows[starts[who] + rng.integers(counts[who]), :width] for who in (own, rival))
+        moved = origin + (target - origin) * rng.normal(PROBE_PULL, PROBE_SPREAD, origin.shape)
+        return Block(complement_code(moved.clip(0, 1).astype(np.float32)), people[own])
+
+
+def latest(labels: Labels, count: int) -> NDArray[np.bool_]:
+    """Which entries are among the last `count` of their label."""
+    order = np.argsort(labels, kind="stable")
+    ends = np.searchsorted(labels[order], labels[order], side="right")
+    kept = np.empty(len(labels), bool)
+    kept[order] = ends - np.arange(len(labels)) <= count
+    return kept

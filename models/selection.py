@@ -1,0 +1,49 @@
+"""Two-phase selection (section 3.3) within a budget of nodes: accuracy in each size domain, then diversity."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from facelearn.models.adnpso import distances
+from facelearn.models.archive import domains, error
+from facelearn.models.fam import Block, Network
+from facelearn.models.settings import Settings
+
+
+def select(pool: Sequence[Network], held_out: Block, budget: int, width: int, settings: Settings) -> list[Network]:
+    """The members, after they have learned the held-out rows too. The first may exceed the budget if all do."""
+    members: list[Network] = []
+
+    def price(network: Network) -> float:
+        return error(network) + settings.node_price * network.size / budget
+
+    def fits(network: Network) -> bool:
+        return network.size + sum(member.size for member in members) <= budget
+
+    def eligible(network: Network) -> bool:
+        related = any(member.lineage == network.lineage for member in members)
+        accurate = error(network) <= error(members[0]) + settings.tolerance
+        return len(members) < settings.members and accurate and not related and fits(network)
+
+    def finished(network: Network) -> Network:
+        return network.learn(held_out) if len(held_out.labels) else network
+
+    def consider(network: Network) -> None:
+        if eligible(network) and fits(member := finished(network)):
+            members.append(member)
+
+    def spread(network: Network) -> float:
+        """Summed distance to the members: the highest is the one that most raises their mean pairwise distance."""
+        points = np.array([settings.position(each.hyperparameters, width) for each in (network, *members)])
+        return float(distances(points[:1], points[1:]).sum())
+
+    first, *local_bests = sorted((domain[0] for domain in domains(pool)), key=price)
+    members.append(finished(first))
+    for network in local_bests:
+        consider(network)
+
+    candidates = list(pool)
+    while candidates := [network for network in candidates if eligible(network)]:
+        candidates.sort(key=spread)
+        consider(candidates.pop())
+    return members

@@ -1,0 +1,45 @@
+"""The AMCS's settings. docs/method.md gives the reason for each that differs from the paper's."""
+
+from dataclasses import dataclass
+
+from facelearn.models.fam import Hyperparameters
+from facelearn.models.kernels import Reals
+
+LOWEST = Hyperparameters(alpha=0.35, beta=0.4, epsilon=-0.02, rho=0.8)
+HIGHEST = Hyperparameters(alpha=0.7, beta=1.0, epsilon=0.02, rho=1.0)
+
+
+@dataclass(frozen=True)
+class Settings:
+    particles: int = 20
+    iterations: int = 10
+    patience: int = 3
+    """Iterations without a better error or size after which the search stops."""
+    lowest: Hyperparameters = LOWEST
+    highest: Hyperparameters = HIGHEST
+    """Opposite corners of the search space, with α as a share of the number of features."""
+    held_out: int = 160
+    probes: int = 160
+    """The most held-out rows, and the number of probes, in a fitness set."""
+    members: int = 7
+    nodes: int = 860
+    nodes_per_person: int = 10
+    """The ensemble's budget is the larger of these two."""
+    node_price: float = 0.05
+    """The error that a network must save to be worth the whole budget."""
+    tolerance: float = 0.05
+    """How far a member's error may lie above that of the first member."""
+
+    def hyperparameters(self, position: Reals, width: int) -> Hyperparameters:
+        """What a position in the unit cube stands for."""
+        corners = zip(position.tolist(), self.lowest, self.highest, strict=True)
+        alpha, beta, epsilon, rho = (low + share * (high - low) for share, low, high in corners)
+        return Hyperparameters(alpha * width, beta, epsilon, rho)
+
+    def position(self, hyperparameters: Hyperparameters, width: int) -> list[float]:
+        values = hyperparameters._replace(alpha=hyperparameters.alpha / width)
+        corners = zip(values, self.lowest, self.highest, strict=True)
+        return [(value - low) / (high - low) for value, low, high in corners]
+
+    def budget(self, people: int) -> int:
+        return max(self.nodes, self.nodes_per_person * people)
