@@ -1,0 +1,86 @@
+"""Decides whether a face is close enough to a person's samples to bear their name.
+
+A classifier always answers with somebody, and neither fuzzy ARTMAP's match value nor its share of the vote tells a
+stranger apart. The gate does, from cosines between unit vectors.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facelearn.models.pca import Floats, unit
+
+ROOM_WEIGHT = 0.5
+"""How much of a face's likeness to everybody else is put down to the camera and the room, and taken off."""
+ROOM_PRIOR = 2
+"""The usual likeness of strangers counts as this many enrolled people, so that a small gallery cannot swing it."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Calibration:
+    """A feature space's constants, all in cosines."""
+
+    floor: float
+    """The threshold with one person enrolled, high enough for strangers filmed in the same room."""
+    growth: float
+    """Added for each doubling of the people, who each give a stranger one more chance."""
+    usual: float
+    """Between two different people in one room."""
+    margin: float
+    """By which the person must lead the runner-up."""
+    sample_discount: float
+    """Taken off the cosine to a single sample, since the best of many matches by chance more often than their mean."""
+    frame_allowance: float
+    """How far short of the threshold most of a track's frames may fall, when their mean passes it."""
+    spread: float
+    """A face this far past the threshold scores 0.73, and one this far short of it 0.27."""
+
+
+class Gate:
+    """Over unit vectors and their integer labels, at least one of each. It never changes once built."""
+
+    def __init__(self, calibration: Calibration, vectors: Floats, labels: NDArray[np.int64]) -> None:
+        if not len(labels) or len(vectors) != len(labels):
+            raise ValueError(f"a gate needs one label for each vector, not {len(labels)} for {len(vectors)}")
+        order = np.argsort(labels, kind="stable")
+        self._calibration = calibration
+        self._samples = vectors[order]
+        self.people, self._starts = np.unique(labels[order], return_index=True)
+        self._means = unit(np.add.reduceat(self._samples, self._starts))
+        self._threshold = calibration.floor + calibration.growth * float(np.log2(len(self.people)))
+
+    def scores(self, faces: Floats) -> Floats:
+        """Faces × people, in [0, 1]. A face passes at 0.5, and for one person at most."""
+        return self._squashed(self._slack(self._likeness(faces)))
+
+    def track_scores(self, frames: Floats, weights: Floats) -> Floats:
+        """The same for one track. Its frames' mean must pass, and most of the frames must come close by themselves."""
+        likeness = self._likeness(np.vstack([unit(weights @ frames), frames]))
+        typical = np.quantile(self._excess(likeness[1:]), 0.5, axis=0, method="lower")
+        return self._squashed(np.minimum(self._slack(likeness[:1])[0], typical + self._calibration.frame_allowance))
+
+    def excess(self, faces: Floats) -> Floats:
+        """Faces × people: how far each likeness is past the threshold, whoever else the face also resembles."""
+        return self._excess(self._likeness(faces))
+
+    def _likeness(self, faces: Floats) -> Floats:
+        """The mean serves a person whose samples agree. The nearest sample serves a look that few of them show."""
+        nearest = np.maximum.reduceat(faces @ self._samples.T, self._starts, axis=1)
+        return np.asarray(np.maximum(faces @ self._means.T, nearest - self._calibration.sample_discount), np.float32)
+
+    def _excess(self, likeness: Floats) -> Floats:
+        above_usual = likeness - self._calibration.usual
+        room = (above_usual.sum(axis=1, keepdims=True) - above_usual) / (len(self.people) - 1 + ROOM_PRIOR)
+        # Looking unlike everybody else is no evidence of being this person, so the threshold only ever rises.
+        return np.asarray(likeness - ROOM_WEIGHT * np.maximum(room, 0) - self._threshold, np.float32)
+
+    def _slack(self, likeness: Floats) -> Floats:
+        if len(self.people) == 1:
+            return self._excess(likeness)
+        second, first = np.split(np.sort(likeness, axis=1)[:, -2:], 2, axis=1)
+        rival = np.where(likeness == first, second, first)
+        return np.asarray(np.minimum(self._excess(likeness), likeness - rival - self._calibration.margin), np.float32)
+
+    def _squashed(self, slack: Floats) -> Floats:
+        return np.asarray(0.5 + 0.5 * np.tanh(slack / (2 * self._calibration.spread)), np.float32)

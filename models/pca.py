@@ -1,0 +1,67 @@
+"""Linear projections of face features: principal components, and whitening of what varies within one person."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float32]
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Projection:
+    mean: Floats
+    """One value for each input feature."""
+    axes: Floats
+    """Input features × components."""
+
+    def __call__(self, rows: Floats) -> Floats:
+        return (rows - self.mean) @ self.axes
+
+
+def unit(rows: NDArray[np.floating]) -> Floats:
+    """Each row at length one. A row of zeros stays zero, and so resembles nothing."""
+    return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-12), np.float32)
+
+
+def fit_pca(rows: Floats, components: int) -> Projection:
+    """The directions of largest variance, largest first, unwhitened."""
+    if components > min(len(rows) - 1, rows.shape[1]):
+        raise ValueError(f"{len(rows)} rows of {rows.shape[1]} features do not give {components} components")
+    mean = rows.mean(axis=0, dtype=np.float64).astype(np.float32)
+    return Projection(mean, _eigen(_scatter(rows - mean))[1][:, :components].astype(np.float32))
+
+
+def fit_discriminant(rows: Floats, changes: Floats, components: int, *, shrinkage: float) -> Projection:
+    """Principal components of `rows` after whitening `changes`, the differences between views of one person.
+
+    Pose, light and framing move a face's features further than identity does, so plain PCA keeps mostly those.
+    `shrinkage` adds that multiple of the mean variance of `changes` to every direction: without it, directions in
+    which the few known people happen not to vary would be blown up.
+    """
+    variances, directions = _eigen(_scatter(changes))
+    if variances[0] <= 0:
+        raise ValueError("the views of each person are all the same")
+    whitening = (directions / np.sqrt(variances + shrinkage * variances.mean())).astype(np.float32)
+    whitened = fit_pca(rows @ whitening, components)
+    return Projection(rows.mean(axis=0, dtype=np.float64).astype(np.float32), whitening @ whitened.axes)
+
+
+def fit_regression(rows: Floats, targets: Floats, *, shrinkage: float) -> Projection:
+    """Ridge regression onto targets whose mean is zero; `shrinkage` is a multiple of the rows' mean variance."""
+    mean = rows.mean(axis=0, dtype=np.float64).astype(np.float32)
+    centred = rows - mean
+    scatter = _scatter(centred)
+    scatter[np.diag_indices_from(scatter)] += shrinkage * scatter.diagonal().mean()
+    return Projection(mean, np.linalg.solve(scatter, centred.T @ targets / len(rows)).astype(np.float32))
+
+
+def _scatter(rows: Floats) -> NDArray[np.float64]:
+    return np.asarray(rows.T @ rows, np.float64) / len(rows)
+
+
+def _eigen(scatter: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """Largest first. An eigenvector's sign is arbitrary, so it is fixed here to make a fit repeatable."""
+    values, vectors = np.linalg.eigh(scatter)
+    signs = np.sign(vectors[np.abs(vectors).argmax(axis=0), np.arange(len(values))])
+    return np.maximum(values[::-1], 0), (vectors * signs)[:, ::-1]

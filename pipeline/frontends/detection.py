@@ -1,0 +1,106 @@
+"""Finds faces: a cascade proposes boxes cheaply, then each is corrected and examined closely."""
+
+from collections.abc import Iterable, Iterator
+from itertools import product
+
+import cv2
+import numpy as np
+
+from facelearn.pipeline.faces import Box, Face, Image
+from facelearn.pipeline.frontends.alignment import Aligner
+from facelearn.pipeline.frontends.cascades import FACES, WINDOW, Cascade, grouped
+from facelearn.pipeline.frontends.patches import PATCH, box_at, gray, patch_around, resized
+
+SLACK = 0.85
+"""A face's box is known only roughly, so the limits on its size are widened by this factor."""
+
+HIT_WORTH = 1 / 12
+ENOUGH_EVIDENCE = 0.9
+FEWEST_HITS = 3
+"""Evidence is the linear face test plus the cascade's hits. The two are fooled by different things."""
+
+DENSE_AREA = 100
+"""Up to this area, in smallest faces, a scan is cheap enough to try every position."""
+FIRST_SHARE = 1 / 32
+"""The first scan of a photo looks for faces down to this share of its longer side."""
+TILE = 64
+"""The side of the pieces that a large photo is scanned in, in smallest faces. It bounds memory."""
+
+
+class Detector:
+    def __init__(self, aligner: Aligner) -> None:
+        self._aligner = aligner
+        self._cascade = Cascade(FACES)
+
+    def detect(self, image: Image, min_size: int, max_size: int | None) -> list[Face]:
+        image = gray(image)
+        smallest = max(min_size * SLACK, WINDOW)
+        largest = max_size / SLACK if max_size else min(image.shape)
+        return self._confirmed(image, self._proposals(image, smallest, largest), smallest)
+
+    def find(self, photo: Image, min_size: int) -> list[Face]:
+        photo = gray(photo)
+        floor = max(min_size * SLACK, WINDOW)
+        smallest = max(floor, max(photo.shape) * FIRST_SHARE)
+        whole = [*self._proposals(photo, smallest, min(photo.shape)), *self._tight_proposals(photo)]
+        faces = self._confirmed(photo, whole, floor)
+        while not faces and smallest > floor:
+            largest, smallest = 1.5 * smallest, max(floor, smallest / 3)
+            faces = self._confirmed(photo, self._tiled_proposals(photo, smallest, largest), floor)
+        return faces
+
+    def _proposals(self, image: Image, smallest: float, largest: float) -> list[Box]:
+        if min(image.shape) < smallest:
+            return []
+        # OpenCV skips every other position for boxes under twice its window, which makes a scan three times as fast.
+        side = 2 * WINDOW if image.size <= DENSE_AREA * smallest**2 else WINDOW
+        scale = side / smallest
+        small = resized(image, round(image.shape[1] * scale), round(image.shape[0] * scale))
+        hits = self._cascade.hits(small, step=1.19, smallest=side, largest=max(round(largest * scale), side))
+        return [box.scaled(1 / scale) for box, _ in grouped(hits)]
+
+    def _tight_proposals(self, photo: Image) -> list[Box]:
+        """The cascade's window must fit in the image, and around a face that fills its photo it does not."""
+        height, width = photo.shape
+        if max(height, width) > 8 * min(height, width):
+            return []
+        scale = PATCH / min(height, width)
+        small, pad = resized(photo, round(width * scale), round(height * scale)), PATCH // 4
+        padded = np.asarray(cv2.copyMakeBorder(small, pad, pad, pad, pad, cv2.BORDER_REPLICATE), np.uint8)
+        return [box.moved(-pad, -pad).scaled(1 / scale) for box in self._proposals(padded, PATCH / 2, 1.4 * PATCH)]
+
+    def _tiled_proposals(self, photo: Image, smallest: float, largest: float) -> Iterator[Box]:
+        stride, overlap = round(TILE * smallest), round(largest)
+        for y, x in product(range(0, photo.shape[0], stride), range(0, photo.shape[1], stride)):
+            tile = photo[y : y + stride + overlap, x : x + stride + overlap]
+            yield from (box.moved(x, y) for box in self._proposals(tile, smallest, largest))
+
+    def _confirmed(self, image: Image, proposals: Iterable[Box], smallest: float) -> list[Face]:
+        faces: list[Face] = []
+        for proposal in proposals:
+            if all(proposal.overlap(face.box) < 0.5 for face in faces) and (face := self._examine(image, proposal)):
+                faces.append(face)
+        kept: list[Face] = []
+        for face in sorted(faces, key=lambda face: -face.confidence):
+            if not any(_nested(face.box, other.box) for other in kept):
+                kept.append(face)
+        large = (face for face in kept if max(face.box.width, face.box.height) >= smallest)
+        return sorted(large, key=lambda face: -face.box.area)
+
+    def _examine(self, image: Image, proposal: Box) -> Face | None:
+        patch = patch_around(image, proposal)
+        pose = self._aligner.pose(patch)
+        likeness = self._aligner.likeness(patch, pose)
+        if likeness < -1.2:
+            return None
+        # Counting hits at one standard size makes the count mean the same in a thumbnail and in a poster.
+        hits = self._cascade.hits(patch, step=1.1, smallest=48, largest=85)
+        evidence = likeness + HIT_WORTH * len(hits)
+        if len(hits) < FEWEST_HITS or evidence < ENOUGH_EVIDENCE:
+            return None
+        box = box_at(pose, proposal).within(image)
+        return Face(box, evidence / (evidence + ENOUGH_EVIDENCE)) if box.area else None
+
+
+def _nested(first: Box, second: Box) -> bool:
+    return first.shared_area(second) > 0.4 * min(first.area, second.area)

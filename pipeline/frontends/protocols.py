@@ -1,0 +1,49 @@
+"""What the rest of the service knows about a front end."""
+
+from typing import Protocol
+
+from facelearn.models.gate import Calibration
+from facelearn.pipeline.faces import Face, Image, Vectors
+
+
+class FeatureSpace(Protocol):
+    """How to read a front end's vectors. They have length one, so a dot product is a cosine."""
+
+    @property
+    def id(self) -> str:
+        """Changes whenever the same face would give another vector."""
+
+    @property
+    def dimensions(self) -> int: ...
+
+    @property
+    def same_track(self) -> float:
+        """Below this cosine between frames a fraction of a second apart, the person has probably changed."""
+
+    @property
+    def same_visit(self) -> float:
+        """Above this cosine between the normalised means of two tracks on one camera, they show the same person."""
+
+    @property
+    def calibration(self) -> Calibration: ...
+
+    def learner_input(self, vectors: Vectors) -> Vectors:
+        """The same rows with every value in [0, 1], as fuzzy ARTMAP needs them."""
+
+
+class FrontEnd(Protocol):
+    """Finds faces and turns them into vectors. One object may serve many threads."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def space(self) -> FeatureSpace: ...
+
+    def detect(self, image: Image, *, min_size: int, max_size: int | None = None) -> list[Face]:
+        """The faces in a video frame or a window of one, largest first, with boxes inside the image."""
+
+    def find(self, photo: Image, *, min_size: int) -> list[Face]:
+        """The same for a photo, which may be huge or cropped tight, and gets no second chance in a next frame."""
+
+    def describe(self, image: Image, face: Face) -> Vectors: ...
