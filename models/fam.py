@@ -101,7 +101,7 @@ class Network:
         return self.labels[winners]
 
     def scored(self, block: Block) -> Self:
-        return replace(self, error=np.count_nonzero(self.predict(block.rows) != block.labels) / len(block.labels))
+        return replace(self, error=float(np.mean(self.predict(block.rows) != block.labels)))
 
     def forget(self, label: int) -> Self:
         kept = self.labels != label

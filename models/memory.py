@@ -10,8 +10,9 @@ from facelearn.models.kernels import Labels
 
 HELD_OUT_EACH = 20
 WITNESSES_EACH = 4
-PROBE_PULL = 0.25
-PROBE_SPREAD = 0.7
+PROBE_SIGNAL = 4.5
+"""A probe's correlation with its row times √features, which makes probes about as hard at any width."""
+PROBE_MOST_KEPT = 0.95
 
 
 @dataclass
@@ -53,19 +54,20 @@ class Memory:
         self.witnesses = self.witnesses.take(self.witnesses.labels != label)
 
     def _probes(self, count: int, width: int, rng: np.random.Generator) -> Block:
-        """Stand-ins for a person on another day: their row, pulled toward somebody else's and scattered.
+        """Stand-ins for a person on another day: one of their rows, with part of it replaced by noise.
 
         Every network names frames of the clip that it learned. These expose one whose boundaries favour large boxes
-        or small ones. The scatter follows the difference between the two rows, so it suits features of any scale.
+        or small ones. The noise has the gallery's own spread, so it suits features of any scale.
         """
         known = self.witnesses.join(self.held_out)
         known = known.take(np.argsort(known.labels, kind="stable"))
         people, starts, counts = np.unique(known.labels, return_index=True, return_counts=True)
-        own = np.resize(rng.permutation(len(people)), count)
-        rival = (own + rng.integers(1, len(people), count)) % len(people)
-        origin, target = (known.rows[starts[who] + rng.integers(counts[who]), :width] for who in (own, rival))
-        moved = origin + (target - origin) * rng.normal(PROBE_PULL, PROBE_SPREAD, origin.shape)
-        return Block(complement_code(moved.clip(0, 1).astype(np.float32)), people[own])
+        who = np.resize(rng.permutation(len(people)), count)
+        origins = known.rows[starts[who] + rng.integers(counts[who]), :width]
+        center, spread = origins.mean(axis=0), np.sqrt(origins.var(axis=0).mean())
+        kept = min(PROBE_SIGNAL / np.sqrt(width), PROBE_MOST_KEPT)
+        probes = center + kept * (origins - center) + rng.normal(0, spread * np.sqrt(1 - kept**2), origins.shape)
+        return Block(complement_code(probes.clip(0, 1).astype(np.float32)), people[who])
 
 
 def latest(labels: Labels, count: int) -> NDArray[np.bool_]:

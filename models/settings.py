@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from facelearn.models.fam import Hyperparameters
 from facelearn.models.kernels import Reals
 
-LOWEST = Hyperparameters(alpha=0.35, beta=0.4, epsilon=-0.02, rho=0.8)
-HIGHEST = Hyperparameters(alpha=0.7, beta=1.0, epsilon=0.02, rho=1.0)
+LOWEST = Hyperparameters(alpha=0.3, beta=0.5, epsilon=-0.02, rho=0.78)
+HIGHEST = Hyperparameters(alpha=0.7, beta=1.0, epsilon=0.01, rho=0.95)
 
 
 @dataclass(frozen=True)
 class Settings:
     particles: int = 20
-    iterations: int = 10
+    iterations: int = 6
     patience: int = 3
     """Iterations without a better error or size after which the search stops."""
     lowest: Hyperparameters = LOWEST
@@ -25,7 +25,7 @@ class Settings:
     nodes: int = 860
     nodes_per_person: int = 10
     """The ensemble's budget is the larger of these two."""
-    node_price: float = 0.05
+    node_price: float = 0.2
     """The error that a network must save to be worth the whole budget."""
     tolerance: float = 0.05
     """How far a member's error may lie above that of the first member."""
