@@ -1,0 +1,44 @@
+"""One connection to a camera through FFmpeg: how to open it, and what its failures mean."""
+
+from pathlib import Path
+
+import av
+from av.container import InputContainer
+
+from facelearn.pipeline.addresses import Address
+
+TIMEOUT = 5.0
+# Without "file", a playlist that a camera serves cannot make us read this machine's disk.
+NETWORK = {"protocol_whitelist": "rtsp,rtsps,rtp,rtmp,http,https,tcp,tls,crypto", "analyzeduration": "500000"}
+# The session description names the codec, so probing would only delay the first frame.
+RTSP = {**NETWORK, "rtsp_transport": "tcp", "allowed_media_types": "video", "probesize": "32"}
+
+
+def connect(address: Address) -> InputContainer:
+    options = RTSP if address.location.startswith("rtsp") else NETWORK if address.is_url else {}
+    return av.open(
+        address.with_login,
+        "r",
+        format="v4l2" if not address.is_url and Path(address.location).is_char_device() else None,
+        container_options=dict(options),
+        timeout=TIMEOUT,
+        metadata_errors="replace",
+    )
+
+
+def explain(error: Exception) -> str:
+    """Never `str(error)`: FFmpeg's holds the whole URL, password included."""
+    match error:
+        case av.error.HTTPUnauthorizedError() | av.error.HTTPForbiddenError():
+            return "The camera refused the login (unauthorized): check the username and password."
+        case av.error.HTTPNotFoundError():
+            return "The camera has no stream at this path (not found)."
+        case ConnectionRefusedError():
+            return "Connection refused: nothing listens at this host and port."
+        case av.error.ExitError() | TimeoutError():
+            return f"Timed out: the camera sent nothing for {TIMEOUT:g} seconds."
+        case av.error.InvalidDataError():
+            return "What the camera sent is not a video stream."
+        case av.FFmpegError() | OSError():
+            return f"The camera could not be reached or read: {error.strerror}."
+    return f"The camera could not be read: {type(error).__name__}."

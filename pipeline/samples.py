@@ -1,0 +1,149 @@
+"""Chooses what to learn from a photo, a clip or a recording, and refuses to guess whose face is meant."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import BinaryIO
+
+import numpy as np
+
+from facelearn.pipeline.clips import read_clip
+from facelearn.pipeline.faces import Box, Image, Vectors
+from facelearn.pipeline.frontends import FrontEnd
+from facelearn.pipeline.photos import NotAPhoto, read_photo
+from facelearn.pipeline.quality import USABLE
+from facelearn.pipeline.rejections import Reason, Rejected
+from facelearn.pipeline.scanner import Scanner
+from facelearn.pipeline.shots import Shot, likeness
+from facelearn.pipeline.tracking import CONFIRMED, Track, Tracker
+from facelearn.pipeline.uploads import UploadLimits
+from facelearn.pipeline.zones import Zone
+
+RIVAL = 0.7
+"""Someone else who shows in this share as many frames as the main person makes a clip ambiguous."""
+SAME_FRAME = 0.995
+"""A cosine above which a frame adds nothing to one that is already chosen."""
+TICK = 0.1
+"""The tracker counts examined frames as this many seconds apart, however far apart they are in a long clip."""
+POOR = "The face is too small, blurred, dark or turned away to learn from."
+
+
+@dataclass(frozen=True)
+class Samples:
+    shots: list[Shot]
+    is_photo: bool = False
+    bystanders: int = 0
+
+
+def from_file(
+    file: BinaryIO, front_end: FrontEnd, limits: UploadLimits, *, min_face: int, box: Box | None = None
+) -> Samples:
+    try:
+        photo = read_photo(file, limits, animations=box is not None)
+    except NotAPhoto:
+        if box is not None:
+            raise Rejected(Reason.UNREADABLE, "A box picks a face in a photo, and this is not a photo.") from None
+    else:
+        return from_photo(photo, front_end, min_face=min_face, box=box)
+    collector = Collector(front_end, min_face=min_face)
+    for image in read_clip(file, limits):
+        collector.add(image)
+    return collector.samples(limits.clip_samples)
+
+
+def from_photo(photo: Image, front_end: FrontEnd, *, min_face: int, box: Box | None = None) -> Samples:
+    faces = found = front_end.find(photo, min_size=min_face)
+    if not faces:
+        raise _no_face(min_face)
+    if box is not None:
+        faces = [face for face in found if box.overlap(face.box) > 0.5] or [
+            face for face in found if box.shared_area(face.box) > min(box.area, face.box.area) / 2
+        ]
+        if not faces:
+            raise Rejected(Reason.NO_FACE, "The box holds none of the photo's faces.", [face.box for face in found])
+    if len(faces) > 1:
+        detail = f"The {'photo' if box is None else 'box'} holds {len(faces)} faces. Send it alone, with one's box."
+        raise Rejected(Reason.SEVERAL_FACES, detail, [face.box for face in faces])
+    shot = Shot.take(front_end, photo, faces[0])
+    if shot.quality < USABLE:
+        raise Rejected(Reason.LOW_QUALITY, POOR, [faces[0].box])
+    return Samples([shot], is_photo=True)
+
+
+@dataclass
+class _Subject:
+    """Tracks that seem to show one person."""
+
+    box: Box
+    shots: dict[int, Shot] = field(default_factory=dict)
+
+    @property
+    def vectors(self) -> Vectors:
+        return np.stack([shot.vector for shot in self.shots.values()])
+
+
+class Collector:
+    """Takes the frames of a clip or a recording, then gives varied samples of its main person."""
+
+    def __init__(self, front_end: FrontEnd, *, min_face: int, zones: Sequence[Zone] = ()) -> None:
+        self._front_end = front_end
+        self._zones = zones
+        self._min_face = min_face
+        self._scanner = Scanner(front_end, min_face=min_face)
+        self._tracker = Tracker(same_track=front_end.space.same_track, every_frame=True)
+        self._by_track: dict[Track, _Subject] = {}
+        self.frames = 0
+
+    def add(self, image: Image) -> None:
+        time = self.frames * TICK
+        self._tracker.expire(time)
+        faces = self._scanner.scan(image, time, self._tracker.boxes, self._zones)
+        for track in self._tracker.update(time, faces, partial(Shot.take, self._front_end, image)):
+            self._by_track.setdefault(track, _Subject(track.box)).shots[self.frames] = track.latest[-1]
+        self.frames += 1
+
+    def samples(self, limit: int) -> Samples:
+        subjects = self._subjects()
+        if not subjects:
+            raise _no_face(self._min_face)
+        main = subjects[0]
+        rivals = [subject for subject in subjects if len(subject.shots) >= RIVAL * len(main.shots)]
+        if len(rivals) > 1:
+            detail = f"{len(rivals)} people show for about as long as each other. Film the person alone."
+            raise Rejected(Reason.SEVERAL_FACES, detail, [subject.box for subject in rivals])
+        usable = [shot for shot in main.shots.values() if shot.quality >= USABLE]
+        if not usable:
+            raise Rejected(Reason.LOW_QUALITY, POOR)
+        return Samples(varied(usable, limit), bystanders=len(subjects) - 1)
+
+    def _subjects(self) -> list[_Subject]:
+        """Longest first. Tracks are joined if they look alike and never share a frame."""
+        subjects: list[_Subject] = []
+        for part in sorted(self._by_track.values(), key=lambda part: -len(part.shots)):
+            for subject in subjects:
+                apart = subject.shots.keys().isdisjoint(part.shots)
+                if apart and likeness(subject.vectors, part.vectors) >= self._front_end.space.same_visit:
+                    subject.shots.update(part.shots)
+                    break
+            else:
+                subjects.append(_Subject(part.box, dict(part.shots)))
+        lasting = [subject for subject in subjects if len(subject.shots) >= min(CONFIRMED, self.frames)]
+        return sorted(lasting, key=lambda subject: -len(subject.shots))
+
+
+def varied(shots: list[Shot], limit: int) -> list[Shot]:
+    """The best shot, then again and again the good one that is least like those chosen."""
+    shots = sorted(shots, key=lambda shot: -shot.quality)
+    # The worst frames are the most unusual too, and would otherwise be the first to be picked.
+    shots = shots[: len(shots) - len(shots) // 5]
+    vectors = np.stack([shot.vector for shot in shots])
+    qualities = np.array([shot.quality for shot in shots])
+    chosen, nearest = [0], vectors @ vectors[0]
+    while len(chosen) < limit and nearest.min() < SAME_FRAME:
+        chosen.append(int(np.argmax((SAME_FRAME - nearest) * qualities)))
+        nearest = np.maximum(nearest, vectors @ vectors[chosen[-1]])
+    return [shots[index] for index in chosen]
+
+
+def _no_face(min_face: int) -> Rejected:
+    return Rejected(Reason.NO_FACE, f"No face of {min_face} pixels or more that looks toward the camera was found.")

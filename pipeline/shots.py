@@ -1,0 +1,55 @@
+"""One face at one moment: its crop, its features and its quality."""
+
+from dataclasses import dataclass
+from typing import Self, cast
+
+import cv2
+import numpy as np
+
+from facelearn.pipeline.faces import Box, Face, Image, Vectors
+from facelearn.pipeline.frontends import FrontEnd
+from facelearn.pipeline.quality import quality
+
+MARGIN = 0.4
+MAX_FACE = 128
+JPEG_QUALITY = 92
+
+
+@dataclass(frozen=True, slots=True)
+class Crop:
+    """A color JPEG of a face with margin, encoded from pixels alone so that it carries no tag of the original."""
+
+    jpeg: bytes
+    box: Box
+
+    @classmethod
+    def cut(cls, image: Image, box: Box) -> Self:
+        window = box.grown(MARGIN).within(image)
+        pixels, box = image[window.slices], box.moved(-window.x, -window.y)
+        if (scale := MAX_FACE / box.width) < 1:
+            pixels = cast(Image, cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA))
+            box = box.scaled(scale)
+        return cls(cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes(), box)
+
+    def pixels(self) -> Image:
+        return cast(Image, cv2.imdecode(np.frombuffer(self.jpeg, np.uint8), cv2.IMREAD_COLOR))
+
+    def describe(self, front_end: FrontEnd) -> Vectors:
+        return front_end.describe(self.pixels(), Face(self.box))
+
+
+@dataclass(frozen=True, slots=True, eq=False)
+class Shot:
+    crop: Crop
+    vector: Vectors
+    quality: float
+
+    @classmethod
+    def take(cls, front_end: FrontEnd, image: Image, face: Face) -> Self:
+        return cls(Crop.cut(image, face.box), front_end.describe(image, face), quality(image, face))
+
+
+def likeness(first: Vectors, second: Vectors) -> float:
+    """The cosine between the means of two sets of vectors."""
+    a, b = first.mean(axis=0), second.mean(axis=0)
+    return float(a @ b / max(np.linalg.norm(a) * np.linalg.norm(b), 1e-9))

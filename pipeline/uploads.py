@@ -1,0 +1,27 @@
+"""The limits on one photo or clip."""
+
+import io
+from dataclasses import dataclass
+from typing import BinaryIO
+
+from facelearn.pipeline.rejections import Reason, Rejected
+
+
+@dataclass(frozen=True, kw_only=True)
+class UploadLimits:
+    photo_mb: float
+    photo_megapixels: float
+    clip_mb: float
+    clip_seconds: float
+    clip_side: int
+    clip_frames: int
+    clip_samples: int
+
+
+def check_size(file: BinaryIO, kind: str, limit_mb: float) -> None:
+    size_mb = file.seek(0, io.SEEK_END) / 1e6
+    file.seek(0)
+    if size_mb == 0:
+        raise Rejected(Reason.UNREADABLE, "The file is empty.")
+    if size_mb > limit_mb:
+        raise Rejected(Reason.TOO_LARGE, f"The file has {size_mb:.4g} MB; the limit for a {kind} is {limit_mb:g} MB.")

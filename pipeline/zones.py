@@ -1,0 +1,31 @@
+"""The parts of a camera's picture that count."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+import cv2
+import numpy as np
+
+from facelearn.pipeline.faces import Box, Image
+
+
+@dataclass(frozen=True)
+class Zone:
+    mode: Literal["watch", "ignore"]
+    points: Sequence[Sequence[float]]
+    """The polygon's corners as (x, y), in fractions of the frame, so that it survives a change of resolution."""
+
+    @property
+    def is_flat(self) -> bool:
+        return cv2.contourArea(cv2.convexHull(np.array(self.points, np.float32))) < 1e-7
+
+    def contains(self, x: float, y: float) -> bool:
+        return cv2.pointPolygonTest(np.array(self.points, np.float32), (x, y), False) >= 0
+
+
+def is_watched(zones: Sequence[Zone], box: Box, image: Image) -> bool:
+    """By the box's center. Ignoring wins over watching, and with no zone to watch the whole frame is watched."""
+    x, y = box.center[0] / image.shape[1], box.center[1] / image.shape[0]
+    modes = {zone.mode for zone in zones if zone.contains(x, y)}
+    return "ignore" not in modes and ("watch" in modes or all(zone.mode == "ignore" for zone in zones))
