@@ -1,0 +1,152 @@
+from dataclasses import asdict
+from typing import Annotated, Literal, Self
+
+from fastapi import APIRouter
+from pydantic import BaseModel, Field, SecretStr, model_validator
+
+from facelearn.pipeline import zones
+from facelearn.pipeline.addresses import Address
+from facelearn.pipeline.sources import Status
+from facelearn.service.api.parameters import LongPages, TheContext
+from facelearn.service.api.problems import documented
+from facelearn.service.api.replies import Page
+from facelearn.service.messages import CAMERAS_CHANGED
+from facelearn.service.names import clean_name
+from facelearn.service.refusals import Conflict, Refusal
+from facelearn.service.store import cameras
+from facelearn.service.store.pages import Record
+
+router = APIRouter(prefix="/v1/cameras", tags=["cameras"])
+MISSING = {404: "There is no such camera."}
+
+Fraction = Annotated[float, Field(ge=0, le=1)]
+Text = Annotated[str, Field(max_length=2000)]
+Password = Annotated[SecretStr, Field(max_length=2000, description="As typed, not percent-encoded. No reply shows it.")]
+Url = Annotated[Text, Field(description="rtsp, rtsps, rtmp, http or https.", examples=["rtsp://camera.example/stream"])]
+
+
+class Zone(BaseModel, extra="forbid"):
+    """A face counts if its center is in no zone to ignore, and in a zone to watch if there is any."""
+
+    mode: Literal["watch", "ignore"] = "watch"
+    points: list[tuple[Fraction, Fraction]] = Field(
+        min_length=3,
+        max_length=100,
+        description="The polygon's corners as [x, y], in fractions of the frame from its top left.",
+        examples=[[[0, 0], [0.5, 0], [0.5, 1], [0, 1]]],
+    )
+
+    @model_validator(mode="after")
+    def _has_an_inside(self) -> Self:
+        if self.as_zone().is_flat:
+            raise ValueError("The points lie on one line")
+        return self
+
+    def as_zone(self) -> zones.Zone:
+        return zones.Zone(self.mode, self.points)
+
+
+Zones = Annotated[list[Zone], Field(max_length=50)]
+
+
+class NewCamera(BaseModel, extra="forbid"):
+    name: str = Field(examples=["door"])
+    url: Url
+    username: Text | None = None
+    password: Password | None = None
+    zones: Zones | None = None
+
+
+class CameraChange(BaseModel, extra="forbid"):
+    """What is left out stays as it is. A null clears the username, the password or the zones."""
+
+    name: str | None = None
+    url: Url | None = None
+    username: Text | None = None
+    password: Password | None = None
+    zones: Zones | None = None
+
+
+class Camera(BaseModel):
+    id: str
+    name: str
+    url: str = Field(description="Without the login.")
+    username: str | None
+    zones: list[Zone]
+    status: Status
+    error: str | None = Field(description="Why the camera is offline.")
+    fps: float = Field(description="Frames analysed a second.")
+    dropped: int = Field(description="Frames and faces passed over for lack of time, since the watch began.")
+
+    @classmethod
+    def of(cls, row: Record) -> Self:
+        url, health = cameras.address(row).shown, asdict(cameras.health(row))
+        return cls(id=row.id, name=row.name, url=url, username=row.username, zones=row.zones, **health)
+
+
+@router.post("", status_code=201)
+def add_camera(context: TheContext, camera: NewCamera) -> Camera:
+    """Answers at once. The camera's `status` and `error` then tell whether it could be reached."""
+    name = clean_name(camera.name, context.settings.max_name_length)
+    address = _parse(camera.url, camera.username, camera.password)
+    with context.database.write() as connection:
+        row = cameras.add(connection, name, address, [zone.as_zone() for zone in camera.zones or []])
+    context.bus.put(CAMERAS_CHANGED, True)
+    return Camera.of(row)
+
+
+@router.get("")
+def list_cameras(context: TheContext, paging: LongPages) -> Page[Camera]:
+    """In the order in which they were added."""
+    with context.database.read() as connection:
+        return Page[Camera].of(cameras.page(connection, paging), Camera.of)
+
+
+@router.get("/{id}", responses=documented(MISSING))
+def get_camera(context: TheContext, id: str) -> Camera:
+    """One camera and its health."""
+    with context.database.read() as connection:
+        return Camera.of(cameras.get(connection, id))
+
+
+@router.patch("/{id}", responses=documented({**MISSING, 409: "The address belongs to the service's settings."}))
+def change_camera(context: TheContext, id: str, change: CameraChange) -> Camera:
+    """A new address or login reconnects the camera; a new name or new zones do not."""
+    with context.database.write() as connection:
+        old = cameras.get(connection, id)
+        name = old.name if change.name is None else clean_name(change.name, context.settings.max_name_length)
+        address = _changed_address(cameras.address(old), change)
+        if old.from_settings and address != cameras.address(old):
+            raise Conflict("This camera's address comes from the service's --camera option; change it there.")
+        new_zones = [zone.as_zone() for zone in change.zones or []]
+        row = cameras.change(
+            connection, id, name, address, new_zones if "zones" in change.model_fields_set else cameras.zones(old)
+        )
+    context.bus.put(CAMERAS_CHANGED, True)
+    return Camera.of(row)
+
+
+@router.delete("/{id}", status_code=204, responses=documented(MISSING))
+def delete_camera(context: TheContext, id: str) -> None:
+    """Its recognitions stay in the history."""
+    with context.database.write() as connection:
+        cameras.remove(connection, id)
+    context.bus.put(CAMERAS_CHANGED, True)
+
+
+def _parse(url: str, username: str | None, password: SecretStr | None) -> Address:
+    try:
+        return Address.of_url(url, username, password.get_secret_value() if password else None)
+    except ValueError as error:
+        raise Refusal(str(error)) from None
+
+
+def _changed_address(old: Address, change: CameraChange) -> Address:
+    # A URL sent back as it was shown has its secrets masked, and means "unchanged".
+    new = old if change.url is None or change.url == old.shown else _parse(change.url, None, None)
+    username, password = new.username or old.username, new.password or old.password
+    if "username" in change.model_fields_set:
+        username = change.username or None
+    if "password" in change.model_fields_set:
+        password = change.password.get_secret_value() if change.password else None
+    return Address(new.location, username, password)

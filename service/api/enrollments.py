@@ -1,0 +1,90 @@
+from typing import Self
+
+from fastapi import APIRouter, Request
+from pydantic import BaseModel, Field
+from starlette.concurrency import run_in_threadpool
+
+from facelearn.pipeline.faces import Box
+from facelearn.pipeline.rejections import Reason
+from facelearn.service import offers
+from facelearn.service.api.enrollment_form import EnrollmentForm
+from facelearn.service.api.parameters import ENROLLING, TheContext, read_form
+from facelearn.service.api.problems import documented
+from facelearn.service.api.replies import PersonName
+from facelearn.service.context import Context
+from facelearn.service.enrolling import enroll
+from facelearn.service.names import clean_name
+from facelearn.service.store import enrollments
+from facelearn.service.store.pages import Record
+
+router = APIRouter(prefix="/v1/enrollments", tags=["enrollments"])
+
+_FORM = {key: value for key, value in EnrollmentForm.model_json_schema().items() if key != "$defs"}
+
+
+class Rejection(BaseModel):
+    file: str = Field(description="The file's name, or the id of the camera or the recognition.")
+    reason: Reason
+    detail: str
+    boxes: list[Box] = Field(description="The faces in question. Send one back as `box` to pick it in a photo.")
+
+
+class Enrollment(BaseModel):
+    id: str
+    person: PersonName
+    status: enrollments.Status = Field(description="The person is recognized from `learned` on.")
+    accepted: int = Field(description="How many samples were stored.")
+    rejected: list[Rejection]
+    warnings: list[str]
+    error: str | None = Field(description="Why the status is `failed`.")
+
+    @classmethod
+    def of(cls, row: Record) -> Self:
+        look_alike = f"This face resembles {row.resembles_name}. Someone enrolled under two names gets neither."
+        warnings = [look_alike, *row.warnings] if row.resembles is not None else row.warnings
+        person = PersonName(id=row.person_id, name=row.name)
+        return cls.model_validate({**row._asdict(), "person": person, "warnings": warnings})
+
+
+@router.post(
+    "",
+    status_code=202,
+    openapi_extra={"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": _FORM}}}},
+    responses=documented(
+        {
+            404: "There is no such camera or recognition.",
+            409: "The camera is offline.",
+            413: "The request is past a limit.",
+            422: "The request is malformed, or nothing was usable: then `rejected` gives each reason.",
+        }
+    ),
+)
+async def create_enrollment(context: TheContext, request: Request) -> Enrollment:
+    """Enrolls or re-enrolls a person from photos and clips, from a live camera, or from a past recognition.
+
+    The answer comes once the samples are durable; from a camera, after `seconds`. Usable files are enrolled even if
+    others are rejected. Without files, the body may also be JSON.
+    """
+    if request.headers.get("content-type", "").lower().startswith("application/json"):
+        return await run_in_threadpool(_enroll, context, EnrollmentForm.of_json(await request.body()))
+    async with read_form(request, context) as form:
+        return await run_in_threadpool(_enroll, context, EnrollmentForm.of_form(form))
+
+
+@router.get("/{id}", responses=documented({404: "There is no such enrollment, or its person was deleted."}))
+def get_enrollment(context: TheContext, id: str) -> Enrollment:
+    """The status goes from `queued` to `learned`, and ends as `optimized` or `failed`."""
+    with context.database.read() as connection:
+        return Enrollment.of(enrollments.get(connection, id))
+
+
+def _enroll(context: Context, form: EnrollmentForm) -> Enrollment:
+    name = clean_name(form.name, context.settings.max_name_length)
+    if form.camera_id:
+        offered = [offers.from_camera(context, form.camera_id, form.seconds)]
+    elif form.recognition_id:
+        offered = [offers.from_recognition(context, form.recognition_id)]
+    else:
+        with ENROLLING:
+            offered = [offers.from_upload(context, file.filename or "", file.file, form.box) for file in form.files]
+    return Enrollment.of(enroll(context, name, offered))

@@ -1,0 +1,55 @@
+from typing import Self
+
+from fastapi import APIRouter
+from pydantic import BaseModel, Field
+
+from facelearn.service.api.parameters import LongPages, TheContext
+from facelearn.service.api.problems import documented
+from facelearn.service.api.replies import Page, PersonName
+from facelearn.service.forgetting import forget_person
+from facelearn.service.names import clean_name
+from facelearn.service.store import people
+from facelearn.service.store.pages import Record
+
+router = APIRouter(prefix="/v1/people", tags=["people"])
+MISSING = {404: "There is no such person."}
+
+
+class Person(PersonName):
+    samples: int = Field(description="How many face crops are stored for them.")
+
+    @classmethod
+    def of(cls, row: Record) -> Self:
+        return cls(id=row.id, name=row.name, samples=row.samples)
+
+
+class PersonChange(BaseModel, extra="forbid"):
+    name: str
+
+
+@router.get("")
+def list_people(context: TheContext, paging: LongPages) -> Page[Person]:
+    """In the order of their first enrollment."""
+    with context.database.read() as connection:
+        return Page[Person].of(people.page(connection, paging), Person.of)
+
+
+@router.get("/{id}", responses=documented(MISSING))
+def get_person(context: TheContext, id: str) -> Person:
+    """One person."""
+    with context.database.read() as connection:
+        return Person.of(people.get(connection, id))
+
+
+@router.patch("/{id}", responses=documented({**MISSING, 409: "Somebody else has that name."}))
+def rename_person(context: TheContext, id: str, change: PersonChange) -> Person:
+    """The history follows the new name."""
+    name = clean_name(change.name, context.settings.max_name_length)
+    with context.database.write() as connection:
+        return Person.of(people.rename(connection, id, name))
+
+
+@router.delete("/{id}", status_code=204, responses=documented(MISSING))
+def delete_person(context: TheContext, id: str) -> None:
+    """Erases their name, samples, enrollments and recognitions, and all that the learner knew of them."""
+    forget_person(context, id)

@@ -1,0 +1,53 @@
+from typing import BinaryIO
+
+from fastapi import APIRouter, Request
+from pydantic import BaseModel, Field
+from starlette.concurrency import run_in_threadpool
+from starlette.datastructures import UploadFile
+
+from facelearn.pipeline.faces import Box
+from facelearn.service.api.parameters import RECOGNIZING, TheContext, read_form
+from facelearn.service.api.problems import documented
+from facelearn.service.api.replies import SCORE, PersonName
+from facelearn.service.context import Context
+from facelearn.service.recognizing import recognize
+from facelearn.service.refusals import Refusal
+
+router = APIRouter(tags=["recognitions"])
+
+FORM = {"type": "object", "required": ["file"], "properties": {"file": {"type": "string", "format": "binary"}}}
+
+
+class Face(BaseModel):
+    box: Box = Field(description="In the pixels of the upright photo.")
+    person: PersonName | None = Field(description="Null for a stranger.")
+    score: float = Field(description=SCORE)
+
+
+class Faces(BaseModel):
+    faces: list[Face] = Field(description="Largest first.")
+
+
+@router.post(
+    "/v1/recognize",
+    openapi_extra={"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": FORM}}}},
+    responses=documented({413: "The photo is past a limit.", 503: "The gallery is being rebuilt."}),
+)
+async def recognize_photo(context: TheContext, request: Request) -> Faces:
+    """Names the faces in one photo, and stores nothing."""
+    async with read_form(request, context) as form:
+        files = form.getlist("file")
+        if len(files) != 1 or not isinstance(files[0], UploadFile):
+            raise Refusal("Send one photo as the multipart field `file`, as in curl -F file=@photo.jpg.")
+        return await run_in_threadpool(_faces, context, files[0].file)
+
+
+def _faces(context: Context, file: BinaryIO) -> Faces:
+    with RECOGNIZING:
+        answers = recognize(context, file)
+    return Faces(
+        faces=[
+            Face(box=box, person=PersonName(id=person.id, name=person.name) if person else None, score=score)
+            for box, person, score in answers
+        ]
+    )

@@ -1,0 +1,64 @@
+from fastapi import APIRouter
+from pydantic import BaseModel, Field
+
+from facelearn.service.api.parameters import TheContext
+from facelearn.service.api.problems import documented
+from facelearn.service.refusals import Unavailable
+
+open_router = APIRouter(tags=["status"])
+router = APIRouter(tags=["status"])
+
+
+class Health(BaseModel):
+    status: str
+
+
+class Member(BaseModel):
+    """One fuzzy ARTMAP network of the serving ensemble."""
+
+    alpha: float
+    beta: float
+    epsilon: float
+    rho: float
+    nodes: int = Field(description="Its size.")
+    error: float | None = Field(description="Its error when the swarm chose it; null if it was never measured.")
+
+
+class Model(BaseModel):
+    front_end: str
+    learner: str
+    version: int = Field(description="Rises with every snapshot.")
+    nodes: int
+    members: list[Member]
+
+
+@open_router.get("/healthz")
+async def check_alive() -> Health:
+    """Answers whenever the service runs."""
+    return Health(status="alive")
+
+
+@open_router.get("/readyz", responses=documented({503: "Not yet; `detail` says what it waits for."}))
+def check_ready(context: TheContext) -> Health:
+    """Answers 200 when the service can enroll and recognize, even with nobody enrolled."""
+    if not context.kernels_ready.is_set():
+        raise Unavailable("The learner's kernels are loading. The first start compiles them, which takes longer.")
+    with context.database.read() as connection:
+        context.gallery.current(connection)
+    return Health(status="ready")
+
+
+@router.get("/v1/model", responses=documented({503: "The gallery is being rebuilt."}))
+def get_model(context: TheContext) -> Model:
+    """The front end, and the ensemble that names people now."""
+    with context.database.read() as connection:
+        edition = context.gallery.current(connection)
+    ensemble = edition.serving.ensemble
+    members = [Member(**member) for member in ensemble.describe()]
+    return Model(
+        front_end=context.front_end.name,
+        learner="amcs",
+        version=edition.version,
+        nodes=ensemble.n_nodes,
+        members=members,
+    )

@@ -1,0 +1,35 @@
+"""The `facelearn` command. Its modules import the heavy parts only when a command needs them."""
+
+import sys
+
+import typer
+
+from facelearn.service.cli import cameras, demo, enroll, fit, people, queries, serve
+from facelearn.service.cli.output import complain
+from facelearn.service.refusals import Refusal
+
+app = typer.Typer(
+    help="Name the people in camera streams, and say unknown for everyone else.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,  # They can show local variables, and those hold secrets.
+)
+app.command()(serve.serve)
+app.command()(demo.demo)
+app.command()(enroll.enroll)
+app.command()(queries.recognize)
+app.command()(queries.recognitions)
+app.add_typer(people.app, name="people")
+app.add_typer(cameras.app, name="cameras")
+app.command()(fit.fit_projection)
+
+
+def main() -> None:
+    try:
+        app()
+    except Refusal as refusal:
+        complain(refusal.detail)
+        sys.exit(1)
+    except OSError as error:
+        complain(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+        sys.exit(1)

@@ -1,0 +1,63 @@
+"""`facelearn cameras`."""
+
+from typing import Annotated
+
+import typer
+
+from facelearn.service.cli.client import ApiKey, Client, DataDir, Url
+from facelearn.service.cli.output import AsJson, Json, print_json, print_table, say
+
+app = typer.Typer()
+
+
+@app.callback(invoke_without_command=True)
+def cameras(
+    context: typer.Context, as_json: AsJson = False, url: Url = None, api_key: ApiKey = None, data_dir: DataDir = None
+) -> None:
+    """List the cameras and their health, or add or delete one."""
+    if context.invoked_subcommand is None:
+        with Client.find(url, api_key, data_dir) as client:
+            page = client.items("/v1/cameras")
+        print_json(page) if as_json else _show(page["items"])
+
+
+@app.command()
+def add(
+    context: typer.Context,
+    name: str,
+    stream: Annotated[str, typer.Argument(help="The camera's rtsp, rtsps, rtmp, http or https URL.")],
+    username: Annotated[str | None, typer.Option(help="The password is then asked for, on standard input.")] = None,
+    as_json: AsJson = False,
+    url: Url = None,
+    api_key: ApiKey = None,
+    data_dir: DataDir = None,
+) -> None:
+    """Watch a camera."""
+    with Client.under(context, url, api_key, data_dir) as client:
+        # Never an option, which every user of the machine could read in the process list.
+        password = typer.prompt("Password", hide_input=True, err=True) if username else None
+        body = {"name": name, "url": stream, "username": username, "password": password}
+        camera = client.call("POST", "/v1/cameras", json=body)
+    print_json(camera) if as_json else _show([camera])
+
+
+@app.command()
+def delete(
+    context: typer.Context,
+    camera: Annotated[str, typer.Argument(help="A name or an id.")],
+    url: Url = None,
+    api_key: ApiKey = None,
+    data_dir: DataDir = None,
+) -> None:
+    """Stop watching a camera. Its recognitions stay."""
+    with Client.under(context, url, api_key, data_dir) as client:
+        client.call("DELETE", f"/v1/cameras/{client.id_of('/v1/cameras', 'camera', camera)}")
+    say(f"Deleted {camera}.")
+
+
+def _show(cameras: list[Json]) -> None:
+    rows = [(c["name"], c["status"], c["fps"], c["dropped"], c["url"], c["id"]) for c in cameras]
+    print_table(("Name", "Status", "FPS", "Dropped", "URL", "Id"), rows, empty="There is no camera.")
+    for camera in cameras:
+        if camera["error"]:
+            say(f"{camera['name']}: {camera['error']}")

@@ -1,0 +1,97 @@
+"""How the commands reach a running service."""
+
+import os
+from pathlib import Path
+from types import TracebackType
+from typing import Annotated, Any, BinaryIO, Self
+
+import httpx
+import typer
+
+from facelearn.service.cli.output import Json
+from facelearn.service.cli.serve import read_settings
+from facelearn.service.data_folder import DataFolder
+from facelearn.service.names import name_key
+from facelearn.service.refusals import Refusal
+
+PANEL = "Finding the service"
+Url = Annotated[str | None, typer.Option(help="Its address, or FACELEARN_URL.", rich_help_panel=PANEL)]
+ApiKey = Annotated[str | None, typer.Option(help="Its key, or FACELEARN_API_KEY.", rich_help_panel=PANEL)]
+DataDir = Annotated[
+    Path | None,
+    typer.Option(help="Its data folder, which holds both; or FACELEARN_DATA_DIR.", rich_help_panel=PANEL),
+]
+
+
+class Client:
+    def __init__(self, url: str, key: str, *, use_proxies: bool = False) -> None:
+        # No read timeout: an enrollment answers only when its clips are examined or its seconds have passed.
+        timeout = httpx.Timeout(None, connect=5)
+        self._url = url.rpartition("@")[2]
+        try:
+            headers = {"Authorization": f"Bearer {key}"}
+            self._http = httpx.Client(base_url=url, headers=headers, timeout=timeout, trust_env=use_proxies)
+        except httpx.InvalidURL as error:
+            raise Refusal(f"The service's address is not a URL: {error}") from None
+
+    @classmethod
+    def find(cls, url: str | None, api_key: str | None, data_dir: Path | None) -> Self:
+        settings = read_settings(data_dir=data_dir, api_key=api_key)
+        folder, url = DataFolder(settings.data_dir), url or os.environ.get("FACELEARN_URL")
+        key = settings.api_key.get_secret_value() if settings.api_key else folder.stored_key()
+        if key is None:
+            raise Refusal(f"There is no key in {folder.path}. Start `facelearn serve`, or set FACELEARN_API_KEY.")
+        return cls(url or folder.stored_url() or f"http://{settings.host}:{settings.port}", key, use_proxies=bool(url))
+
+    @classmethod
+    def under(cls, context: typer.Context, url: str | None, api_key: str | None, data_dir: Path | None) -> Self:
+        """For a subcommand, whose options may also stand before its name."""
+        outer = context.parent.params if context.parent else {}
+        return cls.find(url or outer.get("url"), api_key or outer.get("api_key"), data_dir or outer.get("data_dir"))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: type[BaseException] | BaseException | TracebackType | None) -> None:
+        self._http.close()
+
+    def call(self, method: str, path: str, **request: Any) -> Json:
+        """An error's further fields, such as `rejected`, are in the refusal's `extra`."""
+        try:
+            reply = self._http.request(method, path, **request)
+        except httpx.TransportError as error:
+            raise Refusal(f"No service answers at {self._url} ({error}). Is `facelearn serve` running?") from None
+        if reply.status_code == 204:
+            return {}
+        document: Json = reply.json() if "json" in reply.headers.get("content-type", "") else {}
+        if reply.is_success and document:
+            return document
+        detail = document.pop("detail", f"{self._url} answered {reply.status_code}, and does not seem to be facelearn.")
+        raise Refusal(str(detail), **document)
+
+    def items(self, path: str, *, most: int | None = None, **filters: object) -> Json:
+        """As one page, however many it takes."""
+        query = {name: value for name, value in filters.items() if value is not None}
+        page = self.call("GET", path, params=query)
+        items, size = page["items"], len(page["items"])
+        if most is not None and size > most:
+            return self.call("GET", path, params={**query, "limit": most})
+        while page["next_cursor"] and len(items) != most:
+            limit = size if most is None else min(size, most - len(items))
+            page = self.call("GET", path, params={**query, "cursor": page["next_cursor"], "limit": limit})
+            items += page["items"]
+        return {"items": items, "next_cursor": page["next_cursor"]}
+
+    def id_of(self, path: str, kind: str, name_or_id: str) -> str:
+        items = self.items(path)["items"]
+        found = [
+            item["id"] for item in items if name_or_id == item["id"] or name_key(name_or_id) == name_key(item["name"])
+        ]
+        if len(found) != 1:
+            several = f"{len(found)} of them are called {name_or_id!r}; give the {kind}'s id."
+            raise Refusal(several if found else f"No {kind} has the name or id {name_or_id!r}.")
+        return str(found[0])
+
+
+def upload(path: Path, file: BinaryIO) -> tuple[str, BinaryIO]:
+    return path.name.encode(errors="replace").decode(), file

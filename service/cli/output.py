@@ -1,0 +1,69 @@
+"""Tables for people, JSON for programs. Nothing here reads a user's text as markup."""
+
+import json
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Annotated, Any, TypeAlias
+
+import typer
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+from rich.table import Column, Table
+from rich.text import Text
+
+Json: TypeAlias = dict[str, Any]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON for programs.")]
+
+
+def say(text: str) -> None:
+    typer.echo(_printable(text))
+
+
+def complain(text: str) -> None:
+    typer.echo(_printable(text), err=True)
+
+
+def print_json(document: Json) -> None:
+    typer.echo(json.dumps(document, indent=2))
+
+
+def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], *, empty: str) -> None:
+    table = Table(
+        *(Column(header, overflow="fold", no_wrap=header == "Id") for header in headers), box=None, pad_edge=False
+    )
+    for row in rows:
+        table.add_row(*(cell if isinstance(cell, Text) else Text(_printable(str(cell))) for cell in row))
+    if table.row_count:
+        # In a pipe, a row stays on one line.
+        Console(width=None if Console().is_terminal else 10_000).print(table)
+    else:
+        say(empty)
+
+
+def progress_bar() -> Progress:
+    console = Console(stderr=True)
+    return Progress(
+        *Progress.get_default_columns(),
+        MofNCompleteColumn(),
+        console=console,
+        transient=True,
+        disable=not console.is_terminal,
+    )
+
+
+def who(person: Json | None) -> Text:
+    """In brackets, because somebody may be called "unknown"."""
+    return Text(person["name"]) if person else Text("(unknown)", style="dim")
+
+
+def local_time(time: str) -> str:
+    return f"{datetime.fromisoformat(time).astimezone():%Y-%m-%d %H:%M:%S}"
+
+
+def box_text(box: Json) -> str:
+    return "{x},{y},{width},{height}".format_map(box)
+
+
+def _printable(text: str) -> str:
+    """A file's name may hold escape codes, or bytes that are not text."""
+    return "".join("?" if "\ud800" <= char <= "\udfff" or (char < " " and char != "\n") else char for char in text)

@@ -1,0 +1,63 @@
+"""`facelearn people`."""
+
+from typing import Annotated
+
+import typer
+
+from facelearn.service.cli.client import ApiKey, Client, DataDir, Url
+from facelearn.service.cli.output import AsJson, Json, print_json, print_table, say
+
+app = typer.Typer()
+Who = Annotated[str, typer.Argument(help="A name or an id.")]
+
+
+@app.callback(invoke_without_command=True)
+def people(
+    context: typer.Context, as_json: AsJson = False, url: Url = None, api_key: ApiKey = None, data_dir: DataDir = None
+) -> None:
+    """List the enrolled people, or rename or delete one."""
+    if context.invoked_subcommand is None:
+        with Client.find(url, api_key, data_dir) as client:
+            page = client.items("/v1/people")
+        print_json(page) if as_json else _show(page["items"])
+
+
+@app.command()
+def rename(
+    context: typer.Context,
+    person: Who,
+    name: str,
+    as_json: AsJson = False,
+    url: Url = None,
+    api_key: ApiKey = None,
+    data_dir: DataDir = None,
+) -> None:
+    """Give a person another name."""
+    with Client.under(context, url, api_key, data_dir) as client:
+        renamed = client.call(
+            "PATCH", f"/v1/people/{client.id_of('/v1/people', 'person', person)}", json={"name": name}
+        )
+    print_json(renamed) if as_json else _show([renamed])
+
+
+@app.command()
+def delete(
+    context: typer.Context,
+    person: Who,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
+    url: Url = None,
+    api_key: ApiKey = None,
+    data_dir: DataDir = None,
+) -> None:
+    """Erase a person, with their samples and their history."""
+    with Client.under(context, url, api_key, data_dir) as client:
+        id = client.id_of("/v1/people", "person", person)
+        if not yes:
+            typer.confirm(f"Erase {person}, with their samples and history?", abort=True)
+        client.call("DELETE", f"/v1/people/{id}")
+    say(f"Erased {person}.")
+
+
+def _show(people: list[Json]) -> None:
+    rows = [(person["name"], person["samples"], person["id"]) for person in people]
+    print_table(("Name", "Samples", "Id"), rows, empty="Nobody is enrolled.")

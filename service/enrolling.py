@@ -1,0 +1,110 @@
+"""Makes an enrollment durable: the person, the samples and the job, in one transaction."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+from sqlalchemy import Connection
+
+from facelearn.pipeline.rejections import Reason, Rejected
+from facelearn.pipeline.samples import Samples
+from facelearn.pipeline.shots import Shot
+from facelearn.service.context import Context
+from facelearn.service.messages import GALLERY_CHANGED
+from facelearn.service.offers import Offer
+from facelearn.service.refusals import Refusal, Unavailable
+from facelearn.service.store import enrollments, people, recognitions, samples, snapshots
+from facelearn.service.store.pages import Record
+
+HOLD_OUT_FROM, HOLD_OUT_EVERY = 12, 6
+"""Of this many frames or more, every sixth is held out. Photos never are: each may show a look that no other does."""
+LEARN_SECONDS = 1.0
+PHOTO_WARNING = (
+    "The {} front end needs frontal faces enrolled on the camera that will see them. From photos alone it will "
+    "often say unknown there, so enroll from that camera too."
+)
+
+
+def enroll(context: Context, name: str, offers: Sequence[Offer]) -> Record:
+    """Waits a moment for the learner, so that the caller's very next request usually finds the person known."""
+    resembles = _resembles(context, name, offers)
+    with context.database.write() as connection:
+        id = _store(connection, context, name, offers, resembles)
+        enrollment = enrollments.get(connection, id)
+    context.bus.put(GALLERY_CHANGED, True)
+    deadline = time.monotonic() + (0 if context.settings.no_workers else LEARN_SECONDS)
+    while enrollment.status == enrollments.Status.QUEUED and time.monotonic() < deadline:
+        time.sleep(0.01)
+        with context.database.read() as connection:
+            enrollment = enrollments.get(connection, id)
+    return enrollment
+
+
+def _store(connection: Connection, context: Context, name: str, offers: Sequence[Offer], resembles: int | None) -> str:
+    label = people.label_of(connection, name) or people.add(connection, name)
+    accepted, rejected = _sift(offers, samples.digests(connection, label))
+    if not accepted:
+        raise Refusal(f"Nothing was usable. {rejected[0]['detail']}", accepted=0, rejected=rejected)
+    id = enrollments.add(
+        connection,
+        label,
+        accepted=sum(len(shots) for _, shots in accepted),
+        rejected=rejected,
+        warnings=_warnings(context, [offer for offer, _ in accepted]),
+        resembles=resembles,
+    )
+    space = context.front_end.space.id
+    for offer, shots in accepted:
+        for number, shot in enumerate(shots, 1):
+            held_out = len(shots) >= HOLD_OUT_FROM and number % HOLD_OUT_EVERY == 0
+            samples.add(
+                connection, shot, label=label, enrollment_id=id, origin=offer.origin, space=space, held_out=held_out
+            )
+        if offer.origin == "recognition":
+            recognitions.confirm(connection, offer.source, label)
+    snapshots.raise_revision(connection)
+    return id
+
+
+def _sift(offers: Sequence[Offer], seen: set[str]) -> tuple[list[tuple[Offer, list[Shot]]], list[dict[str, Any]]]:
+    accepted, rejected = [], []
+    for offer in offers:
+        outcome = offer.outcome
+        if isinstance(outcome, Samples):
+            if new := {digest: shot for shot in outcome.shots if (digest := samples.digest(shot)) not in seen}:
+                seen.update(new)
+                accepted.append((offer, list(new.values())))
+                continue
+            outcome = Rejected(Reason.DUPLICATE, "This person already has these very samples.")
+        boxes = [asdict(box) for box in outcome.boxes]
+        rejected.append({"file": offer.source, "reason": outcome.reason, "detail": outcome.detail, "boxes": boxes})
+    return accepted, rejected
+
+
+def _warnings(context: Context, offers: Sequence[Offer]) -> list[str]:
+    warnings = [
+        f"{offer.source} shows other faces too. Only the person who is in view the longest was learned."
+        for offer in offers
+        if isinstance(offer.outcome, Samples) and offer.outcome.bystanders
+    ]
+    if any(offer.origin == "photo" for offer in offers):
+        warnings.append(PHOTO_WARNING.format(context.front_end.name))
+    return warnings
+
+
+def _resembles(context: Context, name: str, offers: Sequence[Offer]) -> int | None:
+    """Judged file by file, so that one misfiled photo among many is noticed."""
+    with context.database.read() as connection:
+        own = people.label_of(connection, name)
+        try:
+            recognizer = context.gallery.current(connection).recognizer
+        except Unavailable:
+            return None
+    for offer in offers:
+        if isinstance(offer.outcome, Samples):
+            vectors = np.stack([shot.vector for shot in offer.outcome.shots])
+            if (other := recognizer.resembles(vectors, besides=own)) is not None:
+                return other
+    return None

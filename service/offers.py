@@ -1,0 +1,63 @@
+"""The three places that an enrollment's samples can come from."""
+
+import time
+from dataclasses import dataclass
+from typing import BinaryIO
+
+from facelearn.pipeline.faces import Box
+from facelearn.pipeline.rejections import Rejected
+from facelearn.pipeline.samples import Samples, from_file
+from facelearn.pipeline.shots import Shot
+from facelearn.service.context import Context
+from facelearn.service.messages import CameraFailure, RecordingRequest, recording_reply, recording_requests
+from facelearn.service.refusals import Conflict, Refusal, Unavailable
+from facelearn.service.store import cameras, recognitions
+from facelearn.service.store.samples import Origin
+from facelearn.service.store.schema import new_id
+
+CONNECT_SECONDS = 15
+"""How much longer than the recording itself to wait, for a camera that was only just added."""
+
+
+@dataclass(frozen=True)
+class Offer:
+    source: str
+    """A file's name, or the id of a camera or a recognition."""
+    origin: Origin
+    outcome: Samples | Rejected
+
+
+def from_upload(context: Context, name: str, file: BinaryIO, box: Box | None) -> Offer:
+    try:
+        found = from_file(
+            file, context.front_end, context.settings.upload_limits, min_face=context.settings.min_face, box=box
+        )
+    except Rejected as rejected:
+        # The traceback would keep the decoded pixels alive until the request ends.
+        return Offer(name, "photo", Rejected(rejected.reason, rejected.detail, rejected.boxes))
+    return Offer(name, "photo" if found.is_photo else "clip", found)
+
+
+def from_camera(context: Context, camera_id: str, seconds: float) -> Offer:
+    if seconds > context.settings.max_clip_seconds:
+        raise Refusal(f"The limit for a recording is {context.settings.max_clip_seconds:g} seconds.")
+    with context.database.read() as connection:
+        cameras.get(connection, camera_id)
+    if context.settings.no_workers:
+        raise Unavailable("No capture worker is watching this camera.")
+    patience = seconds + CONNECT_SECONDS
+    request = RecordingRequest(new_id(), seconds, time.time() + patience)
+    context.bus.put(recording_requests(camera_id), request)
+    reply = context.bus.take(recording_reply(request.id), patience + 2)
+    if reply is None:
+        raise Unavailable("The camera's capture worker did not answer.")
+    if isinstance(reply, CameraFailure):
+        raise Conflict(reply.detail)
+    return Offer(camera_id, "camera", reply)
+
+
+def from_recognition(context: Context, id: str) -> Offer:
+    with context.database.read() as connection:
+        crops = recognitions.best_crops(connection, id)
+    shots = [Shot(crop, crop.describe(context.front_end), quality) for crop, quality in crops]
+    return Offer(id, "recognition", Samples(shots))

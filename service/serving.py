@@ -1,0 +1,80 @@
+"""The serving snapshot: an ensemble, and a record of exactly which samples it knows.
+
+Work is whatever differs between that record and the samples in the store. So a crash at any point can neither lose
+an enrollment nor have one learned twice.
+"""
+
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import Connection
+
+from facelearn.models.ensemble import Ensemble
+from facelearn.pipeline.faces import Vectors
+from facelearn.pipeline.frontends import FeatureSpace
+from facelearn.service.store import samples, snapshots
+from facelearn.service.store.samples import Listing
+
+NOTHING = Listing(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0, bool))
+
+
+def outdated_labels(known: Listing, current: Listing) -> NDArray[np.int64]:
+    """People who have lost a sample. A network cannot unlearn one, so it forgets them and learns what is left."""
+    return np.unique(known.labels[~np.isin(known.serials, current.serials)])
+
+
+def rows_of(listing: Listing, chosen: NDArray[np.bool_]) -> Listing:
+    return Listing(listing.serials[chosen], listing.labels[chosen], listing.held_out[chosen])
+
+
+def listing_in(arrays: snapshots.Arrays) -> Listing:
+    return Listing(arrays["serials"], arrays["labels"], arrays["held_out"])
+
+
+def prefixed(arrays: snapshots.Arrays) -> snapshots.Arrays:
+    return {f"learner.{name}": array for name, array in arrays.items()}
+
+
+def unprefixed(arrays: snapshots.Arrays) -> snapshots.Arrays:
+    return {name.removeprefix("learner."): array for name, array in arrays.items() if name.startswith("learner.")}
+
+
+@dataclass(frozen=True, eq=False)
+class Serving:
+    ensemble: Ensemble = field(default_factory=Ensemble)
+    listing: Listing = NOTHING
+    """The ensemble has learned all of these but the held-out ones. The gate uses them all."""
+    vectors: Vectors = field(default_factory=lambda: np.empty((0, 0), np.float32))
+
+    @classmethod
+    def load(cls, connection: Connection, space: FeatureSpace) -> Self | None:
+        if (arrays := snapshots.load(connection, "serving", space.id)) is None:
+            return None
+        return cls(Ensemble.from_arrays(unprefixed(arrays)), listing_in(arrays), arrays["vectors"])
+
+    def save(self, connection: Connection, space: FeatureSpace, revision: int) -> None:
+        arrays = {**prefixed(self.ensemble.to_arrays()), **self.listing._asdict(), "vectors": self.vectors}
+        snapshots.save(connection, "serving", space.id, snapshots.pack(arrays), revision)
+
+    def without(self, label: int) -> Self:
+        ensemble, kept = self.ensemble.copy(), self.listing.labels != label
+        ensemble.forget(label)
+        return replace(self, ensemble=ensemble, listing=rows_of(self.listing, kept), vectors=self.vectors[kept])
+
+    def caught_up(self, connection: Connection, space: FeatureSpace) -> Self:
+        """With the samples that the store holds now, and no others."""
+        current, serving = samples.listing(connection, space.id), self
+        for label in outdated_labels(self.listing, current):
+            serving = serving.without(int(label))
+        had = np.isin(current.serials, serving.listing.serials)
+        vectors = serving.vectors
+        if added := samples.vectors(connection, current.serials[~had]):
+            vectors = np.empty((len(had), len(added[0])), np.float32)
+            vectors[had], vectors[~had] = serving.vectors.reshape(-1, len(added[0])), added
+        learned = serving.listing.serials[~serving.listing.held_out]
+        ensemble, due = serving.ensemble.copy(), ~current.held_out & ~np.isin(current.serials, learned)
+        if due.any():
+            ensemble.partial_fit(space.learner_input(vectors[due]), current.labels[due])
+        return replace(self, ensemble=ensemble, listing=current, vectors=vectors)

@@ -1,0 +1,77 @@
+"""Every setting, once: each field is both an option of `facelearn serve` and a FACELEARN_ variable."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import Field, SecretStr, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from facelearn.pipeline.uploads import UploadLimits
+
+FrontEndName = Literal["classic", "paper"]
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="FACELEARN_", env_ignore_empty=True, hide_input_in_errors=True, allow_inf_nan=False, frozen=True
+    )
+
+    host: str = Field("127.0.0.1", description="The address to listen on.")
+    port: int = Field(8000, ge=0, le=65535, description="The port to listen on; 0 takes a free one.")
+    data_dir: Path = Field(Path("~/.facelearn"), description="The folder for the database and the key.")
+    api_key: SecretStr | None = Field(None, description="The key. Without it, one is made and kept in the data folder.")
+    front_end: FrontEndName | None = Field(None, description="The choice is stored; it is classic at first.")
+    projection: Path | None = Field(None, description="A file from fit-projection. It is stored with the front end.")
+    camera: Annotated[list[str], NoDecode] = Field(
+        [], repr=False, description="A URL, file or device to watch while this service runs. May be repeated."
+    )
+    no_workers: bool = Field(False, description="Run only the API: enrollments queue, and no camera is watched.")
+
+    fps: float = Field(10, ge=1, le=60, description="Frames to analyse a second, for each camera.")
+    min_face: int = Field(48, ge=24, le=4096, description="The smallest face to look for, in pixels.")
+    visit_gap: float = Field(30, ge=2, le=3600, description="Seconds out of sight after which a visit has ended.")
+
+    max_photo_mb: float = Field(50, gt=0, description="The largest photo file.")
+    max_photo_megapixels: float = Field(120, gt=0, description="The largest photo, judged from its header.")
+    max_clip_mb: float = Field(500, gt=0, description="The largest clip file.")
+    max_clip_seconds: float = Field(600, gt=0, description="The longest clip, and the longest recording from a camera.")
+    max_clip_side: int = Field(8192, gt=0, description="The longest side of a clip's frames, in pixels.")
+    max_clip_frames: int = Field(300, ge=3, description="Frames examined in a clip or recording.")
+    max_clip_samples: int = Field(24, gt=0, description="Samples kept from a clip or recording.")
+    max_request_files: int = Field(500, gt=0, description="Files in one request.")
+    max_request_mb: float = Field(1000, gt=0, description="The largest upload.")
+    max_json_mb: float = Field(1, gt=0, description="The largest request that is not an upload.")
+    max_name_length: int = Field(200, gt=0, description="Characters in the name of a person or a camera.")
+    max_page_size: int = Field(1000, gt=0, description="Items in a page of results.")
+    history_days: float = Field(30, gt=0, le=36500, description="How long recognitions are kept.")
+    history_mb: float = Field(2000, gt=0, description="The size past which the oldest recognitions are deleted.")
+    unknown_crop_days: float = Field(7, gt=0, le=36500, description="How long crops of unknown faces are kept.")
+
+    @property
+    def upload_limits(self) -> UploadLimits:
+        return UploadLimits(
+            photo_mb=self.max_photo_mb,
+            photo_megapixels=self.max_photo_megapixels,
+            clip_mb=self.max_clip_mb,
+            clip_seconds=self.max_clip_seconds,
+            clip_side=self.max_clip_side,
+            clip_frames=self.max_clip_frames,
+            clip_samples=self.max_clip_samples,
+        )
+
+    @field_validator("data_dir", "projection")
+    @classmethod
+    def _expand(cls, path: Path | None) -> Path | None:
+        return path and path.expanduser()
+
+    @field_validator("camera", mode="before")
+    @classmethod
+    def _split(cls, cameras: str | list[str]) -> list[str]:
+        return cameras.split() if isinstance(cameras, str) else cameras
+
+    @field_validator("api_key")
+    @classmethod
+    def _fits_a_header(cls, key: SecretStr | None) -> SecretStr | None:
+        if key is not None and not (key and all("!" <= character <= "~" for character in key.get_secret_value())):
+            raise ValueError("The key must be printable ASCII without spaces, and not empty.")
+        return key

@@ -1,0 +1,98 @@
+"""Cameras, and the health that their capture worker reports."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from sqlalchemy import Connection, delete, insert, select, update
+
+from facelearn.pipeline.addresses import Address
+from facelearn.pipeline.sources import Status
+from facelearn.pipeline.zones import Zone
+from facelearn.service.refusals import Missing
+from facelearn.service.store.pages import Page, Paging, Record, fetch_page
+from facelearn.service.store.schema import cameras, new_id
+
+REPORT_EVERY = 5.0
+
+
+@dataclass(frozen=True)
+class Health:
+    status: Status = "connecting"
+    error: str | None = None
+    fps: float = 0.0
+    dropped: int = 0
+
+
+def address(camera: Record) -> Address:
+    return Address(camera.location, camera.username, camera.password)
+
+
+def zones(camera: Record) -> list[Zone]:
+    return [Zone(**zone) for zone in camera.zones]
+
+
+def health(camera: Record) -> Health:
+    if time.time() - camera.status_at > 3 * REPORT_EVERY:
+        return Health("offline", "No capture worker is watching this camera.", 0.0, camera.dropped)
+    return Health(camera.status, camera.error, camera.fps, camera.dropped)
+
+
+def every(connection: Connection) -> list[Record]:
+    return list(connection.execute(select(cameras)))
+
+
+def page(connection: Connection, paging: Paging) -> Page:
+    return fetch_page(connection, select(cameras), paging, cameras.c.created_at, cameras.c.id, newest_first=False)
+
+
+def get(connection: Connection, id: str) -> Record:
+    if camera := connection.execute(select(cameras).where(cameras.c.id == id)).first():
+        return camera
+    raise Missing("camera", id)
+
+
+def add(
+    connection: Connection, name: str, at: Address, zones: Sequence[Zone], *, from_settings: bool = False
+) -> Record:
+    row = {"id": new_id(), "name": name, "zones": [asdict(zone) for zone in zones], "from_settings": from_settings}
+    connection.execute(insert(cameras), {**row, **_freshly(at), "created_at": time.time()})
+    return get(connection, str(row["id"]))
+
+
+def change(connection: Connection, id: str, name: str, at: Address, zones: Sequence[Zone]) -> Record:
+    moved = _freshly(at) if at != address(get(connection, id)) else {}
+    values = {"name": name, "zones": [asdict(zone) for zone in zones], **moved}
+    connection.execute(update(cameras).where(cameras.c.id == id).values(values))
+    return get(connection, id)
+
+
+def remove(connection: Connection, id: str) -> None:
+    connection.execute(delete(cameras).where(cameras.c.id == get(connection, id).id))
+
+
+def report(connection: Connection, id: str, at: Address, health: Health) -> None:
+    """Ignored if the camera has been given another address meanwhile."""
+    same = [cameras.c[column] == value for column, value in asdict(at).items()]
+    connection.execute(update(cameras).where(cameras.c.id == id, *same).values(**asdict(health), status_at=time.time()))
+
+
+def adopt(connection: Connection, addresses: Sequence[Address]) -> None:
+    """Make the cameras of the settings exactly these. One that stays keeps its id, name and zones."""
+    wanted = {at.location: at for at in addresses}
+    for camera in every(connection):
+        if camera.from_settings and camera.location not in wanted:
+            remove(connection, camera.id)
+        else:
+            at = wanted.pop(camera.location) if camera.from_settings else address(camera)
+            connection.execute(update(cameras).where(cameras.c.id == camera.id).values(_freshly(at)))
+    for at in wanted.values():
+        name = urlsplit(at.location).hostname if at.is_url else Path(at.location).name
+        add(connection, name or "camera", at, [], from_settings=True)
+
+
+def _freshly(at: Address) -> dict[str, Any]:
+    return {**asdict(at), **asdict(Health()), "status_at": time.time()}

@@ -1,0 +1,65 @@
+"""Enrollments: the durable queue of the learn worker, and afterwards the record of where samples came from."""
+
+import time
+from collections.abc import Sequence
+from enum import StrEnum
+from typing import Any
+
+from sqlalchemy import Connection, insert, select, update
+
+from facelearn.service.refusals import Missing
+from facelearn.service.store.pages import Record
+from facelearn.service.store.schema import enrollments, new_id, people
+
+
+class Status(StrEnum):
+    QUEUED = "queued"
+    LEARNED = "learned"
+    OPTIMIZED = "optimized"
+    FAILED = "failed"
+
+
+def add(
+    connection: Connection,
+    label: int,
+    *,
+    accepted: int,
+    rejected: Sequence[dict[str, Any]],
+    warnings: Sequence[str],
+    resembles: int | None,
+) -> str:
+    id = new_id()
+    connection.execute(
+        insert(enrollments).values(
+            id=id,
+            label=label,
+            status=Status.QUEUED,
+            accepted=accepted,
+            rejected=rejected,
+            warnings=warnings,
+            resembles=select(people.c.label).where(people.c.label == resembles).scalar_subquery(),
+            created_at=time.time(),
+        )
+    )
+    return id
+
+
+def get(connection: Connection, id: str) -> Record:
+    other = people.alias()
+    query = (
+        select(enrollments, people.c.id.label("person_id"), people.c.name, other.c.name.label("resembles_name"))
+        .join(people, people.c.label == enrollments.c.label)
+        .outerjoin(other, other.c.label == enrollments.c.resembles)
+    )
+    if enrollment := connection.execute(query.where(enrollments.c.id == id)).first():
+        return enrollment
+    raise Missing("enrollment", id)
+
+
+def with_status(connection: Connection, status: Status) -> list[str]:
+    return list(connection.scalars(select(enrollments.c.id).where(enrollments.c.status == status)))
+
+
+def set_status(connection: Connection, ids: Sequence[str], status: Status, error: str | None = None) -> None:
+    for id in ids:
+        connection.execute(update(enrollments).where(enrollments.c.id == id).values(status=status, error=error))

@@ -1,0 +1,99 @@
+"""The first format."""
+
+from typing import Any
+
+from alembic import op
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Float, ForeignKey, Integer, LargeBinary, Text
+
+revision = "0001"
+down_revision = None
+
+
+def _columns(**types: Any) -> list[Column[Any]]:
+    return [Column(name, kind, nullable=False) for name, kind in types.items()]
+
+
+def _owner(name: str, kind: Any, target: str, *, nullable: bool = False) -> Column[Any]:
+    return Column(name, kind, ForeignKey(target, ondelete="CASCADE"), nullable=nullable)
+
+
+def upgrade() -> None:
+    gallery = op.create_table(
+        "gallery",
+        Column("id", Integer, primary_key=True),
+        *_columns(revision=BigInteger, front_end=Text),
+        Column("projection", LargeBinary),
+    )
+    op.bulk_insert(gallery, [{"id": 1, "revision": 0, "front_end": "classic"}])
+    op.create_table(
+        "people",
+        Column("label", Integer, primary_key=True),
+        *_columns(id=Text, name=Text, name_key=Text, created_at=BigInteger),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "enrollments",
+        Column("id", Text, primary_key=True),
+        _owner("label", Integer, "people.label"),
+        *_columns(status=Text, accepted=Integer, rejected=JSON, warnings=JSON, created_at=BigInteger),
+        Column("error", Text),
+        Column("resembles", Integer, ForeignKey("people.label", ondelete="SET NULL")),
+    )
+    op.create_table(
+        "samples",
+        Column("serial", Integer, primary_key=True),
+        _owner("label", Integer, "people.label"),
+        _owner("enrollment_id", Text, "enrollments.id"),
+        *_columns(id=Text, origin=Text, held_out=Boolean, digest=Text, quality=Float),
+        *_columns(space=Text, vector=LargeBinary, box=Text, jpeg=LargeBinary),
+        sqlite_autoincrement=True,
+    )
+    op.create_table(
+        "snapshots",
+        Column("kind", Text, primary_key=True),
+        *_columns(version=BigInteger, revision=BigInteger, space=Text, format=Integer, arrays=LargeBinary),
+    )
+    op.create_table(
+        "cameras",
+        Column("id", Text, primary_key=True),
+        *_columns(name=Text, location=Text, zones=JSON, from_settings=Boolean, created_at=BigInteger),
+        *_columns(status=Text, fps=Float, dropped=BigInteger, status_at=BigInteger),
+        Column("username", Text),
+        Column("password", Text),
+        Column("error", Text),
+    )
+    op.create_table(
+        "recognitions",
+        Column("id", Text, primary_key=True),
+        _owner("label", Integer, "people.label", nullable=True),
+        *_columns(camera_id=Text, score=Float, confirmed=Boolean, first_seen=BigInteger, last_seen=BigInteger),
+        *_columns(ended=Boolean, crop_bytes=Integer),
+    )
+    op.create_table(
+        "tracks",
+        Column("id", Text, primary_key=True),
+        _owner("recognition_id", Text, "recognitions.id"),
+        _owner("label", Integer, "people.label", nullable=True),
+        *_columns(sequence=BigInteger, score=Float, settled=Boolean, first_seen=BigInteger, last_seen=BigInteger),
+        *_columns(box=Text, space=Text, vectors=LargeBinary),
+    )
+    op.create_table(
+        "crops",
+        Column("serial", Integer, primary_key=True),
+        _owner("recognition_id", Text, "recognitions.id"),
+        *_columns(track_id=Text, quality=Float, box=Text, jpeg=LargeBinary),
+    )
+    op.create_index("people_by_id", "people", ["id"], unique=True)
+    op.create_index("people_by_name", "people", ["name_key"], unique=True)
+    op.create_index("enrollments_by_status", "enrollments", ["status"])
+    op.create_index("enrollments_by_label", "enrollments", ["label"])
+    op.create_index("samples_by_id", "samples", ["id"], unique=True)
+    op.create_index("samples_by_digest", "samples", ["label", "digest"], unique=True)
+    op.create_index("samples_by_enrollment", "samples", ["enrollment_id"])
+    op.create_index("samples_by_space", "samples", ["space", "label", "held_out"])
+    op.create_index("recognitions_in_order", "recognitions", ["first_seen", "id"])
+    op.create_index("recognitions_by_label", "recognitions", ["label", "first_seen", "id"])
+    op.create_index("recognitions_by_camera", "recognitions", ["camera_id", "first_seen", "id"])
+    op.create_index("recognitions_by_end", "recognitions", ["ended", "last_seen"])
+    op.create_index("tracks_by_recognition", "tracks", ["recognition_id"])
+    op.create_index("crops_by_recognition", "crops", ["recognition_id"])

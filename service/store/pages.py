@@ -1,0 +1,52 @@
+"""Paging by position, which stays stable while rows are added or deleted."""
+
+import base64
+import struct
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+from sqlalchemy import Column, Connection, Row, Select, literal, tuple_
+
+from facelearn.service.refusals import Refusal
+
+Record: TypeAlias = Row[*tuple[Any, ...]]
+Query: TypeAlias = Select[*tuple[Any, ...]]
+
+
+@dataclass(frozen=True)
+class Paging:
+    limit: int
+    cursor: str | None = None
+
+
+@dataclass(frozen=True)
+class Page:
+    items: list[Record]
+    next_cursor: str | None
+
+
+def fetch_page(
+    connection: Connection, query: Query, paging: Paging, time: Column[Any], id: Column[Any], *, newest_first: bool
+) -> Page:
+    if paging.cursor:
+        after_time, after_id = _decode(paging.cursor)
+        position, after = tuple_(time, id), tuple_(literal(after_time, time.type), literal(after_id))
+        query = query.where(position < after if newest_first else position > after)
+    query = query.order_by(time.desc(), id.desc()) if newest_first else query.order_by(time, id)
+    rows = list(connection.execute(query.limit(paging.limit + 1)))
+    if len(rows) <= paging.limit:
+        return Page(rows, None)
+    last = rows[-2]._mapping
+    packed = struct.pack("!q", round(last[time] * 1e6)) + last[id].encode("ascii")
+    return Page(rows[:-1], base64.b16encode(packed).decode())
+
+
+def _decode(cursor: str) -> tuple[float, str]:
+    try:
+        packed = base64.b16decode(cursor)
+        (microseconds,) = struct.unpack_from("!q", packed)
+        if 0 <= microseconds < 2**53:
+            return microseconds / 1e6, packed[8:].decode("ascii")
+    except (ValueError, struct.error):
+        pass
+    raise Refusal("The cursor is not the next_cursor of an earlier page.")

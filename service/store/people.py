@@ -1,0 +1,54 @@
+"""People. A label is a person's number inside the learners, and is never used again."""
+
+import time
+from collections.abc import Iterable
+
+from sqlalchemy import Connection, delete, func, insert, select, update
+
+from facelearn.service.names import name_key
+from facelearn.service.refusals import Conflict, Missing
+from facelearn.service.store.pages import Page, Paging, Record, fetch_page
+from facelearn.service.store.schema import new_id, people, samples
+
+_COUNTED = select(
+    people, select(func.count()).where(samples.c.label == people.c.label).scalar_subquery().label("samples")
+)
+
+
+def page(connection: Connection, paging: Paging) -> Page:
+    return fetch_page(connection, _COUNTED, paging, people.c.created_at, people.c.id, newest_first=False)
+
+
+def get(connection: Connection, id: str) -> Record:
+    if person := connection.execute(_COUNTED.where(people.c.id == id)).first():
+        return person
+    raise Missing("person", id)
+
+
+def by_label(connection: Connection, labels: Iterable[int | None]) -> dict[int | None, Record]:
+    """Only those who still exist."""
+    return {person.label: person for person in connection.execute(select(people).where(people.c.label.in_(labels)))}
+
+
+def label_of(connection: Connection, name: str) -> int | None:
+    label: int | None = connection.scalar(select(people.c.label).where(people.c.name_key == name_key(name)))
+    return label
+
+
+def add(connection: Connection, name: str) -> int:
+    row = {"id": new_id(), "name": name, "name_key": name_key(name), "created_at": time.time()}
+    return int(connection.execute(insert(people).values(row).returning(people.c.label)).scalar_one())
+
+
+def rename(connection: Connection, id: str, name: str) -> Record:
+    if label_of(connection, name) not in (None, get(connection, id).label):
+        raise Conflict(f"Another person already has the name {name!r}.")
+    connection.execute(update(people).where(people.c.id == id).values(name=name, name_key=name_key(name)))
+    return get(connection, id)
+
+
+def remove(connection: Connection, id: str) -> int:
+    """With their samples, enrollments, recognitions and crops. Returns their label."""
+    label: int = get(connection, id).label
+    connection.execute(delete(people).where(people.c.label == label))
+    return label

@@ -1,0 +1,74 @@
+"""Samples: the truth from which vectors and snapshots are derived."""
+
+import hashlib
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import Connection, insert, select, update
+
+from facelearn.pipeline.faces import Vectors
+from facelearn.pipeline.shots import Crop, Shot
+from facelearn.service.store.schema import new_id, samples
+
+Origin = Literal["photo", "clip", "camera", "recognition"]
+BATCH = 500
+
+
+class Listing(NamedTuple):
+    """Which samples there are, oldest first."""
+
+    serials: NDArray[np.int64]
+    labels: NDArray[np.int64]
+    held_out: NDArray[np.bool_]
+
+
+def digest(shot: Shot) -> str:
+    return hashlib.sha256(shot.crop.jpeg).hexdigest()
+
+
+def digests(connection: Connection, label: int) -> set[str]:
+    return set(connection.scalars(select(samples.c.digest).where(samples.c.label == label)))
+
+
+def add(
+    connection: Connection, shot: Shot, *, label: int, enrollment_id: str, origin: Origin, space: str, held_out: bool
+) -> None:
+    row = {"id": new_id(), "label": label, "enrollment_id": enrollment_id, "origin": origin, "held_out": held_out}
+    face = {"digest": digest(shot), "quality": shot.quality, "box": shot.crop.box, "jpeg": shot.crop.jpeg}
+    connection.execute(insert(samples), {**row, **face, "space": space, "vector": shot.vector})
+
+
+def listing(connection: Connection, space: str) -> Listing:
+    query = select(samples.c.serial, samples.c.label, samples.c.held_out).where(samples.c.space == space)
+    rows = np.array(sorted(map(tuple, connection.execute(query))), np.int64).reshape(-1, 3)
+    return Listing(rows[:, 0].copy(), rows[:, 1].copy(), rows[:, 2].astype(bool))
+
+
+def vectors(connection: Connection, serials: NDArray[np.int64]) -> list[Vectors]:
+    """For serials in rising order."""
+    query = select(samples.c.vector).order_by(samples.c.serial)
+    batches = (serials[start : start + BATCH].tolist() for start in range(0, len(serials), BATCH))
+    return [vector for batch in batches for vector in connection.scalars(query.where(samples.c.serial.in_(batch)))]
+
+
+def release(connection: Connection, enrollment_ids: Sequence[str]) -> None:
+    """Let the samples that these enrollments held out be learned."""
+    for id in enrollment_ids:
+        connection.execute(
+            update(samples).where(samples.c.enrollment_id == id, samples.c.held_out).values(held_out=False)
+        )
+
+
+def from_other_spaces(connection: Connection, space: str) -> list[int]:
+    return list(connection.scalars(select(samples.c.serial).where(samples.c.space != space)))
+
+
+def crops(connection: Connection, serials: Sequence[int]) -> dict[int, Crop]:
+    query = select(samples.c.serial, samples.c.jpeg, samples.c.box).where(samples.c.serial.in_(serials))
+    return {row.serial: Crop(row.jpeg, row.box) for row in connection.execute(query)}
+
+
+def set_vector(connection: Connection, serial: int, space: str, vector: Vectors) -> None:
+    connection.execute(update(samples).where(samples.c.serial == serial).values(space=space, vector=vector))

@@ -1,0 +1,214 @@
+"""The tables as they are now. A change here needs a migration."""
+
+import uuid
+from typing import Any
+
+import numpy as np
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Dialect,
+    Float,
+    ForeignKey,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    TypeDecorator,
+)
+
+from facelearn.pipeline.faces import Box, Vectors
+
+
+def new_id() -> str:
+    return str(uuid.uuid4())
+
+
+class Time(TypeDecorator[float]):
+    """Seconds since the epoch, stored as whole microseconds so that cursors compare exactly."""
+
+    impl = BigInteger
+    cache_ok = True
+
+    def process_bind_param(self, value: float | None, dialect: Dialect) -> int | None:
+        return None if value is None else round(value * 1e6)
+
+    def process_result_value(self, value: int | None, dialect: Dialect) -> float | None:
+        return None if value is None else value / 1e6
+
+
+class Floats(TypeDecorator[Vectors]):
+    """Little-endian float32, which comes back flat."""
+
+    impl = LargeBinary
+    cache_ok = True
+
+    def process_bind_param(self, value: Vectors | None, dialect: Dialect) -> bytes | None:
+        return None if value is None else value.astype("<f4").tobytes()
+
+    def process_result_value(self, value: bytes | None, dialect: Dialect) -> Vectors | None:
+        return None if value is None else np.frombuffer(value, "<f4")
+
+
+class Rectangle(TypeDecorator[Box]):
+    impl = Text
+    cache_ok = True
+
+    def process_bind_param(self, value: Box | None, dialect: Dialect) -> str | None:
+        return None if value is None else f"{value.x},{value.y},{value.width},{value.height}"
+
+    def process_result_value(self, value: str | None, dialect: Dialect) -> Box | None:
+        return None if value is None else Box(*map(int, value.split(",")))
+
+
+def required(name: str, *arguments: Any) -> Column[Any]:
+    return Column(name, *arguments, nullable=False)
+
+
+metadata = MetaData()
+
+# One row. Every change to people or samples raises the revision.
+gallery = Table(
+    "gallery",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    required("revision", BigInteger),
+    required("front_end", Text),
+    Column("projection", LargeBinary),
+)
+
+people = Table(
+    "people",
+    metadata,
+    Column("label", Integer, primary_key=True),
+    required("id", Text),
+    required("name", Text),
+    required("name_key", Text),
+    required("created_at", Time),
+    Index("people_by_id", "id", unique=True),
+    Index("people_by_name", "name_key", unique=True),
+    sqlite_autoincrement=True,
+)
+
+enrollments = Table(
+    "enrollments",
+    metadata,
+    Column("id", Text, primary_key=True),
+    required("label", Integer, ForeignKey("people.label", ondelete="CASCADE")),
+    required("status", Text),
+    Column("error", Text),
+    required("accepted", Integer),
+    required("rejected", JSON),
+    required("warnings", JSON),
+    # A label and not a sentence, so that the name leaves with its person.
+    Column("resembles", Integer, ForeignKey("people.label", ondelete="SET NULL")),
+    required("created_at", Time),
+    Index("enrollments_by_status", "status"),
+    Index("enrollments_by_label", "label"),
+)
+
+samples = Table(
+    "samples",
+    metadata,
+    Column("serial", Integer, primary_key=True),
+    required("id", Text),
+    required("label", Integer, ForeignKey("people.label", ondelete="CASCADE")),
+    required("enrollment_id", Text, ForeignKey("enrollments.id", ondelete="CASCADE")),
+    required("origin", Text),
+    # Kept from both ensembles until they have been compared on it.
+    required("held_out", Boolean),
+    required("digest", Text),
+    required("quality", Float),
+    required("space", Text),
+    required("vector", Floats),
+    required("box", Rectangle),
+    required("jpeg", LargeBinary),
+    Index("samples_by_id", "id", unique=True),
+    Index("samples_by_digest", "label", "digest", unique=True),
+    Index("samples_by_enrollment", "enrollment_id"),
+    Index("samples_by_space", "space", "label", "held_out"),
+    sqlite_autoincrement=True,
+)
+
+snapshots = Table(
+    "snapshots",
+    metadata,
+    Column("kind", Text, primary_key=True),
+    required("version", BigInteger),
+    required("revision", BigInteger),
+    required("space", Text),
+    required("format", Integer),
+    required("arrays", LargeBinary),
+)
+
+cameras = Table(
+    "cameras",
+    metadata,
+    Column("id", Text, primary_key=True),
+    required("name", Text),
+    required("location", Text),
+    Column("username", Text),
+    Column("password", Text),
+    required("zones", JSON),
+    required("from_settings", Boolean),
+    required("status", Text),
+    Column("error", Text),
+    required("fps", Float),
+    required("dropped", BigInteger),
+    required("status_at", Time),
+    required("created_at", Time),
+)
+
+# camera_id is no foreign key: the history outlives a camera.
+recognitions = Table(
+    "recognitions",
+    metadata,
+    Column("id", Text, primary_key=True),
+    required("camera_id", Text),
+    Column("label", Integer, ForeignKey("people.label", ondelete="CASCADE")),
+    required("score", Float),
+    # A user has said who this is, and no worker may change that.
+    required("confirmed", Boolean),
+    required("first_seen", Time),
+    required("last_seen", Time),
+    required("ended", Boolean),
+    required("crop_bytes", Integer),
+    Index("recognitions_in_order", "first_seen", "id"),
+    Index("recognitions_by_label", "label", "first_seen", "id"),
+    Index("recognitions_by_camera", "camera_id", "first_seen", "id"),
+    Index("recognitions_by_end", "ended", "last_seen"),
+)
+
+# The working state of recent visits.
+tracks = Table(
+    "tracks",
+    metadata,
+    Column("id", Text, primary_key=True),
+    required("recognition_id", Text, ForeignKey("recognitions.id", ondelete="CASCADE")),
+    required("sequence", BigInteger),
+    Column("label", Integer, ForeignKey("people.label", ondelete="CASCADE")),
+    required("score", Float),
+    required("settled", Boolean),
+    required("first_seen", Time),
+    required("last_seen", Time),
+    required("box", Rectangle),
+    required("space", Text),
+    required("vectors", Floats),
+    Index("tracks_by_recognition", "recognition_id"),
+)
+
+crops = Table(
+    "crops",
+    metadata,
+    Column("serial", Integer, primary_key=True),
+    required("recognition_id", Text, ForeignKey("recognitions.id", ondelete="CASCADE")),
+    required("track_id", Text),
+    required("quality", Float),
+    required("box", Rectangle),
+    required("jpeg", LargeBinary),
+    Index("crops_by_recognition", "recognition_id"),
+)

@@ -1,0 +1,78 @@
+"""The gallery's revision and front end, and the snapshots derived from its samples."""
+
+import io
+import zipfile
+from collections.abc import Mapping
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+from sqlalchemy import Connection, delete, insert, select, update
+
+from facelearn.service.store.schema import gallery, snapshots
+
+Kind = Literal["serving", "swarm"]
+Arrays: TypeAlias = Mapping[str, NDArray[Any]]
+
+FORMAT = 1
+"""Raise it when the arrays change meaning. Snapshots of another format are rebuilt from the samples."""
+
+
+class Header(NamedTuple):
+    version: int
+    revision: int
+
+
+def revision(connection: Connection) -> int:
+    return int(connection.execute(select(gallery.c.revision)).scalar_one())
+
+
+def raise_revision(connection: Connection) -> None:
+    connection.execute(update(gallery).values(revision=gallery.c.revision + 1))
+
+
+def front_end(connection: Connection) -> tuple[str, bytes | None]:
+    row = connection.execute(select(gallery.c.front_end, gallery.c.projection)).one()
+    return row.front_end, row.projection
+
+
+def set_front_end(connection: Connection, name: str, projection: bytes | None) -> None:
+    connection.execute(update(gallery).values(front_end=name, projection=projection))
+
+
+def header(connection: Connection, kind: Kind, space: str) -> Header | None:
+    """None unless there is a snapshot that this program and feature space can use."""
+    usable = (snapshots.c.kind == kind) & (snapshots.c.space == space) & (snapshots.c.format == FORMAT)
+    row = connection.execute(select(snapshots.c.version, snapshots.c.revision).where(usable)).first()
+    return Header(row.version, row.revision) if row else None
+
+
+def load(connection: Connection, kind: Kind, space: str) -> Arrays | None:
+    if header(connection, kind, space) is None:
+        return None
+    packed = connection.execute(select(snapshots.c.arrays).where(snapshots.c.kind == kind)).scalar_one()
+    try:
+        with np.load(io.BytesIO(packed), allow_pickle=False) as arrays:
+            return dict(arrays)
+    except (ValueError, EOFError, zipfile.BadZipFile):
+        return None  # Damage costs only a rebuild.
+
+
+def pack(arrays: Arrays) -> bytes:
+    packed = io.BytesIO()
+    np.savez(packed, allow_pickle=False, **arrays)
+    return packed.getvalue()
+
+
+def save(connection: Connection, kind: Kind, space: str, packed: bytes, revision: int) -> None:
+    """Replaces the one before it, which could hold people who are gone."""
+    version = connection.scalar(select(snapshots.c.version).where(snapshots.c.kind == kind)) or 0
+    connection.execute(delete(snapshots).where(snapshots.c.kind == kind))
+    row = {"kind": kind, "version": version + 1, "revision": revision, "space": space, "format": FORMAT}
+    connection.execute(insert(snapshots), {**row, "arrays": packed})
+
+
+def erase(connection: Connection, kind: Kind) -> None:
+    """Leaves only the version, so that versions never repeat."""
+    empty = update(snapshots).values(arrays=b"", space="", version=snapshots.c.version + 1)
+    connection.execute(empty.where(snapshots.c.kind == kind))

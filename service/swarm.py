@@ -1,0 +1,66 @@
+"""The swarm's snapshot, and whether its ensemble may take over."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+from sqlalchemy import Connection
+
+from facelearn.models.amcs import Evolution
+from facelearn.pipeline.frontends import FeatureSpace
+from facelearn.service.serving import NOTHING, Serving, listing_in, outdated_labels, prefixed, rows_of, unprefixed
+from facelearn.service.store import snapshots
+from facelearn.service.store.samples import Listing
+
+SEED = 0
+OWN_SHARE = 0.9
+
+
+@dataclass(eq=False)
+class Swarm:
+    evolution: Evolution = field(default_factory=lambda: Evolution(seed=SEED))
+    listing: Listing = NOTHING
+    """The samples that it has learned."""
+
+    @classmethod
+    def load(cls, connection: Connection, space: FeatureSpace) -> Self:
+        if (arrays := snapshots.load(connection, "swarm", space.id)) is None:
+            return cls()
+        return cls(Evolution.from_arrays(unprefixed(arrays)), listing_in(arrays))
+
+    def pack(self) -> bytes:
+        return snapshots.pack({**prefixed(self.evolution.to_arrays()), **self.listing._asdict()})
+
+    def forget_outdated(self, current: Listing) -> bool:
+        """Returns whether there was anybody to forget."""
+        labels = outdated_labels(self.listing, current)
+        for label in labels:
+            self.evolution.forget(int(label))
+        self.listing = rows_of(self.listing, ~np.isin(self.listing.labels, labels))
+        return bool(len(labels))
+
+    def update(self, serving: Serving, space: FeatureSpace) -> Iterator[None]:
+        """Run ADNPSO on one block: all that the serving ensemble has learned and the swarm has not."""
+        self.forget_outdated(serving.listing)
+        block = ~serving.listing.held_out & ~np.isin(serving.listing.serials, self.listing.serials)
+        if block.any():
+            yield from self.evolution.update(space.learner_input(serving.vectors[block]), serving.listing.labels[block])
+        self.listing = rows_of(serving.listing, ~serving.listing.held_out)
+
+    def challenger(self, basis: Serving) -> Serving:
+        """The swarm's ensemble in place of that of the snapshot which it was last updated on."""
+        return Serving(self.evolution.ensemble.copy(), basis.listing, basis.vectors)
+
+
+def may_take_over(challenger: Serving, holder: Serving, space: FeatureSpace) -> bool:
+    """Both know the same samples. The challenger must do no worse on the held-out ones, and name everybody's own."""
+    _, labels, held_out = holder.listing
+    if not len(labels):
+        return False
+    inputs = space.learner_input(holder.vectors)
+    new, old = (serving.ensemble.predict(inputs) == labels for serving in (challenger, holder))
+    if new[held_out].sum() < old[held_out].sum():
+        return False
+    person = np.unique(labels, return_inverse=True)[1]
+    return bool(np.all(np.bincount(person, new & ~held_out) >= OWN_SHARE * np.bincount(person, old & ~held_out)))

@@ -1,0 +1,1 @@
+"""The capture, match and learn workers."""

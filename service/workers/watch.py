@@ -1,0 +1,68 @@
+"""One camera's thread in the capture worker."""
+
+import time
+from collections import deque
+from collections.abc import Sequence
+
+from facelearn.pipeline.addresses import Address
+from facelearn.pipeline.sources import Source
+from facelearn.pipeline.watcher import Sighting, Watcher
+from facelearn.pipeline.zones import Zone
+from facelearn.service.context import Context
+from facelearn.service.messages import FACES, Faces, recording_requests
+from facelearn.service.store.cameras import Health
+from facelearn.service.workers.recording import Recording
+from facelearn.service.workers.worker import Worker
+
+RATE_SECONDS = 5.0
+
+
+class Watch(Worker):
+    def __init__(self, context: Context, camera_id: str, address: Address, zones: Sequence[Zone]) -> None:
+        super().__init__(context, f"camera {camera_id}")
+        self.camera_id, self.address, self.zones = camera_id, address, zones
+        self._source = Source(address, fps=context.settings.fps)
+        self._watcher = Watcher(context.front_end, min_face=context.settings.min_face)
+        self._recordings: list[Recording] = []
+        self._analysed: deque[float] = deque(maxlen=round(RATE_SECONDS * context.settings.fps))
+        self._sequence = 0
+        self._displaced = 0
+
+    def health(self) -> Health:
+        status, error = self._source.state
+        now = time.monotonic()
+        times = [moment for moment in self._analysed.copy() if now - moment < RATE_SECONDS]
+        fps = (len(times) - 1) / (now - times[0]) if status == "online" and len(times) > 2 else 0.0
+        return Health(status, error, round(fps, 1), self._source.dropped + self._displaced)
+
+    def stop(self) -> None:
+        self.stopping.set()
+        self._source.close()
+
+    def step(self) -> None:
+        frame = self._source.read(timeout=0.25)
+        if frame is None:
+            self._send(self._watcher.wait(time.time()))
+        else:
+            self._send(self._watcher.see(frame.image, frame.time, self.zones))
+            self._analysed.append(time.monotonic())
+        self._accept_recordings()
+        _, error = self._source.state
+        self._recordings = [recording for recording in self._recordings if recording.goes_on(frame, error)]
+
+    def finish(self) -> None:
+        self._send(self._watcher.wait(float("inf")))
+        self._accept_recordings()
+        for recording in self._recordings:
+            recording.fail("The camera was changed or removed, or the service is stopping.")
+
+    def _accept_recordings(self) -> None:
+        while request := self.context.bus.take(recording_requests(self.camera_id), 0):
+            if request.expires > time.time():
+                self._recordings.append(Recording(self.context, request, self.zones))
+
+    def _send(self, sightings: list[Sighting]) -> None:
+        if sightings:
+            self._sequence += 1
+            faces = Faces(self.camera_id, self._sequence, self.context.front_end.space.id, sightings)
+            self._displaced += len(self.context.bus.put(FACES, faces))
