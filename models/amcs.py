@@ -90,8 +90,9 @@ class Evolution:
         if not self._memory.people:
             self._clear()
             return
-        self._starts = [start.forget(label) for start in self._starts]
-        self._replace_kept(cache(lambda network: network.forget(label)))
+        without = cache(lambda network: network.forget(label))
+        self._starts = [without(start) for start in self._starts]
+        self._replace_kept(without)
         self.ensemble = self.ensemble.copy()
         self.ensemble.forget(label)
 
@@ -141,6 +142,7 @@ class Evolution:
         self._archive = [starter(width)]
 
     def _replace_kept(self, change: Callable[[Network], Network]) -> None:
+        """Callers cache `change`, so that a network kept in several places is changed, and stored, once."""
         self._bests = [[change(best) for best in bests] for bests in self._bests]
         self._archive = [change(network) for network in self._archive]
 

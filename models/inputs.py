@@ -46,10 +46,11 @@ def as_labels(y: ArrayLike, length: int) -> list[Label]:
 
 
 def as_ids(y: ArrayLike, length: int) -> Labels:
-    ids = np.array(as_labels(y, length), np.int64)
-    if (ids < 0).any():
-        raise ValueError(f"labels must not be negative, but one is {ids.min()}")
-    return ids
+    labels = as_labels(y, length)
+    for label in labels:
+        if not (isinstance(label, int) and 0 <= label < 2**63):
+            raise ValueError(f"labels must be non-negative 64-bit integers, not {label!r}")
+    return np.array(labels, np.int64)
 
 
 def as_number(name: str, value: object, low: float, high: float) -> float:

@@ -37,8 +37,11 @@ class Learner(ABC):
         if not self._ids:
             raise ValueError("the model has learned nothing: call partial_fit before predict")
         found = self._predict(as_features(X, self._width))
-        mixed = len({type(label) for label in self._ids}) > 1
-        labels = np.array(list(self._ids), dtype=object if mixed else None)
+        given = list(self._ids)
+        labels = np.array(given)
+        # NumPy turns integers into strings when it meets both, and very large ones into floats.
+        if list(map(type, labels.tolist())) != list(map(type, given)):
+            labels = np.array(given, dtype=object)
         return labels[np.searchsorted(list(self._ids.values()), found)]
 
     def forget(self, label: Label) -> None:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from facelearn.models.fam import Hyperparameters
 from facelearn.models.kernels import Reals
 
-LOWEST = Hyperparameters(alpha=0.3, beta=0.5, epsilon=-0.02, rho=0.78)
-HIGHEST = Hyperparameters(alpha=0.7, beta=1.0, epsilon=0.01, rho=0.95)
+LOWEST = Hyperparameters(alpha=0.4, beta=0.5, epsilon=-0.02, rho=0.8)
+HIGHEST = Hyperparameters(alpha=0.75, beta=1.0, epsilon=0.01, rho=0.95)
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Settings:
     members: int = 7
     nodes: int = 860
     nodes_per_person: int = 10
-    """The ensemble's budget is the larger of these two."""
+    """The ensemble's budget of nodes is the larger of these two."""
     node_price: float = 0.2
     """The error that a network must save to be worth the whole budget."""
     tolerance: float = 0.05
