@@ -1,5 +1,6 @@
 """One connection to a camera through FFmpeg: how to open it, and what its failures mean."""
 
+import time
 from pathlib import Path
 
 import av
@@ -16,14 +17,20 @@ RTSP = {**NETWORK, "rtsp_transport": "tcp", "allowed_media_types": "video", "pro
 
 def connect(address: Address) -> InputContainer:
     options = RTSP if address.location.startswith("rtsp") else NETWORK if address.is_url else {}
-    return av.open(
-        address.with_login,
-        "r",
-        format="v4l2" if not address.is_url and Path(address.location).is_char_device() else None,
-        container_options=dict(options),
-        timeout=TIMEOUT,
-        metadata_errors="replace",
-    )
+    is_device, started = not address.is_url and Path(address.location).is_char_device(), time.monotonic()
+    try:
+        return av.open(
+            address.with_login,
+            "r",
+            format="v4l2" if is_device else None,
+            container_options=dict(options),
+            timeout=TIMEOUT,
+            metadata_errors="replace",
+        )
+    except av.error.InvalidDataError:
+        if time.monotonic() - started >= TIMEOUT:  # So FFmpeg reports an RTSP server that never answers.
+            raise TimeoutError from None
+        raise
 
 
 def explain(error: Exception) -> str:

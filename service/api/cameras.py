@@ -2,7 +2,7 @@ from dataclasses import asdict
 from typing import Annotated, Literal, Self
 
 from fastapi import APIRouter
-from pydantic import BaseModel, Field, SecretStr, model_validator
+from pydantic import BaseModel, Field, model_validator
 
 from facelearn.pipeline import zones
 from facelearn.pipeline.addresses import Address
@@ -21,7 +21,10 @@ MISSING = {404: "There is no such camera."}
 
 Fraction = Annotated[float, Field(ge=0, le=1)]
 Text = Annotated[str, Field(max_length=2000)]
-Password = Annotated[SecretStr, Field(max_length=2000, description="As typed, not percent-encoded. No reply shows it.")]
+Password = Annotated[
+    Text,
+    Field(description="As typed, not percent-encoded. No reply shows it.", json_schema_extra={"format": "password"}),
+]
 Url = Annotated[Text, Field(description="rtsp, rtsps, rtmp, http or https.", examples=["rtsp://camera.example/stream"])]
 
 
@@ -134,9 +137,9 @@ def delete_camera(context: TheContext, id: str) -> None:
     context.bus.put(CAMERAS_CHANGED, True)
 
 
-def _parse(url: str, username: str | None, password: SecretStr | None) -> Address:
+def _parse(url: str, username: str | None, password: str | None) -> Address:
     try:
-        return Address.of_url(url, username, password.get_secret_value() if password else None)
+        return Address.of_url(url, username, password)
     except ValueError as error:
         raise Refusal(str(error)) from None
 
@@ -148,5 +151,5 @@ def _changed_address(old: Address, change: CameraChange) -> Address:
     if "username" in change.model_fields_set:
         username = change.username or None
     if "password" in change.model_fields_set:
-        password = change.password.get_secret_value() if change.password else None
+        password = change.password or None
     return Address(new.location, username, password)

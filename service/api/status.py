@@ -21,7 +21,9 @@ class Member(BaseModel):
     epsilon: float
     rho: float
     nodes: int = Field(description="Its size.")
-    error: float | None = Field(description="Its error when the swarm chose it; null if it was never measured.")
+    error: float | None = Field(
+        description="On the fitness set, hard probes included, when the swarm chose it; null before that."
+    )
 
 
 class Model(BaseModel):

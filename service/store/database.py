@@ -10,6 +10,7 @@ from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
 from sqlalchemy import URL, Connection, create_engine, event
+from sqlalchemy.exc import DatabaseError
 
 from facelearn.service.refusals import Refusal
 
@@ -38,12 +39,14 @@ class Database:
     def upgrade(self) -> None:
         config = Config()
         config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
-        with self.write() as connection:
-            config.attributes["connection"] = connection
-            try:
+        try:
+            with self.write() as connection:
+                config.attributes["connection"] = connection
                 command.upgrade(config, "head")
-            except CommandError as error:
-                raise Refusal(f"The database was written by a newer facelearn; upgrade this one. {error}") from None
+        except CommandError as error:
+            raise Refusal(f"The database was written by a newer facelearn; upgrade this one. {error}") from None
+        except DatabaseError as error:
+            raise Refusal(f"Cannot open {self._engine.url.database}: {error.orig}.") from None
 
     @contextmanager
     def read(self) -> Iterator[Connection]:

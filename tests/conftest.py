@@ -1,0 +1,64 @@
+import os
+from contextlib import ExitStack
+
+import pytest
+
+from facelearn.models.kernels import warm_up
+from facelearn.pipeline.frontends import load_front_end
+from tests.running import Process, in_process
+from tests.streams import RtspServer
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="Fail the run if any test is skipped.")
+
+
+def pytest_sessionfinish(session):
+    skipped = session.config.pluginmanager.get_plugin("terminalreporter").stats.get("skipped")
+    if skipped and session.config.getoption("--no-skips"):
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+@pytest.fixture(autouse=True)
+def _no_settings_of_the_user(monkeypatch, tmp_path):
+    for name in list(os.environ):
+        if name.startswith("FACELEARN_"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("FACELEARN_DATA_DIR", str(tmp_path / "data"))
+
+
+@pytest.fixture(scope="session")
+def classic():
+    return load_front_end("classic")
+
+
+@pytest.fixture
+def start(tmp_path):
+    """Starts a service in this process, on the test's data folder. The one started before is stopped first."""
+    warm_up()
+    with ExitStack() as running:
+
+        def start(**settings):
+            running.close()
+            return running.enter_context(in_process(tmp_path / "data", **settings))
+
+        yield start
+
+
+@pytest.fixture
+def api(start):
+    return start()
+
+
+@pytest.fixture
+def launch(tmp_path):
+    """Runs `facelearn serve` as a process of its own, on the test's data folder."""
+    warm_up()
+    with ExitStack() as running:
+        yield lambda *arguments, **options: running.enter_context(Process(tmp_path / "data", *arguments, **options))
+
+
+@pytest.fixture
+def rtsp(tmp_path):
+    with RtspServer(tmp_path) as server:
+        yield server

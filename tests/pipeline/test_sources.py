@@ -1,0 +1,60 @@
+import threading
+import time
+from contextlib import closing
+
+import cv2
+import numpy as np
+
+from facelearn.pipeline.addresses import Address
+from facelearn.pipeline.sources import Source
+from tests.pictures import clip, frames, saved
+from tests.streams import HttpCamera
+from tests.waiting import until
+
+
+def flat(level):
+    return np.full((48, 64, 3), level, np.uint8)
+
+
+def test_a_slow_consumer_gets_the_newest_frame_and_the_drops_are_counted():
+    with HttpCamera([flat(0)]) as camera, closing(Source(Address(camera.url), fps=10)) as source:
+        until(lambda: source.read(1))
+        for level in (50, 100, 150, 200):
+            time.sleep(0.7)  # The consumer's work, during which the picture changes.
+            camera.show([flat(level)])
+            time.sleep(0.7)
+            assert abs(until(lambda: source.read(1)).image.mean() - level) < 5
+        assert source.dropped >= 4 * 5
+
+
+def test_the_resolution_may_change_within_one_h264_stream(tmp_path):
+    small = [cv2.resize(image, (320, 240)) for image in frames("hopper")[:25]]
+    (tmp_path / "two.h264").write_bytes(clip(frames("hopper")[:25], "h264") + clip(small, "h264"))
+    with closing(Source(Address(str(tmp_path / "two.h264")), fps=10)) as source:
+        for shape in ((480, 640, 3), (240, 320, 3), (480, 640, 3)):
+            until(lambda shape=shape: (frame := source.read(1)) and frame.image.shape == shape)
+        assert source.state == ("online", None)
+
+
+def test_an_address_that_gives_one_picture_is_asked_again_and_again():
+    with HttpCamera(document=saved(flat(90))) as camera, closing(Source(Address(camera.url), fps=10)) as source:
+        for _ in range(3):
+            assert abs(until(lambda: source.read(1)).image.mean() - 90) < 5
+        assert source.state == ("online", None)
+
+
+def test_a_web_page_or_a_device_that_is_no_camera_is_offline_with_the_cause():
+    with HttpCamera(document=b"<html>Please sign in</html>") as camera:
+        for location, cause in ((camera.url, "not a video stream"), ("/dev/null", "could not be reached or read")):
+            with closing(Source(Address(location), fps=10)) as source:
+                assert cause in until(lambda: source.state[1])
+
+
+def test_closing_ends_the_reader():
+    with HttpCamera([flat(0)]) as camera:
+        before = set(threading.enumerate())
+        source = Source(Address(camera.url), fps=10)
+        until(lambda: source.read(1))
+        source.close()
+        until(lambda: set(threading.enumerate()) <= before)
+        assert source.read(1) is None

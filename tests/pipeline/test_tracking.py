@@ -1,0 +1,83 @@
+"""The tracker on invented faces, whose looks are unit vectors."""
+
+import random
+
+import numpy as np
+
+from facelearn.pipeline.faces import Box, Face
+from facelearn.pipeline.shots import Crop, Shot
+from facelearn.pipeline.tracking import BEST, LATEST, Tracker
+
+LOOKS = np.eye(4, dtype=np.float32)
+
+
+class Scene:
+    def __init__(self):
+        self.tracker, self.time, self.shots, self.ended = Tracker(same_track=0.5), 0.0, 0, []
+
+    def show(self, people, frames=1, quality=0.8):
+        """`people` maps a person's number to the x of their face."""
+        faces = {Face(Box(x, 100, 80, 80)): person for person, x in people.items()}
+
+        def take(face):
+            self.shots += 1
+            return Shot(Crop(b"", face.box), LOOKS[faces[face]], quality)
+
+        for _ in range(frames):
+            self.time += 0.1
+            self.ended += self.tracker.expire(self.time)
+            self.tracker.update(self.time, list(faces), take)
+
+    @property
+    def people_by_track(self):
+        tracks = [track for track in self.ended + self.tracker.tracks if track.confirmed]
+        return [sorted({int(shot.vector.argmax()) for shot in track.evidence}) for track in tracks]
+
+
+def test_a_long_stay_is_one_track_with_bounded_evidence_and_few_shots():
+    scene = Scene()
+    scene.show({0: 100}, frames=600)
+    (track,) = scene.tracker.tracks
+    assert len(track.evidence) <= BEST + LATEST
+    assert scene.shots < 600 / 2
+    assert track.last_seen == scene.time
+
+
+def test_the_best_shots_outlast_poor_ones():
+    scene = Scene()
+    scene.show({0: 100}, frames=BEST, quality=0.9)
+    scene.show({0: 100}, frames=100, quality=0.3)
+    assert [shot.quality for shot in scene.tracker.tracks[0].evidence] == [0.9] * BEST + [0.3] * LATEST
+
+
+def test_someone_else_in_the_same_spot_is_a_new_track():
+    scene = Scene()
+    scene.show({0: 100}, frames=30)
+    scene.show({1: 100}, frames=30)
+    assert scene.people_by_track == [[0], [1]]
+
+
+def test_one_odd_frame_or_a_short_gap_splits_nothing():
+    scene = Scene()
+    for people, frames in (({0: 100}, 5), ({1: 100}, 1), ({0: 100}, 5), ({}, 10), ({0: 130}, 5)):
+        scene.show(people, frames)
+    assert scene.people_by_track == [[0]]
+
+
+def test_people_who_cross_keep_their_tracks():
+    scene = Scene()
+    for step in range(40):
+        scene.show({0: 10 * step, 1: 405 - 10 * step})
+    assert scene.people_by_track == [[0], [1]]
+
+
+def test_no_track_ever_mixes_two_people_and_every_track_ends():
+    chance = random.Random(0)
+    for _ in range(50):
+        scene = Scene()
+        for _ in range(20):
+            present = chance.sample(range(4), chance.randrange(4))
+            scene.show(dict(zip(present, chance.sample(range(0, 300, 20), 3), strict=False)), chance.randrange(1, 12))
+        scene.show({}, frames=20)
+        assert scene.tracker.tracks == []
+        assert {len(people) for people in scene.people_by_track} == {1}

@@ -1,0 +1,137 @@
+"""Frames to history through the real watcher and match worker, on a clock of the test's own."""
+
+import time
+
+import cv2
+import numpy as np
+import pytest
+
+from facelearn.pipeline.watcher import Watcher
+from facelearn.service.messages import Faces
+from facelearn.service.workers.match import MatchWorker
+from tests.datasets import dataset
+from tests.pictures import empty_room, frames, portrait, side_by_side
+from tests.running import name_in
+
+
+class Camera:
+    def __init__(self, api, id="door"):
+        self.api, self.id, self.time, self.sent = api, id, time.time() - 3600, []
+        self.watcher, self.matcher = Watcher(api.context.front_end, min_face=48), MatchWorker(api.context)
+
+    def play(self, images):
+        for image in images:
+            self.time += 0.1
+            self._send(self.watcher.see(image, self.time))
+
+    def leave(self, seconds):
+        self.time += seconds
+        self._send(self.watcher.wait(self.time))
+
+    def _send(self, sightings):
+        if sightings:
+            self.sent.append(Faces(self.id, len(self.sent), self.api.context.front_end.space.id, sightings))
+            self.matcher.match(self.sent[-1])
+
+
+@pytest.fixture
+def camera(api):
+    api.enroll("Eileen Collins", portrait("collins"))
+    return Camera(api)
+
+
+def test_another_person_in_the_same_spot_is_another_recognition(api, camera):
+    api.enroll("Grace Hopper", portrait("hopper"))
+    camera.play(frames("collins")[:20] + frames("hopper")[20:40])
+    assert api.seen() == ["Eileen Collins", "Grace Hopper"]
+
+
+@pytest.mark.parametrize(("person", "name"), [("collins", "Eileen Collins"), ("hopper", None)])
+def test_coming_back_within_the_gap_is_the_same_visit(api, camera, person, name):
+    for away in (25, 35, 2):
+        camera.play(frames(person)[:20])
+        camera.leave(away)
+    assert api.seen() == [name, name]
+    _, first = api.items("/v1/recognitions")
+    assert first["first_seen"][:19] < first["last_seen"][:19]
+
+
+def test_each_camera_has_visits_of_its_own(api, camera):
+    camera.play(frames("collins")[:10])
+    Camera(api, "gate").play(frames("collins")[:10])
+    assert api.seen(camera_id="door") == api.seen(camera_id="gate") == ["Eileen Collins"]
+
+
+def test_unknown_waits_for_several_good_frames_or_the_end(api, camera):
+    camera.play(frames("hopper")[:4])
+    assert api.seen() == []
+    camera.leave(2)
+    assert api.seen() == [None]
+
+
+def test_a_face_in_a_frame_or_two_is_no_visit(api, camera):
+    camera.play([*frames("hopper")[:2], *empty_room(1)])
+    assert api.seen() == []
+
+
+def test_of_two_faces_in_one_frame_only_one_gets_the_name(api, camera):
+    camera.play([side_by_side(image, cv2.GaussianBlur(image, (0, 0), 1.5)) for image in frames("collins")[:25]])
+    assert sorted(api.seen(), key=bool) == [None, "Eileen Collins"]
+
+
+def test_enrolling_someone_in_view_names_their_visit(api, camera):
+    camera.play(frames("hopper")[:20])
+    (before,) = api.items("/v1/recognitions")
+    api.enroll("Grace Hopper", portrait("hopper"))
+    camera.play(frames("hopper")[20:30])
+    assert [(visit["id"], name_in(visit)) for visit in api.items("/v1/recognitions")] == [
+        (before["id"], "Grace Hopper")
+    ]
+
+
+def test_late_and_repeated_messages_change_nothing(api, camera):
+    camera.play(frames("collins")[:30] + frames("hopper")[:30])
+    camera.leave(2)
+    fields = ("id", "person", "score", "first_seen", "last_seen")
+    before = [[visit[field] for field in fields] for visit in api.items("/v1/recognitions")]
+    for message in reversed(camera.sent):
+        camera.matcher.match(message)
+    assert [[visit[field] for field in fields] for visit in api.items("/v1/recognitions")] == before
+
+
+def test_a_later_message_does_not_undo_the_users_word(api, camera):
+    camera.play(frames("collins")[:15])
+    api.enroll("Her twin", recognition_id=api.items("/v1/recognitions")[0]["id"])
+    camera.play(frames("collins")[15:])
+    assert api.seen() == ["Her twin"]
+
+
+def test_a_message_from_another_feature_space_is_dropped(api, camera):
+    camera.play(frames("collins")[:5])
+    camera.matcher.match(Faces("gate", 1, "another space", camera.sent[-1].sightings))
+    assert api.seen() == ["Eileen Collins"]
+
+
+def test_faces_of_48_pixels_are_named(api, camera):
+    (face,) = api.context.front_end.find(frames("collins")[0], min_size=48)
+    scale = 48 / face.box.width
+    camera.play(
+        [cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA) for image in frames("collins")[:12]]
+    )
+    assert api.seen() == ["Eileen Collins"]
+
+
+@pytest.mark.parametrize("enrolled", [True, False])
+def test_ten_minutes_at_a_desk_often_looking_away_are_one_recognition(api, enrolled):
+    series = dataset("pointing04") / "p05" / "series1"
+    level_row = [cv2.imread(str(series / f"{number}.jpg")) for number in range(40, 53)]
+    if enrolled:
+        api.enroll("p05", *[(series / f"{number}.jpg").read_bytes() for number in (45, 46, 47)])
+    camera, chance = Camera(api), np.random.default_rng(0)
+    began = camera.time
+    while camera.time < began + 600:
+        turn = level_row[6:] if chance.random() < 0.5 else level_row[6::-1]
+        camera.play([turn[0]] * 12 + [pose for pose in turn for _ in range(2)])
+        camera.leave(chance.uniform(10, 25))
+        camera.play([pose for pose in reversed(turn) for _ in range(2)])
+    assert api.seen() == ["p05" if enrolled else None]
