@@ -33,6 +33,8 @@ class Calibration:
     """Taken off the cosine to a single sample, since the best of many matches by chance more often than their mean."""
     frame_allowance: float
     """How far short of the threshold most of a track's frames may fall, when their mean passes it."""
+    caution: float
+    """Added to the threshold for the poorest usable frames, since blurred faces all look somewhat alike."""
     spread: float
     """A face this far past the threshold scores 0.73, and one this far short of it 0.27."""
 
@@ -54,11 +56,15 @@ class Gate:
         """Faces × people, in [0, 1]. A face passes at 0.5, and for one person at most."""
         return self._squashed(self._slack(self._likeness(faces)))
 
-    def track_scores(self, frames: Floats, weights: Floats) -> Floats:
-        """The same for one track. Its frames' mean must pass, and most of the frames must come close by themselves."""
+    def track_scores(self, frames: Floats, weights: Floats, *, doubt: float = 0.0) -> Floats:
+        """The same for one track. Its frames' mean must pass, and most of the frames must come close by themselves.
+
+        `doubt` runs from 0 for good frames to 1 for barely usable ones.
+        """
         likeness = self._likeness(np.vstack([unit(weights @ frames), frames]))
         typical = np.quantile(self._excess(likeness[1:]), 0.5, axis=0, method="lower")
-        return self._squashed(np.minimum(self._slack(likeness[:1])[0], typical + self._calibration.frame_allowance))
+        slack = np.minimum(self._slack(likeness[:1])[0], typical + self._calibration.frame_allowance)
+        return self._squashed(slack - doubt * self._calibration.caution)
 
     def excess(self, faces: Floats) -> Floats:
         """Faces × people: how far each likeness is past the threshold, whoever else the face also resembles."""

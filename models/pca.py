@@ -7,6 +7,12 @@ from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
 
+SHRINKAGE = 0.4
+"""Of the mean variance, added to each: directions in which the few known people never vary would be blown up."""
+SHARED_DIRECTIONS = 8
+EVENNESS = 0.3
+"""From 0, components as they come, to 1, all of one variance. The broad first ones are where look-alikes agree."""
+
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Projection:
@@ -32,19 +38,23 @@ def fit_pca(rows: Floats, components: int) -> Projection:
     return Projection(mean, _eigen(_scatter(rows - mean))[1][:, :components].astype(np.float32))
 
 
-def fit_discriminant(rows: Floats, changes: Floats, components: int, *, shrinkage: float) -> Projection:
-    """Principal components of `rows` after whitening `changes`, the differences between views of one person.
+def fit_discriminant(rows: Floats, changes: Floats, shifts: Floats, components: int) -> Projection:
+    """Principal components of `rows` after whitening `changes` and removing the main directions of `shifts`.
 
-    Pose, light and framing move a face's features further than identity does, so plain PCA keeps mostly those.
-    `shrinkage` adds that multiple of the mean variance of `changes` to every direction: without it, directions in
-    which the few known people happen not to vary would be blown up.
+    `changes` are differences between views of one person. Pose and expression move a face's features further than
+    identity does, so plain PCA keeps mostly those. `shifts` are what a camera or a room adds to everybody alike,
+    which would make strangers in that room resemble each other.
     """
     variances, directions = _eigen(_scatter(changes))
     if variances[0] <= 0:
         raise ValueError("the views of each person are all the same")
-    whitening = (directions / np.sqrt(variances + shrinkage * variances.mean())).astype(np.float32)
-    whitened = fit_pca(rows @ whitening, components)
-    return Projection(rows.mean(axis=0, dtype=np.float64).astype(np.float32), whitening @ whitened.axes)
+    whitening = directions / np.sqrt(variances + SHRINKAGE * variances.mean())
+    shared = _eigen(_scatter(shifts @ whitening))[1][:, : min(SHARED_DIRECTIONS, len(shifts))]
+    cleaning = (whitening - whitening @ shared @ shared.T).astype(np.float32)
+    cleaned = rows @ cleaning
+    pca = fit_pca(cleaned, components)
+    axes = cleaning @ pca.axes / np.maximum(pca(cleaned).std(axis=0), 1e-6) ** EVENNESS
+    return Projection(rows.mean(axis=0, dtype=np.float64).astype(np.float32), axes.astype(np.float32))
 
 
 def fit_regression(rows: Floats, targets: Floats, *, shrinkage: float) -> Projection:
@@ -56,7 +66,7 @@ def fit_regression(rows: Floats, targets: Floats, *, shrinkage: float) -> Projec
     return Projection(mean, np.linalg.solve(scatter, centred.T @ targets / len(rows)).astype(np.float32))
 
 
-def _scatter(rows: Floats) -> NDArray[np.float64]:
+def _scatter(rows: NDArray[np.floating]) -> NDArray[np.float64]:
     return np.asarray(rows.T @ rows, np.float64) / len(rows)
 
 

@@ -11,7 +11,7 @@ from facelearn.models.gate import Gate
 from facelearn.models.pca import unit
 from facelearn.pipeline.faces import Vectors
 from facelearn.pipeline.frontends import FeatureSpace
-from facelearn.pipeline.quality import USABLE
+from facelearn.pipeline.quality import GOOD, USABLE
 
 THRESHOLD = 0.5
 FEWEST_FRAMES = 2
@@ -65,7 +65,8 @@ class Recognizer:
         if self._gate is None or not len(frames):
             return NOBODY
         names = self._names(np.vstack([unit(weights @ frames), frames]))
-        decision = _decision(self._gate.people, self._gate.track_scores(frames, weights), names)
+        doubt = float(np.interp(np.average(weights, weights=weights), (USABLE, GOOD), (1, 0)))
+        decision = _decision(self._gate.people, self._gate.track_scores(frames, weights, doubt=doubt), names)
         return decision if len(frames) >= FEWEST_FRAMES else decision.refused()
 
     def resembles(self, vectors: Vectors | Sequence[Vectors], *, besides: int | None) -> int | None:

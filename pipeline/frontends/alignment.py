@@ -26,7 +26,7 @@ def view(patch: Image, pose: Pose) -> Vectors:
 
 def align(patch: Image, coarse: Projection, fine: Projection) -> Pose:
     pose = AS_BOXED
-    for step in (coarse, fine, fine):
+    for step in (coarse, coarse, fine, fine):
         pose = pose @ similarity(*step(view(patch, pose).ravel()).tolist())
     return pose
 

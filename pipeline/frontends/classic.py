@@ -11,14 +11,19 @@ from numpy.typing import NDArray
 from facelearn.models.gate import Calibration
 from facelearn.models.pca import Projection, fit_discriminant
 from facelearn.pipeline.faces import Image, Vectors
+from facelearn.pipeline.frontends.disturbances import Conditions, misaligned
 from facelearn.pipeline.frontends.histograms import CELLS, folded, histograms
-from facelearn.pipeline.frontends.patches import CROP, Framing, Pose, similarity
+from facelearn.pipeline.frontends.patches import CROP, Framing, Pose
 
 FRAMING = Framing(0.74, 0.86, lowered=0.02)
 """Brows to chin, without hair or background: those change by the day, or are shared by everyone in a room."""
 BINS = 12
 FEATURES = CELLS * CELLS * BINS // 2
 DIMENSIONS = 256
+
+ROOMS = 150
+FACES_A_ROOM = 64
+SIMULATION_WEIGHT = 0.4
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -27,13 +32,20 @@ class ClassicSpace:
     projection: Projection
 
     name: ClassVar = "classic"
-    version: ClassVar = 1
+    version: ClassVar = 2
     dimensions: ClassVar = DIMENSIONS
     shapes: ClassVar[dict[str, tuple[int, ...]]] = {"mean": (FEATURES,), "axes": (FEATURES, DIMENSIONS)}
-    same_track: ClassVar = 0.4
-    same_visit: ClassVar = 0.7
+    same_track: ClassVar = 0.45
+    same_visit: ClassVar = 0.62
     calibration: ClassVar = Calibration(
-        floor=0.46, growth=0.015, usual=0.1, margin=0.05, sample_discount=0.1, frame_allowance=0.1, spread=0.1
+        floor=0.49,
+        growth=0.01,
+        usual=0.16,
+        margin=0.05,
+        sample_discount=0.1,
+        frame_allowance=0.1,
+        caution=0.08,
+        spread=0.1,
     )
 
     @classmethod
@@ -42,7 +54,12 @@ class ClassicSpace:
 
     @staticmethod
     def features(patch: Image, pose: Pose) -> Vectors:
-        return _features(FRAMING.cut(patch, pose))
+        # Light multiplies, and changes slowly across a face: in logarithms a high-pass takes it out.
+        logs = np.log(FRAMING.cut(patch, pose) + 10)
+        even = 100 * (logs - cv2.GaussianBlur(logs, (0, 0), 3))
+        # Differences between interpolated pixels give truer angles than those that span two of the crop's own.
+        smooth = cv2.resize(even, (2 * CROP, 2 * CROP), interpolation=cv2.INTER_CUBIC)
+        return folded(histograms(np.asarray(smooth, np.float32), BINS))
 
     def learner_input(self, vectors: Vectors) -> Vectors:
         # A unit vector's values spread by 1/√d, so this keeps four standard deviations either side.
@@ -50,29 +67,18 @@ class ClassicSpace:
 
     @classmethod
     def fit(cls, faces: Sequence[tuple[Image, Pose]], people: NDArray[np.intp]) -> dict[str, Vectors]:
-        """Whitens how one person's photos differ, and how a photo differs from a disturbed copy of itself."""
         random = np.random.default_rng(0)
         rows = np.array([cls.features(patch, pose) for patch, pose in faces])
-        disturbed = np.array([_features(_disturbed(patch, pose, random)) for patch, pose in faces])
-        changes = [0.5 * (disturbed - rows) / len(rows) ** 0.5]
+
+        def changes_under(conditions: Conditions) -> Vectors:
+            chosen = random.choice(len(faces), FACES_A_ROOM, replace=False)
+            views = [(conditions.applied(faces[n][0], random), misaligned(faces[n][1], random)) for n in chosen]
+            return np.asarray([cls.features(*view) for view in views] - rows[chosen], np.float32)
+
+        rooms = np.array([changes_under(Conditions.draw(random)) for _ in range(ROOMS)])
+        # Scaled so that real photos of one person decide the whitening, and the simulation only fills their gaps.
+        changes = [SIMULATION_WEIGHT * rooms.reshape(-1, FEATURES) / (ROOMS * FACES_A_ROOM) ** 0.5]
         repeated = [rows[people == person] for person in np.flatnonzero(np.bincount(people) > 1)]
         changes += [(own - own.mean(axis=0)) / sum(map(len, repeated)) ** 0.5 for own in repeated]
-        projection = fit_discriminant(rows, np.concatenate(changes), DIMENSIONS, shrinkage=0.4)
+        projection = fit_discriminant(rows, np.concatenate(changes), rooms.mean(axis=1), DIMENSIONS)
         return {"mean": projection.mean, "axes": projection.axes}
-
-
-def _features(crop: Vectors) -> Vectors:
-    # Differences between interpolated pixels give truer angles than differences that span two of the crop's own.
-    smooth = cv2.resize(crop, (2 * CROP, 2 * CROP), interpolation=cv2.INTER_CUBIC)
-    return folded(histograms(np.asarray(smooth, np.float32), BINS))
-
-
-def _disturbed(patch: Image, pose: Pose, random: np.random.Generator) -> Vectors:
-    """The crop as another frame might show it: blurred, a little misaligned, relit and noisy."""
-    if random.random() < 0.5:
-        patch = np.asarray(cv2.GaussianBlur(patch, (0, 0), random.uniform(0.5, 1.6)), np.uint8)
-    crop = FRAMING.cut(patch, pose @ similarity(*random.normal(size=4) * (0.012, 0.012, 0.025, 0.025)))
-    across, down, gamma = random.normal(size=3) * (0.3, 0.2, 0.25)
-    ramp = np.linspace(-1, 1, CROP)
-    relit = 255 * (crop / 255) ** np.exp(gamma) * np.exp(across * ramp + down * ramp[:, None])
-    return np.asarray(relit + random.normal(size=crop.shape) * random.uniform(0, 2), np.float32)

@@ -26,7 +26,7 @@ class PaperSpace:
     high: Vectors
 
     name: ClassVar = "paper"
-    version: ClassVar = 1
+    version: ClassVar = 2
     dimensions: ClassVar = DIMENSIONS
     shapes: ClassVar[dict[str, tuple[int, ...]]] = {
         "mean": (FEATURES,),
@@ -34,10 +34,17 @@ class PaperSpace:
         "low": (DIMENSIONS,),
         "high": (DIMENSIONS,),
     }
-    same_track: ClassVar = 0.4
+    same_track: ClassVar = 0.65
     same_visit: ClassVar = 0.85
     calibration: ClassVar = Calibration(
-        floor=0.66, growth=0.015, usual=0.1, margin=0.05, sample_discount=0.1, frame_allowance=0.1, spread=0.1
+        floor=0.65,
+        growth=0.01,
+        usual=0.2,
+        margin=0.05,
+        sample_discount=0.1,
+        frame_allowance=0.1,
+        caution=0.08,
+        spread=0.1,
     )
 
     @classmethod

@@ -1,0 +1,239 @@
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
+
+import av
+import cv2
+import numpy as np
+import pytest
+from skimage import data
+
+from facelearn.pipeline.faces import Box, Face
+from facelearn.pipeline.frontends import load_front_end
+from facelearn.pipeline.frontends.alignment import Aligner
+from facelearn.pipeline.frontends.alignment_fitting import fit_alignment
+from facelearn.pipeline.frontends.arrays import SHIPPED
+from facelearn.pipeline.frontends.fitting import fit_projection
+from facelearn.pipeline.frontends.histograms import histograms, mirrored
+from facelearn.pipeline.frontends.patches import box_at, patch_around
+from tests.datasets import collins, dataset, hopper
+
+
+@pytest.fixture(scope="module")
+def classic():
+    return load_front_end("classic")
+
+
+@pytest.fixture(scope="module", params=["classic", "paper"])
+def front_end(request):
+    return load_front_end(request.param)
+
+
+@pytest.fixture(scope="module", params=[collins, hopper])
+def portrait(request, classic):
+    photo = request.param()
+    (face,) = classic.find(photo, min_size=48)
+    return photo, face
+
+
+def scaled(image, factor):
+    return cv2.resize(
+        image, None, fx=factor, fy=factor, interpolation=cv2.INTER_AREA if factor < 1 else cv2.INTER_CUBIC
+    )
+
+
+def jpeg(image, level):
+    return cv2.imdecode(cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, level])[1], cv2.IMREAD_COLOR)
+
+
+def frames(path, step):
+    with av.open(path) as container:
+        return [frame.to_ndarray(format="bgr24") for frame in islice(container.decode(video=0), 0, None, step)]
+
+
+@pytest.mark.parametrize("size", [48, 57, 75, 130, 300, 700])
+def test_a_portrait_holds_one_face_at_any_size(classic, portrait, size):
+    photo, face = portrait
+    factor = size / face.box.width
+    image = jpeg(scaled(photo, factor), 60)
+    (found,) = classic.find(image, min_size=48)
+    assert found.box.overlap(face.box.scaled(factor)) > 0.8
+    assert classic.describe(image, found) @ classic.describe(photo, face) > 0.8
+
+
+def test_a_face_that_fills_its_photo_is_found(classic, portrait):
+    photo, face = portrait
+    tight = photo[face.box.grown(-0.03).slices]
+    (found,) = classic.find(tight, min_size=48)
+    assert found.box == found.box.within(tight)
+    assert classic.describe(tight, found) @ classic.describe(photo, face) > 0.85
+
+
+def test_a_small_face_in_a_large_photo_is_found(classic):
+    photo, person = np.full((3000, 4000, 3), 120, np.uint8), scaled(collins(), 0.5)
+    photo[2550:2806, 2500:2756] = person
+    (found,) = classic.find(photo, min_size=48)
+    assert found.box.overlap(classic.find(person, min_size=48)[0].box.moved(2500, 2550)) > 0.8
+
+
+def test_two_faces_come_largest_first_and_sizes_can_be_limited(classic):
+    pair = np.hstack([collins(), hopper()[:512]])
+    for search in (classic.find, classic.detect):
+        assert [face.box.x > 512 for face in search(pair, min_size=48)] == [True, False]
+        assert [face.box.x > 512 for face in search(pair, min_size=170)] == [True]
+    assert [face.box.x > 512 for face in classic.detect(pair, min_size=48, max_size=130)] == [False]
+
+
+def test_a_window_around_a_small_face_gives_the_same_features_as_the_whole_frame(classic, portrait):
+    photo, face = portrait
+    frame = scaled(photo, 48 / face.box.width)
+    (whole,) = classic.detect(frame, min_size=48)
+    window = whole.box.grown(0.4).within(frame)
+    (near,) = classic.detect(frame[window.slices], min_size=48, max_size=60)
+    assert classic.describe(frame, near.moved(window.x, window.y)) @ classic.describe(frame, whole) > 0.95
+
+
+@pytest.mark.parametrize("shape", [(0, 0, 3), (1, 1), (1, 5000, 3), (3000, 2), (47, 47, 3), (480, 640)])
+def test_noise_of_any_shape_holds_no_face(classic, shape):
+    noise = np.random.default_rng(0).integers(256, size=shape, dtype=np.uint8)
+    assert classic.detect(noise, min_size=48) == classic.find(noise, min_size=48) == []
+
+
+@pytest.mark.parametrize("name", ["brick", "chelsea", "coffee", "coins", "grass", "gravel", "rocket", "text"])
+def test_photos_of_other_things_hold_no_face(classic, name):
+    assert classic.find(getattr(data, name)(), min_size=48) == []
+
+
+def test_video_of_other_things_holds_no_face(classic):
+    images = [frame for path in dataset("clips/nofaces").iterdir() for frame in frames(path, 15)]
+    assert len(images) > 50
+    assert [face for image in images for face in classic.detect(image, min_size=48)] == []
+
+
+def test_a_face_behind_glasses_is_found_beside_a_clear_one(classic):
+    images = frames(dataset("clips/groups") / "face-demographics-walking-and-pause.gif", 3)
+    counts = [len(classic.detect(image, min_size=48)) for image in images[len(images) // 2 :]]
+    assert np.median(counts) >= 2
+
+
+def test_a_face_like_print_is_not_a_face(classic):
+    images = [frame for path in dataset("signers/skull_sweater").iterdir() for frame in frames(path, 8)]
+    centers = np.array([face.box.center for image in images for face in classic.detect(image, min_size=48)])
+    assert len(centers) > 0.8 * len(images)
+    assert np.ptp(centers[:, 1]) < 50
+
+
+def test_vectors_are_unit_and_the_same_from_gray(front_end, portrait):
+    photo, face = portrait
+    vector = front_end.describe(photo, face)
+    assert (vector.dtype, vector.shape) == (np.float32, (front_end.space.dimensions,))
+    assert vector @ vector == pytest.approx(1, abs=1e-5)
+    np.testing.assert_array_equal(front_end.describe(cv2.cvtColor(photo, cv2.COLOR_BGR2GRAY), face), vector)
+
+
+def test_the_learner_gets_values_that_spread_within_the_unit_range(front_end, portrait):
+    vector = front_end.describe(*portrait)
+    rows = front_end.space.learner_input(np.array([vector, 100 * vector]))
+    assert (rows.min(), rows.max()) == (0, 1)
+    assert 0.05 < rows[0].std() < 0.25
+
+
+def test_a_stored_sample_gives_nearly_the_same_vector(front_end, portrait):
+    photo, face = portrait
+    window, factor = face.box.grown(0.4).within(photo), min(1, 128 / face.box.width)
+    stored = jpeg(scaled(photo[window.slices], factor), 90), face.moved(-window.x, -window.y).scaled(factor)
+    assert front_end.describe(*stored) @ front_end.describe(photo, face) > 0.97
+
+
+def test_alignment_undoes_a_tilted_head(classic, portrait):
+    photo, face = portrait
+    tilted = cv2.warpAffine(photo, cv2.getRotationMatrix2D(face.box.center, 10, 1), photo.shape[1::-1])
+    (found,) = classic.find(tilted, min_size=48)
+    assert classic.describe(tilted, found) @ classic.describe(photo, face) > 0.9
+
+
+def test_a_box_cut_by_the_edge_gives_nearly_the_same_vector(classic, portrait):
+    photo, face = portrait
+    left = face.box.x + face.box.width // 10
+    cut = Face(face.box.moved(-left, 0).within(photo[:, left:]))
+    assert classic.describe(photo[:, left:], cut) @ classic.describe(photo, face) > 0.9
+
+
+def test_a_box_outside_the_image_is_an_error(classic):
+    with pytest.raises(ValueError, match="outside the image"):
+        classic.describe(collins(), Face(Box(900, 0, 60, 60)))
+
+
+def test_strangers_under_one_harsh_light_stay_apart(classic):
+    light, vectors = np.exp(np.linspace(0.4, -1.6, 112))[:, None], []
+    for person in range(1, 21):
+        photo = cv2.imread(str(dataset("orl") / f"s{person}" / "1.pgm"), cv2.IMREAD_GRAYSCALE)
+        (face,) = classic.find(photo, min_size=48)
+        vectors.append([classic.describe(image, face) for image in (photo, np.uint8((photo * light).clip(0, 255)))])
+    plain, lit = np.swapaxes(vectors, 0, 1)
+    assert np.sum(plain * lit, axis=1).min() > classic.space.calibration.floor + 0.1
+    assert np.triu(lit @ lit.T, 1).max() < classic.space.calibration.floor
+
+
+def test_mirrored_histograms_are_those_of_the_mirror_image():
+    crop = np.random.default_rng(0).uniform(0, 255, (24, 24)).astype(np.float32)
+    np.testing.assert_allclose(mirrored(histograms(crop, 12)), histograms(crop[:, ::-1].copy(), 12), atol=1e-3)
+
+
+def test_threads_can_share_a_front_end(classic):
+    images = [scaled(photo(), factor) for photo in (collins, hopper) for factor in (0.5, 0.7)] * 6
+    with ThreadPoolExecutor(6) as pool:
+        found = list(pool.map(lambda image: classic.detect(image, min_size=48), images))
+    assert found == [classic.detect(image, min_size=48) for image in images[:4]] * 6
+
+
+def test_an_unknown_front_end_is_refused():
+    with pytest.raises(ValueError, match="no front end 'best'"):
+        load_front_end("best")
+
+
+def test_the_other_front_ends_projection_is_refused():
+    with pytest.raises(ValueError, match="fitted for 'paper', not for 'classic'"):
+        load_front_end("classic", SHIPPED / "paper.npz")
+
+
+@pytest.mark.parametrize(
+    ("write", "cause"),
+    [
+        (lambda path: None, "No such file"),
+        (lambda path: path.write_bytes(b""), "not a projection"),
+        (lambda path: path.write_bytes((SHIPPED / "classic.npz").read_bytes()[:5000]), "not a projection"),
+        (lambda path: np.savez(path, other=[1]), "not a projection"),
+        (lambda path: np.savez(path, kind="classic", mean=np.array([{}])), "not a projection"),
+        (lambda path: np.savez(path, kind="classic", mean=np.zeros(3)), "'mean' must be"),
+        (lambda path: np.savez(path, kind="classic", mean=np.full(384, np.nan)), "finite"),
+    ],
+)
+def test_a_bad_projection_is_refused_with_its_cause(tmp_path, write, cause):
+    write(tmp_path / "own.npz")
+    with pytest.raises(ValueError, match=cause):
+        load_front_end("classic", tmp_path / "own.npz")
+
+
+def test_a_fitted_projection_is_a_new_space_that_tells_other_people_apart(front_end, tmp_path):
+    photos = ((path.parent.name, cv2.imread(str(path))) for path in sorted(dataset("orl").glob("*/*.pgm"))[:300])
+    assert fit_projection(front_end.name, photos, tmp_path / "own") == 300
+    own = load_front_end(front_end.name, tmp_path / "own")
+    assert own.space.id != front_end.space.id == load_front_end(front_end.name).space.id
+    images = collins(), jpeg(scaled(collins(), 0.6), 50), hopper()
+    first, again, other = (own.describe(image, own.find(image, min_size=48)[0]) for image in images)
+    assert first @ again > 0.8 > 0.5 > first @ other
+
+
+def test_copies_of_one_face_are_too_few_to_fit_on(tmp_path):
+    with pytest.raises(ValueError, match="found 1 different ones, and 'paper' needs 65"):
+        fit_projection("paper", [("collins", collins()[:220, 120:330])] * 70, tmp_path / "own")
+    assert not (tmp_path / "own").exists()
+
+
+def test_a_fitted_aligner_moves_a_careless_box_back(classic, tmp_path):
+    photos = (cv2.imread(str(path)) for path in sorted(dataset("lfw/strangers").glob("*/*.jpg"))[:400])
+    assert fit_alignment(photos, tmp_path / "own") > 350
+    aligner, (face,) = Aligner.load(tmp_path / "own"), classic.find(hopper(), min_size=48)
+    careless = face.box.moved(20, -20)
+    corrected = box_at(aligner.pose(patch_around(hopper(), careless)), careless)
+    assert careless.overlap(face.box) < 0.75 < 0.85 < corrected.overlap(face.box)
