@@ -2,25 +2,24 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import partial
 from typing import BinaryIO
 
 import numpy as np
 
 from facelearn.pipeline.clips import read_clip
 from facelearn.pipeline.faces import Box, Image, Vectors
+from facelearn.pipeline.follower import Follower
 from facelearn.pipeline.frontends import FrontEnd
 from facelearn.pipeline.photos import NotAPhoto, read_photo
 from facelearn.pipeline.quality import USABLE
 from facelearn.pipeline.rejections import Reason, Rejected
-from facelearn.pipeline.scanner import Scanner
 from facelearn.pipeline.shots import Shot, likeness
-from facelearn.pipeline.tracking import CONFIRMED, Track, Tracker
+from facelearn.pipeline.tracking import CONFIRMED, Track
 from facelearn.pipeline.uploads import UploadLimits
 from facelearn.pipeline.zones import Zone
 
 RIVAL = 0.7
-"""Someone else who shows in this share as many frames as the main person makes a clip ambiguous."""
+"""Someone else who is there for this share as many frames as the main person makes a clip ambiguous."""
 SAME_FRAME = 0.995
 """A cosine above which a frame adds nothing to one that is already chosen."""
 TICK = 0.1
@@ -81,6 +80,16 @@ class _Subject:
     def vectors(self) -> Vectors:
         return np.stack([shot.vector for shot in self.shots.values()])
 
+    @property
+    def presence(self) -> int:
+        """The frames in which they were there, found or not: the detector misses some people far more than others."""
+        return min(max(self.shots) - min(self.shots) + 1, 2 * len(self.shots))
+
+    def interrupts(self, other: "_Subject") -> bool:
+        """Whether this only covers the other's face for a while, who is there before and after."""
+        within = min(other.shots) < min(self.shots) and max(self.shots) < max(other.shots)
+        return within and self.shots.keys().isdisjoint(other.shots) and self.box.overlap(other.box) > 0
+
 
 class Collector:
     """Takes the frames of a clip or a recording, then gives varied samples of its main person."""
@@ -89,32 +98,31 @@ class Collector:
         self._front_end = front_end
         self._zones = zones
         self._min_face = min_face
-        self._scanner = Scanner(front_end, min_face=min_face)
-        self._tracker = Tracker(same_track=front_end.space.same_track, every_frame=True)
+        self._follower = Follower(front_end, min_face=min_face, every_frame=True)
         self._by_track: dict[Track, _Subject] = {}
         self.frames = 0
 
     def add(self, image: Image) -> None:
         time = self.frames * TICK
-        self._tracker.expire(time)
-        faces = self._scanner.scan(image, time, self._tracker.boxes, self._zones)
-        for track in self._tracker.update(time, faces, partial(Shot.take, self._front_end, image)):
+        self._follower.tracker.expire(time)
+        for track in self._follower.follow(image, time, self._zones):
             self._by_track.setdefault(track, _Subject(track.box)).shots[self.frames] = track.latest[-1]
         self.frames += 1
 
     def samples(self, limit: int) -> Samples:
         subjects = self._subjects()
-        if not subjects:
+        lasting = [subject for subject in subjects if len(subject.shots) >= min(CONFIRMED, self.frames)]
+        if not lasting:
             raise _no_face(self._min_face)
-        main = subjects[0]
-        rivals = [subject for subject in subjects if len(subject.shots) >= RIVAL * len(main.shots)]
+        main = lasting[0]
+        rivals = [s for s in subjects if s.presence >= RIVAL * main.presence - CONFIRMED and not s.interrupts(main)]
         if len(rivals) > 1:
             detail = f"{len(rivals)} people show for about as long as each other. Film the person alone."
             raise Rejected(Reason.SEVERAL_FACES, detail, [subject.box for subject in rivals])
         usable = [shot for shot in main.shots.values() if shot.quality >= USABLE]
         if not usable:
             raise Rejected(Reason.LOW_QUALITY, POOR)
-        return Samples(varied(usable, limit), bystanders=len(subjects) - 1)
+        return Samples(varied(usable, limit), bystanders=len(lasting) - 1)
 
     def _subjects(self) -> list[_Subject]:
         """Longest first. Tracks are joined if they look alike and never share a frame."""
@@ -127,8 +135,7 @@ class Collector:
                     break
             else:
                 subjects.append(_Subject(part.box, dict(part.shots)))
-        lasting = [subject for subject in subjects if len(subject.shots) >= min(CONFIRMED, self.frames)]
-        return sorted(lasting, key=lambda subject: -len(subject.shots))
+        return sorted(subjects, key=lambda subject: -subject.presence)
 
 
 def varied(shots: list[Shot], limit: int) -> list[Shot]:

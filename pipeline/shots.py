@@ -13,6 +13,8 @@ from facelearn.pipeline.quality import quality
 MARGIN = 0.4
 MAX_FACE = 128
 JPEG_QUALITY = 92
+LUCKY_PAIR = 0.08
+"""What the closest of many pairs of frames may owe to chance."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +52,7 @@ class Shot:
 
 
 def likeness(first: Vectors, second: Vectors) -> float:
-    """The cosine between the means of two sets of vectors."""
+    """Of two tracks: the cosine of their means, or of their closest frames, which may share only one pose."""
     a, b = first.mean(axis=0), second.mean(axis=0)
-    return float(a @ b / max(np.linalg.norm(a) * np.linalg.norm(b), 1e-9))
+    of_means = a @ b / max(np.linalg.norm(a) * np.linalg.norm(b), 1e-9)
+    return float(max(of_means, (first @ second.T).max() - LUCKY_PAIR))

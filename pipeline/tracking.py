@@ -28,6 +28,8 @@ class Track:
     shots: int = 0
     shot_at: float = 0.0
     shot_box: Box = field(default=Box(0, 0, 0, 0))
+    unbroken: bool = False
+    """Whether the picture of the face has changed only slowly, frame by frame, since the last shot."""
     best: list[Shot] = field(default_factory=list)
     latest: deque[Shot] = field(default_factory=lambda: deque(maxlen=LATEST))
 
@@ -53,6 +55,7 @@ class Track:
 
     def add(self, shot: Shot, box: Box, time: float) -> None:
         self.shots += 1
+        self.unbroken = True
         self.box = self.shot_box = box
         self.last_seen = self.shot_at = time
         self.latest.append(shot)
@@ -60,15 +63,24 @@ class Track:
 
 
 class Tracker:
-    """A shot joins a track only if it resembles the track's latest ones, so evidence never mixes two people."""
+    """A shot joins a track if it resembles the track's latest ones, so that evidence never mixes two people.
+
+    It also joins if the face has stayed put: a hand over the mouth changes the features, but not the person.
+    """
 
     def __init__(self, *, same_track: float, every_frame: bool = False) -> None:
         self._same_track = same_track
         self._every_frame = every_frame
+        self._time = -math.inf
         self.tracks: list[Track] = []
 
-    def update(self, time: float, faces: Sequence[Face], take: Callable[[Face], Shot]) -> list[Track]:
+    def update(
+        self, time: float, faces: Sequence[Face], take: Callable[[Face], Shot], is_steady: Callable[[Box], bool]
+    ) -> list[Track]:
         """Assign a frame's faces and return the tracks that got a new shot. `take` is called only where needed."""
+        for track in self.tracks:
+            track.unbroken = track.unbroken and track.last_seen == self._time and is_steady(track.box)
+        self._time = time
         near = [[track for track in self.tracks if track.reaches(face.box, time)] for face in faces]
         shots: dict[int, Shot] = {}
         for index, (face, tracks) in enumerate(zip(faces, near, strict=True)):
@@ -82,7 +94,8 @@ class Tracker:
         owners: dict[int, Track] = {}
         # A confirmed track comes first, or one odd frame would start a rival that inherits the face.
         for resemblance, index, track in sorted(pairs, key=lambda pair: (not pair[2].confirmed, -pair[0])):
-            if resemblance >= self._same_track and index not in owners and track not in owners.values():
+            stayed = track.unbroken and track.box.overlap(faces[index].box) > 0.5
+            if (stayed or resemblance >= self._same_track) and index not in owners and track not in owners.values():
                 owners[index] = track
         for index, shot in shots.items():
             if index not in owners:

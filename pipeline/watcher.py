@@ -2,16 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 
 from facelearn.pipeline.faces import Box, Image, Vectors
+from facelearn.pipeline.follower import Follower
 from facelearn.pipeline.frontends import FrontEnd
 from facelearn.pipeline.quality import USABLE
-from facelearn.pipeline.scanner import Scanner
-from facelearn.pipeline.shots import Crop, Shot
-from facelearn.pipeline.tracking import CONFIRMED, Track, Tracker
+from facelearn.pipeline.shots import Crop
+from facelearn.pipeline.tracking import CONFIRMED, Track
 from facelearn.pipeline.zones import Zone
 
 CROPS = 4
@@ -33,15 +32,13 @@ class Sighting:
 
 class Watcher:
     def __init__(self, front_end: FrontEnd, *, min_face: int) -> None:
-        self._front_end = front_end
-        self._scanner = Scanner(front_end, min_face=min_face)
-        self._tracker = Tracker(same_track=front_end.space.same_track)
+        self._follower = Follower(front_end, min_face=min_face)
+        self._tracker = self._follower.tracker
 
     def see(self, image: Image, time: float, zones: Sequence[Zone] = ()) -> list[Sighting]:
         """Every track if this frame added evidence or ended one; otherwise nothing."""
         ended = self._tracker.expire(time)
-        faces = self._scanner.scan(image, time, self._tracker.boxes, zones)
-        changed = self._tracker.update(time, faces, partial(Shot.take, self._front_end, image))
+        changed = self._follower.follow(image, time, zones)
         return _sightings(ended, ended=True) + _sightings(self._tracker.tracks if changed else [], ended=False)
 
     def wait(self, time: float) -> list[Sighting]:

@@ -56,6 +56,11 @@ def test_two_people_for_equally_long_are_never_guessed_between(classic):
         assert (rejection.reason, len(rejection.boxes)) == ("several_faces", 2)
 
 
+def test_nobody_is_picked_from_a_group_because_the_detector_finds_them_more_often(classic):
+    for name in ("face-demographics-walking-and-pause", "head-pose-face-detection-female-and-male"):
+        assert rejection_of((dataset("clips/groups") / f"{name}.gif").read_bytes(), classic).reason == "several_faces"
+
+
 def test_someone_who_leaves_and_returns_is_one_person(classic):
     assert samples_of(clip([*frames("hopper")[:25], *empty_room(2), *frames("hopper")[25:]]), classic).bystanders == 0
 

@@ -15,7 +15,7 @@ class Scene:
     def __init__(self):
         self.tracker, self.time, self.shots, self.ended = Tracker(same_track=0.5), 0.0, 0, []
 
-    def show(self, people, frames=1, quality=0.8):
+    def show(self, people, frames=1, quality=0.8, steady=False):
         """`people` maps a person's number to the x of their face."""
         faces = {Face(Box(x, 100, 80, 80)): person for person, x in people.items()}
 
@@ -26,7 +26,7 @@ class Scene:
         for _ in range(frames):
             self.time += 0.1
             self.ended += self.tracker.expire(self.time)
-            self.tracker.update(self.time, list(faces), take)
+            self.tracker.update(self.time, list(faces), take, lambda _: steady)
 
     @property
     def people_by_track(self):
@@ -55,6 +55,22 @@ def test_someone_else_in_the_same_spot_is_a_new_track():
     scene.show({0: 100}, frames=30)
     scene.show({1: 100}, frames=30)
     assert scene.people_by_track == [[0], [1]]
+
+
+def test_a_face_that_stays_put_keeps_its_track_when_its_features_jump():
+    scene = Scene()
+    scene.show({0: 100}, frames=30, steady=True)
+    scene.show({1: 100}, frames=30, steady=True)
+    assert len(scene.people_by_track) == 1
+
+
+def test_a_cut_between_two_shots_is_remembered_until_the_next():
+    for before in range(20, 24):
+        scene = Scene()
+        scene.show({0: 100}, frames=before, steady=True)
+        scene.show({1: 100}, steady=False)
+        scene.show({1: 100}, frames=30, steady=True)
+        assert scene.people_by_track == [[0], [1]]
 
 
 def test_one_odd_frame_or_a_short_gap_splits_nothing():

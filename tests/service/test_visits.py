@@ -6,12 +6,14 @@ import cv2
 import numpy as np
 import pytest
 
+from facelearn.pipeline.clips import read_clip
 from facelearn.pipeline.watcher import Watcher
 from facelearn.service.messages import Faces
 from facelearn.service.workers.match import MatchWorker
 from tests.datasets import dataset
 from tests.pictures import empty_room, frames, portrait, side_by_side
 from tests.running import name_in
+from tests.uploads import LIMITS
 
 
 class Camera:
@@ -135,3 +137,16 @@ def test_ten_minutes_at_a_desk_often_looking_away_are_one_recognition(api, enrol
         camera.leave(chance.uniform(10, 25))
         camera.play([pose for pose in reversed(turn) for _ in range(2)])
     assert api.seen() == ["p05" if enrolled else None]
+
+
+def test_real_people_who_replace_each_other_in_one_spot_get_a_recognition_each(api):
+    clips = {folder.name: sorted(folder.iterdir()) for folder in sorted(dataset("signers").glob("*/"))}
+    for name in list(clips)[:-1]:
+        api.enroll(name, clips[name].pop().read_bytes())
+    camera = Camera(api)
+    for paths in clips.values():
+        for path in paths:
+            with path.open("rb") as file:
+                camera.play(read_clip(file, LIMITS))
+    camera.leave(2)
+    assert api.seen() == [*list(clips)[:-1], None]
