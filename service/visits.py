@@ -31,13 +31,16 @@ class VisitLog:
     gap: float
 
     def record(self, sequence: int, sighting: Sighting, decision: Decision) -> None:
-        label, score = decision.label, decision.score
-        settled = label is not None and score >= SETTLED_SCORE and len(sighting.qualities) >= BEST
         track = visits.track(self.connection, sighting.track_id)
+        if track is not None and sequence <= track.sequence:
+            return
+        is_full = len(sighting.qualities) >= BEST
+        if decision.label is not None and not is_full and self._continues_a_stranger(track, sighting):
+            decision = decision.refused()  # A few lucky frames do not outweigh a visit's worth of unknown ones.
+        label, score = decision.label, decision.score
+        settled = label is not None and score >= SETTLED_SCORE and is_full
         if track is None:
             visit_id = self._place(sighting, label)
-        elif sequence <= track.sequence:
-            return
         else:
             if track.settled and label in (None, track.label):
                 label, score, settled = track.label, max(score, track.score), True
@@ -50,23 +53,28 @@ class VisitLog:
             visits.put_track(self.connection, visit_id, sighting, **state)
             visits.sum_up(self.connection, visit_id)
 
+    def _continues_a_stranger(self, track: Record | None, sighting: Sighting) -> bool:
+        if track is None:
+            visit = self._resembled(self._recent(sighting.first_seen), sighting)
+            return visit is not None and visit.label is None
+        visit = visits.get(self.connection, track.recognition_id)
+        return visit.label is None and len(visits.tracks_of(self.connection, visit.id)) > 1
+
     def _place(self, sighting: Sighting, label: int | None, *, due: bool = False) -> str | None:
         """The visit for a track that has none, or None if there is nothing to say about it yet."""
         good = sum(quality >= GOOD for quality in sighting.qualities)
         seen_well = good >= UNKNOWN_AFTER_FRAMES and sighting.last_seen - sighting.first_seen >= UNKNOWN_AFTER_SECONDS
         if label is None and not (due or seen_well or sighting.ended):
             return None
-        recent = visits.recent(self.connection, self.camera_id, sighting.first_seen - self.gap)
+        recent = self._recent(sighting.first_seen)
         if label is not None:
+            if nameless := self._resembled([visit for visit in recent if visit.label is None], sighting):
+                return self._name(nameless, label)
             if same := [visit for visit in recent if visit.label == label]:
                 return str(same[0].id)
-            recent = [visit for visit in recent if visit.label is None]
-        resemblance, id = max(((self._resemblance(visit, sighting), visit.id) for visit in recent), default=(-1, ""))
-        if resemblance >= self.space.same_visit:
-            if label is not None:
-                visits.relabel(self.connection, id, label)
-            return str(id)
-        if label is None and not due and good < UNKNOWN_AFTER_FRAMES and self._glimpse_in_place(recent, sighting):
+        elif visit := self._resembled(recent, sighting):
+            return str(visit.id)
+        elif not due and good < UNKNOWN_AFTER_FRAMES and self._glimpse_in_place(recent, sighting):
             return None
         return visits.start(self.connection, self.camera_id, label, sighting.first_seen)
 
@@ -79,14 +87,27 @@ class VisitLog:
         if any(other.label is not None for other in others):
             visits.take_out(self.connection, track)
             return self._place(sighting, label, due=True)
+        return self._name(visit, label)
+
+    def _name(self, visit: Record, label: int | None) -> str:
+        """Returns the visit, or the one of the same person that it now turns out to be part of."""
         visits.relabel(self.connection, visit.id, label)
-        recent = visits.recent(self.connection, self.camera_id, visit.first_seen - self.gap)
-        same = [other for other in recent if other.label == label] if label is not None else [visit]
+        if label is None:
+            return str(visit.id)
+        same = [other for other in self._recent(visit.first_seen) if other.label == label]
         kept = next((other for other in same if other.confirmed), same[0])
         for other in same:
             if other.id != kept.id:
                 visits.merge(self.connection, other.id, into=kept.id)
         return str(kept.id)
+
+    def _recent(self, time: float) -> list[Record]:
+        return visits.recent(self.connection, self.camera_id, time - self.gap)
+
+    def _resembled(self, candidates: list[Record], sighting: Sighting) -> Record | None:
+        scored = [(self._resemblance(visit, sighting), visit) for visit in candidates]
+        resemblance, visit = max(scored, key=lambda pair: pair[0], default=(-1, None))
+        return visit if resemblance >= self.space.same_visit else None
 
     def _resemblance(self, visit: Record, sighting: Sighting) -> float:
         tracks = [track for track in visits.tracks_of(self.connection, visit.id) if track.space == self.space.id]
