@@ -9,7 +9,7 @@ from pathlib import Path
 from facelearn.service.cli.client import Client
 from facelearn.service.cli.output import AsJson, Json, complain, print_json, say
 from facelearn.service.cli.queries import show_recognitions
-from facelearn.service.cli.serve import keep_to_one_thread
+from facelearn.service.footprint import prepare_process
 from facelearn.service.refusals import Refusal
 from facelearn.service.settings import Settings
 
@@ -18,7 +18,7 @@ PATIENCE = 60
 
 def demo(as_json: AsJson = False) -> None:
     """See it work without a camera, on two public-domain portraits. Nothing is kept."""
-    keep_to_one_thread()
+    prepare_process()
     from facelearn.models.kernels import warm_up
     from facelearn.pipeline.addresses import Address
     from facelearn.service.cli import demo_clip

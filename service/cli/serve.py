@@ -2,7 +2,6 @@
 
 import inspect
 import logging
-import os
 import signal
 import sys
 import threading
@@ -15,6 +14,7 @@ from pydantic.fields import FieldInfo
 
 from facelearn.service.cli.output import say
 from facelearn.service.data_folder import DataFolder
+from facelearn.service.footprint import prepare_process, return_freed_memory
 from facelearn.service.refusals import Refusal, summarize
 from facelearn.service.settings import FrontEndName, Settings
 
@@ -30,15 +30,10 @@ def read_settings(**options: object) -> Settings:
         raise Refusal(f"A setting is wrong. {summarize(error.errors())}") from None
 
 
-def keep_to_one_thread() -> None:
-    """Before NumPy loads: the products are small, and idle BLAS threads spin on the cores that cameras need."""
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-
-
 def serve(**options: object) -> None:
     """Run the API and the workers. Each option is also a variable: --data-dir is FACELEARN_DATA_DIR."""
     settings = read_settings(**options)
-    keep_to_one_thread()
+    prepare_process()
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("facelearn").setLevel(logging.INFO)
     stopping = threading.Event()
@@ -58,8 +53,8 @@ def serve(**options: object) -> None:
             say(f"The key is in {folder.key_file}.")
             if is_new or sys.stdout.isatty():  # Not into a log at every start.
                 say(f"Sign in: {server.url}/docs#key={key}")
-        while not stopping.wait(1):
-            pass
+        while not stopping.wait(2):
+            return_freed_memory()
 
 
 def _option(name: str, field: FieldInfo) -> inspect.Parameter:

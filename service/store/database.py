@@ -6,14 +6,13 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from alembic import command
-from alembic.config import Config
-from alembic.util import CommandError
-from sqlalchemy import URL, Connection, create_engine, event
+from sqlalchemy import URL, Connection, create_engine, event, inspect
 from sqlalchemy.exc import DatabaseError
 
 from facelearn.service.refusals import Refusal
 
+MIGRATIONS = Path(__file__).with_name("migrations")
+"""A migration's file name begins with its revision, which is four digits."""
 BUSY_SECONDS = 30
 PRAGMAS = (
     "journal_mode = WAL",
@@ -37,14 +36,10 @@ class Database:
         self._writer = threading.Lock()
 
     def upgrade(self) -> None:
-        config = Config()
-        config.set_main_option("script_location", str(Path(__file__).with_name("migrations")).replace("%", "%%"))
         try:
             with self.write() as connection:
-                config.attributes["connection"] = connection
-                command.upgrade(config, "head")
-        except CommandError as error:
-            raise Refusal(f"The database was written by a newer facelearn; upgrade this one. {error}") from None
+                if _stored_version(connection) != max(file.name[:4] for file in MIGRATIONS.glob("versions/*.py")):
+                    _migrate(connection)
         except DatabaseError as error:
             raise Refusal(f"Cannot open {self._engine.url.database}: {error.orig}.") from None
 
@@ -74,3 +69,22 @@ class Database:
 def _configure(connection: sqlite3.Connection, _: object) -> None:
     for pragma in PRAGMAS:
         connection.execute(f"PRAGMA {pragma}")
+
+
+def _stored_version(connection: Connection) -> str | None:
+    is_new = not inspect(connection).has_table("alembic_version")
+    return None if is_new else connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
+
+
+def _migrate(connection: Connection) -> None:
+    # Most starts have nothing to migrate, and are spared Alembic's time and memory.
+    from alembic import command
+    from alembic.config import Config
+    from alembic.util import CommandError
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    try:
+        command.upgrade(config, "head")
+    except CommandError as error:
+        raise Refusal(f"The database was written by a newer facelearn; upgrade this one. {error}") from None
