@@ -37,12 +37,16 @@ class Calibration:
     """Added to the threshold for the poorest usable frames, since blurred faces all look somewhat alike."""
     spread: float
     """A face this far past the threshold scores 0.73, and one this far short of it 0.27."""
+    reach: float
+    """Added to the threshold at a strictness of 1, and taken off at −1."""
 
 
 class Gate:
     """Over unit vectors and their integer labels, at least one of each. It never changes once built."""
 
-    def __init__(self, calibration: Calibration, vectors: Floats, labels: NDArray[np.int64]) -> None:
+    def __init__(
+        self, calibration: Calibration, vectors: Floats, labels: NDArray[np.int64], *, strictness: float = 0.0
+    ) -> None:
         if not len(labels) or len(vectors) != len(labels):
             raise ValueError(f"a gate needs one label for each vector, not {len(labels)} for {len(vectors)}")
         order = np.argsort(labels, kind="stable")
@@ -51,6 +55,7 @@ class Gate:
         self.people, self._starts = np.unique(labels[order], return_index=True)
         self._means = unit(np.add.reduceat(self._samples, self._starts))
         self._threshold = calibration.floor + calibration.growth * float(np.log2(len(self.people)))
+        self._threshold += strictness * calibration.reach
 
     def scores(self, faces: Floats) -> Floats:
         """Faces × people, in [0, 1]. A face passes at 0.5, and for one person at most."""

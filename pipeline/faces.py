@@ -12,6 +12,9 @@ Image: TypeAlias = NDArray[np.uint8]
 Vectors: TypeAlias = NDArray[np.float32]
 """One face's features, or a row for each of several faces."""
 
+Landmarks: TypeAlias = tuple[tuple[float, float], ...]
+"""The x and y of both eyes, the nose's tip and both corners of the mouth. Of a pair, the picture's left comes first."""
+
 
 @dataclass(frozen=True, slots=True)
 class Box:
@@ -67,9 +70,12 @@ class Face:
     box: Box
     confidence: float = 1.0
     """How sure the detector is that this is a face, from 0 to 1."""
+    landmarks: Landmarks = ()
+    """Empty if the detector gives none."""
 
     def moved(self, dx: int, dy: int) -> Self:
-        return type(self)(self.box.moved(dx, dy), self.confidence)
+        return type(self)(self.box.moved(dx, dy), self.confidence, tuple((x + dx, y + dy) for x, y in self.landmarks))
 
     def scaled(self, factor: float) -> Self:
-        return type(self)(self.box.scaled(factor), self.confidence)
+        landmarks = tuple((x * factor, y * factor) for x, y in self.landmarks)
+        return type(self)(self.box.scaled(factor), self.confidence, landmarks)

@@ -42,11 +42,16 @@ NOBODY = Decision(None, 0.0, None)
 class Recognizer:
     """One state of the gallery: all its samples, and a learner that knows them. Threads may share it."""
 
-    def __init__(self, space: FeatureSpace, learner: Namer, vectors: ArrayLike, labels: ArrayLike) -> None:
+    def __init__(
+        self, space: FeatureSpace, learner: Namer, vectors: ArrayLike, labels: ArrayLike, *, strictness: float = 0.0
+    ) -> None:
+        """`strictness` runs from −1, for fewer misses, to 1, for fewer false names."""
+        if not -1 <= strictness <= 1:
+            raise ValueError(f"strictness must be between -1 and 1, not {strictness}")
         self._space = space
         self._learner = learner
         ids = np.asarray(labels, np.int64)
-        self._gate = Gate(space.calibration, self._rows(vectors), ids) if len(ids) else None
+        self._gate = Gate(space.calibration, self._rows(vectors), ids, strictness=strictness) if len(ids) else None
 
     def identify(self, vectors: Vectors | Sequence[Vectors]) -> list[Decision]:
         """A decision for each face of one photo. Nobody is there twice, so only the best match keeps a name."""

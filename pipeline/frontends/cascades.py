@@ -1,13 +1,13 @@
 """OpenCV's Viola-Jones cascades, made safe to share between threads."""
 
-import os
+from functools import partial
 from pathlib import Path
-from queue import LifoQueue
 
 import cv2
 import cv2.data
 
 from facelearn.pipeline.faces import Box, Image
+from facelearn.pipeline.frontends.pool import Pool
 
 FACES = "haarcascade_frontalface_alt2.xml"
 WINDOW = 20
@@ -15,25 +15,13 @@ WINDOW = 20
 
 
 class Cascade:
-    """A classifier keeps its last image pyramid and serves one thread at a time, so they are pooled, one a core.
-
-    Each is loaded when first needed, and the last one returned is the next one taken.
-    """
-
     def __init__(self, file: str) -> None:
-        self._path = str(Path(cv2.data.haarcascades, file))
-        self._idle: LifoQueue[cv2.CascadeClassifier | None] = LifoQueue()
-        for _ in range(os.cpu_count() or 1):
-            self._idle.put(None)
+        self._classifiers = Pool(partial(cv2.CascadeClassifier, str(Path(cv2.data.haarcascades, file))))
 
     def hits(self, image: Image, *, step: float, smallest: int, largest: int) -> list[Box]:
         """Every window that passes, ungrouped: a face gives dozens, most other things one or two."""
-        classifier = self._idle.get()
-        try:
-            classifier = classifier or cv2.CascadeClassifier(self._path)
+        with self._classifiers.borrowed() as classifier:
             found = classifier.detectMultiScale(image, step, 0, minSize=(smallest,) * 2, maxSize=(largest,) * 2)
-        finally:
-            self._idle.put(classifier)
         # OpenCV's threads return them in any order.
         return [Box(*hit) for hit in sorted(tuple(map(int, hit)) for hit in found)]
 

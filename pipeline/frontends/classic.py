@@ -46,6 +46,7 @@ class ClassicSpace:
         frame_allowance=0.1,
         caution=0.08,
         spread=0.1,
+        reach=0.08,
     )
 
     @classmethod

@@ -9,7 +9,7 @@ import numpy as np
 from facelearn.pipeline.faces import Box, Face, Image
 from facelearn.pipeline.frontends.alignment import Aligner
 from facelearn.pipeline.frontends.cascades import FACES, WINDOW, Cascade, grouped
-from facelearn.pipeline.frontends.patches import PATCH, box_at, gray, patch_around, resized
+from facelearn.pipeline.frontends.patches import PATCH, box_at, gray, patch_around, resized, squared
 
 SLACK = 0.85
 """A face's box is known only roughly, so the limits on its size are widened by this factor."""
@@ -41,7 +41,7 @@ class Detector:
         image = gray(image)
         smallest = max(min_size * SLACK, WINDOW)
         largest = max_size / SLACK if max_size else min(image.shape)
-        return _sure(self._examined(image, self._proposals(image, smallest, largest), smallest))
+        return sure(self._examined(image, self._proposals(image, smallest, largest), smallest))
 
     def find(self, photo: Image, min_size: int) -> list[Face]:
         if not photo.size:
@@ -51,11 +51,17 @@ class Detector:
         smallest = max(floor, max(photo.shape) * FIRST_SHARE)
         whole = [*self._proposals(photo, smallest, min(photo.shape)), *self._tight_proposals(photo)]
         first = self._examined(photo, whole, floor)
-        faces = _sure(first)
+        faces = sure(first)
         while not faces and smallest > floor:
             largest, smallest = 1.5 * smallest, max(floor, smallest / 3)
-            faces = _sure(self._examined(photo, self._tiled_proposals(photo, smallest, largest), floor))
+            faces = sure(self._examined(photo, self._tiled_proposals(photo, smallest, largest), floor))
         return faces or [face for face in first[:1] if face.confidence >= LONE_CONFIDENCE]
+
+    def relocate(self, image: Image, box: Box) -> Face | None:
+        if not box.within(image).area:
+            return None
+        patch = patch_around(image, squared(box, image))
+        return Face(box) if self._aligner.likeness(patch, self._aligner.pose(patch)) > -0.5 else None
 
     def _proposals(self, image: Image, smallest: float, largest: float) -> list[Box]:
         if min(image.shape) < smallest:
@@ -84,17 +90,12 @@ class Detector:
             yield from (box.moved(x, y) for box in self._proposals(tile, smallest, largest))
 
     def _examined(self, image: Image, proposals: Iterable[Box], smallest: float) -> list[Face]:
-        """Surest first, and of boxes that lie in one another only the surest."""
         faces: list[Face] = []
         for proposal in proposals:
-            known = any(proposal.overlap(face.box) > 0.5 for face in _sure(faces))
+            known = any(proposal.overlap(face.box) > 0.5 for face in sure(faces))
             if not known and (face := self._examine(image, proposal)):
                 faces.append(face)
-        kept: list[Face] = []
-        for face in sorted(faces, key=lambda face: -face.confidence):
-            if not any(_nested(face.box, other.box) for other in kept):
-                kept.append(face)
-        return [face for face in kept if max(face.box.width, face.box.height) >= smallest]
+        return [face for face in distinct(faces) if max(face.box.width, face.box.height) >= smallest]
 
     def _examine(self, image: Image, proposal: Box) -> Face | None:
         patch = patch_around(image, proposal)
@@ -114,8 +115,17 @@ class Detector:
         return Face(box, evidence / (evidence + ENOUGH_EVIDENCE)) if box.area else None
 
 
-def _sure(faces: list[Face]) -> list[Face]:
+def sure(faces: list[Face]) -> list[Face]:
     return sorted((face for face in faces if face.confidence >= 0.5), key=lambda face: -face.box.area)
+
+
+def distinct(faces: Iterable[Face]) -> list[Face]:
+    """Surest first, and of boxes that lie in one another only the surest."""
+    kept: list[Face] = []
+    for face in sorted(faces, key=lambda face: -face.confidence):
+        if not any(_nested(face.box, other.box) for other in kept):
+            kept.append(face)
+    return kept
 
 
 def _nested(first: Box, second: Box) -> bool:

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from facelearn.models.pca import unit
-from facelearn.pipeline.faces import Face, Image, Vectors
+from facelearn.pipeline.faces import Box, Face, Image, Vectors
 from facelearn.pipeline.frontends.alignment import Aligner
 from facelearn.pipeline.frontends.arrays import SHIPPED, digest, read_arrays
 from facelearn.pipeline.frontends.classic import ClassicSpace
@@ -16,7 +16,7 @@ SPACES: dict[str, type[ClassicSpace | PaperSpace]] = {"classic": ClassicSpace, "
 
 def space_type(name: str) -> type[ClassicSpace | PaperSpace]:
     if name not in SPACES:
-        raise ValueError(f"there is no front end {name!r}; choose from {', '.join(SPACES)}")
+        raise ValueError(f"there is no front end {name!r} with a projection; choose from {', '.join(SPACES)}")
     return SPACES[name]
 
 
@@ -35,6 +35,9 @@ class HaarFrontEnd:
 
     def find(self, photo: Image, *, min_size: int) -> list[Face]:
         return self._detector.find(photo, min_size)
+
+    def relocate(self, image: Image, box: Box) -> Face | None:
+        return self._detector.relocate(image, box)
 
     def describe(self, image: Image, face: Face) -> Vectors:
         # Aligning again here means that a stored sample needs only its box, whichever detector drew it.

@@ -45,6 +45,7 @@ class PaperSpace:
         frame_allowance=0.1,
         caution=0.08,
         spread=0.1,
+        reach=0.08,
     )
 
     @classmethod

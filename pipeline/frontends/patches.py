@@ -54,6 +54,10 @@ def gray(image: Image) -> Image:
     return image if image.ndim == 2 else np.asarray(cv2.cvtColor(image, cv2.COLOR_BGR2GRAY), np.uint8)
 
 
+def color(image: Image) -> Image:
+    return image if image.ndim == 3 else np.asarray(cv2.cvtColor(image, cv2.COLOR_GRAY2BGR), np.uint8)
+
+
 def resized(image: Image, width: int, height: int) -> Image:
     interpolation = cv2.INTER_AREA if width < image.shape[1] else cv2.INTER_LINEAR
     return np.asarray(cv2.resize(image, (width, height), interpolation=interpolation), np.uint8)
@@ -82,6 +86,17 @@ def patch_around(image: Image, square: Box) -> Image:
     bottom, right = window.height - inside.height - top, window.width - inside.width - left
     pixels = cv2.copyMakeBorder(gray(image[inside.slices]), top, bottom, left, right, cv2.BORDER_REPLICATE)
     return resized(np.asarray(pixels, np.uint8), PATCH, PATCH)
+
+
+def window_of(image: Image, square: Box, side: int) -> Image:
+    """A square that overlaps the image, resized. Past the image's edges it is black."""
+    inside, scale = square.within(image), side / square.width
+    left, top = (min(round(offset * scale), side - 1) for offset in (inside.x - square.x, inside.y - square.y))
+    right = max(round((inside.x + inside.width - square.x) * scale), left + 1)
+    bottom = max(round((inside.y + inside.height - square.y) * scale), top + 1)
+    window = np.zeros((side, side, *image.shape[2:]), np.uint8)
+    window[top:bottom, left:right] = resized(image[inside.slices], right - left, bottom - top)
+    return window
 
 
 def box_at(pose: Pose, square: Box) -> Box:

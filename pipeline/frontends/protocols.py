@@ -3,7 +3,7 @@
 from typing import Protocol
 
 from facelearn.models.gate import Calibration
-from facelearn.pipeline.faces import Face, Image, Vectors
+from facelearn.pipeline.faces import Box, Face, Image, Vectors
 
 
 class FeatureSpace(Protocol):
@@ -45,5 +45,8 @@ class FrontEnd(Protocol):
 
     def find(self, photo: Image, *, min_size: int) -> list[Face]:
         """The same for a photo, which may be huge or cropped tight, and gets no second chance in a next frame."""
+
+    def relocate(self, image: Image, box: Box) -> Face | None:
+        """The face in a stored sample, given the box that any front end drew, or None if this one cannot use it."""
 
     def describe(self, image: Image, face: Face) -> Vectors: ...

@@ -4,7 +4,15 @@ import pytest
 from facelearn.models.gate import Calibration, Gate
 
 CALIBRATION = Calibration(
-    floor=0.5, growth=0.02, usual=0.1, margin=0.05, sample_discount=0.1, frame_allowance=0.1, caution=0.1, spread=0.1
+    floor=0.5,
+    growth=0.02,
+    usual=0.1,
+    margin=0.05,
+    sample_discount=0.1,
+    frame_allowance=0.1,
+    caution=0.1,
+    spread=0.1,
+    reach=0.1,
 )
 AXES = np.eye(64, dtype=np.float32)
 
