@@ -8,7 +8,10 @@ from urllib.parse import quote, unquote, urlsplit
 
 SCHEMES = ("rtsp", "rtsps", "rtmp", "http", "https")
 # Some makers put the login in the path or the query, as in /user=admin&password=x or ?pwd=x.
-SECRET_PARAMETER = re.compile(r"(?i)((?:pass(?:word|wd)?|pwd|pw|pas|token|secret|key|auth)=)[^&;]*")
+SECRET_PARAMETER = re.compile(
+    r"(?i)((?:pass[a-z]*|p[sw]+d?|pas|token|secret|key|auth|sig[a-z]*|code|\bpin|\bp)=)([^&]*)"
+)
+MASK = "***"
 
 
 @dataclass(frozen=True)
@@ -61,7 +64,12 @@ class Address:
 
     @property
     def shown(self) -> str:
-        return SECRET_PARAMETER.sub(r"\1***", self.location)
+        return SECRET_PARAMETER.sub(rf"\1{MASK}", self.location)
+
+    def unmask(self, url: str) -> str:
+        """A URL that was edited from `shown`, with this address's secrets back in their places."""
+        secrets = dict(SECRET_PARAMETER.findall(self.location))
+        return SECRET_PARAMETER.sub(lambda m: m[1] + (secrets.get(m[1], MASK) if m[2] == MASK else m[2]), url)
 
     @property
     def with_login(self) -> str:

@@ -26,14 +26,20 @@ def step_for(seconds: float, limits: UploadLimits) -> float:
     return max(SHORTEST_STEP, seconds / limits.clip_frames)
 
 
-def read_clip(file: BinaryIO, limits: UploadLimits) -> Iterator[Image]:
+def read_clip(file: BinaryIO, limits: UploadLimits, *, reduced: bool = True) -> Iterator[Image]:
     check_size(file, "clip", limits.clip_mb)
     try:
         seconds = _measure(file, limits)
         with _open(file, limits) as container:
-            yield from _frames(container, step_for(seconds, limits), limits)
+            yield from _frames(container, step_for(seconds, limits), limits, MAX_SIDE if reduced else None)
     except av.FFmpegError as error:
         raise Rejected(Reason.UNREADABLE, f"The clip is damaged or cut off: {error.strerror}.") from None
+
+
+def is_reduced(file: BinaryIO, limits: UploadLimits) -> bool:
+    """For a clip that has been read once."""
+    with _open(file, limits) as container:
+        return max(container.streams.video[0].width, container.streams.video[0].height) > MAX_SIDE
 
 
 def _open(file: BinaryIO, limits: UploadLimits) -> InputContainer:
@@ -55,29 +61,33 @@ def _measure(file: BinaryIO, limits: UploadLimits) -> float:
         video = container.streams.video[0]
         _check_side(video.codec_context.width, video.codec_context.height, limits)
         promised = (container.duration or 0) / av.time_base
-        _check_length(promised, limits)
-        start, end, frames = float("inf"), 0.0, 0
+        # Some containers give the time of their end in place of a duration, and need not start at zero.
+        _check_length(promised - max(container.start_time or 0, 0) / av.time_base, limits)
+        ends: dict[int, float] = {}
+        start, frames = float("inf"), 0
         for packet in container.demux():
             frames += packet.stream is video and packet.size > 0
             if packet.pts is not None and packet.time_base is not None:
-                start = min(start, float(packet.pts * packet.time_base))
-                end = max(end, float((packet.pts + (packet.duration or 0)) * packet.time_base))
-        if start <= end < promised * 0.9 - 0.2:
+                end = float((packet.pts + (packet.duration or 0)) * packet.time_base)
+                ends[packet.stream.index] = max(end, ends.get(packet.stream.index, end))
+                if packet.stream is video:
+                    start = min(start, float(packet.pts * packet.time_base))
+        if ends and (end := max(ends.values())) < promised * 0.9 - 0.2:
             raise Rejected(Reason.UNREADABLE, f"The clip is cut off after {end:.1f} of its {promised:.1f} seconds.")
-        seconds = end - start if end > start else frames / _rate(container)
+        seconds = ends[video.index] - start if video.index in ends else frames / _rate(container)
     _check_length(seconds, limits)
     return seconds
 
 
-def _frames(container: InputContainer, step: float, limits: UploadLimits) -> Iterator[Image]:
+def _frames(container: InputContainer, step: float, limits: UploadLimits, max_side: int | None) -> Iterator[Image]:
     video = container.streams.video[0]
-    convert = FrameConverter(max_side=MAX_SIDE)
+    convert = FrameConverter(max_side=max_side)
     due, examined = -float("inf"), 0
     for index, frame in enumerate(container.decode(video)):
         _check_side(frame.width, frame.height, limits)
         time = index / _rate(container) if frame.pts is None else frame.time
         if time >= due - 0.002:  # Matroska rounds times to milliseconds.
-            yield convert(frame)
+            yield convert(frame, video.sample_aspect_ratio or video.codec_context.sample_aspect_ratio)
             due, examined = max(due + step, time + step / 2) if examined else time + step, examined + 1
             if examined == limits.clip_frames:
                 return

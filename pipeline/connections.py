@@ -1,7 +1,10 @@
 """One connection to a camera through FFmpeg: how to open it, and what its failures mean."""
 
+import errno
 import time
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import av
 from av.container import InputContainer
@@ -31,6 +34,19 @@ def connect(address: Address) -> InputContainer:
         if time.monotonic() - started >= TIMEOUT:  # So FFmpeg reports an RTSP server that never answers.
             raise TimeoutError from None
         raise
+
+
+def is_picture(container: InputContainer) -> bool:
+    return container.format.name.endswith(("image2", "_pipe"))
+
+
+def packets(container: InputContainer) -> Iterator["av.Packet[Any]"]:
+    try:
+        yield from container.demux()
+    except OSError as error:
+        # A picture that is sent without a length ends by hanging up.
+        if error.errno != errno.EIO or not is_picture(container):
+            raise
 
 
 def explain(error: Exception) -> str:

@@ -1,12 +1,12 @@
 """Chooses what to learn from a photo, a clip or a recording, and refuses to guess whose face is meant."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import BinaryIO
 
 import numpy as np
 
-from facelearn.pipeline.clips import read_clip
+from facelearn.pipeline.clips import is_reduced, read_clip
 from facelearn.pipeline.faces import Box, Image, Vectors
 from facelearn.pipeline.follower import Follower
 from facelearn.pipeline.frontends import FrontEnd
@@ -44,8 +44,17 @@ def from_file(
             raise Rejected(Reason.UNREADABLE, "A box picks a face in a photo, and this is not a photo.") from None
     else:
         return from_photo(photo, front_end, min_face=min_face, box=box)
+    try:
+        return from_frames(read_clip(file, limits), front_end, limits, min_face=min_face)
+    except Rejected as rejected:
+        if rejected.reason is not Reason.NO_FACE or not is_reduced(file, limits):
+            raise
+    return from_frames(read_clip(file, limits, reduced=False), front_end, limits, min_face=min_face)
+
+
+def from_frames(images: Iterable[Image], front_end: FrontEnd, limits: UploadLimits, *, min_face: int) -> Samples:
     collector = Collector(front_end, min_face=min_face)
-    for image in read_clip(file, limits):
+    for image in images:
         collector.add(image)
     return collector.samples(limits.clip_samples)
 
@@ -122,7 +131,7 @@ class Collector:
         usable = [shot for shot in main.shots.values() if shot.quality >= USABLE]
         if not usable:
             raise Rejected(Reason.LOW_QUALITY, POOR)
-        return Samples(varied(usable, limit), bystanders=len(lasting) - 1)
+        return Samples(varied(usable, limit), bystanders=sum(not other.interrupts(main) for other in lasting[1:]))
 
     def _subjects(self) -> list[_Subject]:
         """Longest first. Tracks are joined if they look alike and never share a frame."""

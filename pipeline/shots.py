@@ -36,8 +36,11 @@ class Crop:
     def pixels(self) -> Image:
         return cast(Image, cv2.imdecode(np.frombuffer(self.jpeg, np.uint8), cv2.IMREAD_COLOR))
 
-    def describe(self, front_end: FrontEnd) -> Vectors:
-        return front_end.describe(self.pixels(), Face(self.box))
+    def describe(self, front_end: FrontEnd) -> Vectors | None:
+        """None if this front end finds no face where the one that cut the crop did."""
+        pixels = self.pixels()
+        face = front_end.relocate(pixels, self.box)
+        return None if face is None else front_end.describe(pixels, face)
 
 
 @dataclass(frozen=True, slots=True, eq=False)

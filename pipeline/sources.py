@@ -8,13 +8,14 @@ import threading
 import time
 from collections import deque
 from dataclasses import dataclass, field
+from fractions import Fraction
 from typing import Literal, NamedTuple
 
 import av
 from av.container import InputContainer
 
 from facelearn.pipeline.addresses import Address
-from facelearn.pipeline.connections import TIMEOUT, connect, explain
+from facelearn.pipeline.connections import TIMEOUT, connect, explain, is_picture, packets
 from facelearn.pipeline.faces import Image
 from facelearn.pipeline.frames import FrameConverter
 
@@ -35,6 +36,8 @@ class Frame(NamedTuple):
 @dataclass
 class _Stream:
     decoder: av.VideoCodecContext
+    container_aspect: Fraction | None
+    """Of the pixels, where the container overrules the video, which may change its own at any key frame."""
     packets: deque[tuple[float, "av.Packet[av.VideoStream]"]] = field(default_factory=deque)
     heard_at: float = field(default_factory=time.monotonic)
     needs_key_frame: bool = True
@@ -88,7 +91,8 @@ class Source:
             if newest is not None:
                 stream.decoded = True
                 self._due = max(self._due + self._period, time.monotonic() + self._period / 2)
-                return Frame(self._convert(newest[1]), time.time() - (time.monotonic() - newest[0]))
+                image = self._convert(newest[1], stream.container_aspect or stream.decoder.sample_aspect_ratio)
+                return Frame(image, time.time() - (time.monotonic() - newest[0]))
         self._due = time.monotonic()
         return None
 
@@ -133,11 +137,14 @@ class Source:
             return "The camera offers no video that can be decoded."
         video = container.streams.video[0]
         video.codec_context.thread_count = 1
-        stream = _Stream(video.codec_context, decoded=self.state[0] == "online")
+        aspect = (
+            video.sample_aspect_ratio if video.sample_aspect_ratio != video.codec_context.sample_aspect_ratio else None
+        )
+        stream = _Stream(video.codec_context, aspect, decoded=self.state[0] == "online")
         is_recording = container.duration is not None or (container.size or 0) > 0
         is_paced = is_recording or container.format.name == "hls"
         play_at = time.monotonic()
-        for packet in container.demux():
+        for packet in packets(container):
             if self._closed.is_set():
                 break
             if packet.stream is not video or not packet.size:
@@ -151,9 +158,9 @@ class Source:
             if len(stream.packets) >= MAX_PACKETS:
                 return "Nothing took the camera's frames for too long."
             stream.heard_at = time.monotonic()
-            stream.packets.append((stream.heard_at, packet))  # type: ignore[arg-type]
+            stream.packets.append((stream.heard_at, packet))
             self._stream, self._error = stream, None
             self._arrival.set()
         # Let the consumer take the last frames, which in a still picture are the only ones.
         self._closed.wait(2 * self._period)
-        return None if is_recording else "The stream ended."
+        return None if is_recording or is_picture(container) else "The stream ended."

@@ -15,8 +15,10 @@ CONFIRMED = 3
 """Shots before a track counts; a detector's slip or a passing hand gives fewer."""
 PERIOD = 0.3
 """Seconds between shots once a track has its first ones."""
-PATIENCE = 1.5
-"""Seconds that a track waits for its face."""
+PATIENCE, PATIENCE_FRAMES = 1.5, 2
+"""A track waits this many seconds and frames for its face, since some cameras send a frame every few seconds."""
+SILENCE = 6.0
+"""Seconds that it waits if no frames come at all."""
 
 
 @dataclass(eq=False)
@@ -26,6 +28,8 @@ class Track:
     last_seen: float
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
     shots: int = 0
+    missed: int = 0
+    """Frames in a row in which the detector did not find it."""
     shot_at: float = 0.0
     shot_box: Box = field(default=Box(0, 0, 0, 0))
     unbroken: bool = False
@@ -71,16 +75,15 @@ class Tracker:
     def __init__(self, *, same_track: float, every_frame: bool = False) -> None:
         self._same_track = same_track
         self._every_frame = every_frame
-        self._time = -math.inf
         self.tracks: list[Track] = []
 
     def update(
-        self, time: float, faces: Sequence[Face], take: Callable[[Face], Shot], is_steady: Callable[[Box], bool]
+        self, time: float, faces: Sequence[Face], take: Callable[[Face], Shot], is_steady: Callable[[Track], bool]
     ) -> list[Track]:
         """Assign a frame's faces and return the tracks that got a new shot. `take` is called only where needed."""
+        steady = [track for track in self.tracks if is_steady(track)]
         for track in self.tracks:
-            track.unbroken = track.unbroken and track.last_seen == self._time and is_steady(track.box)
-        self._time = time
+            track.unbroken = track.unbroken and track in steady
         near = [[track for track in self.tracks if track.reaches(face.box, time)] for face in faces]
         shots: dict[int, Shot] = {}
         for index, (face, tracks) in enumerate(zip(faces, near, strict=True)):
@@ -102,11 +105,21 @@ class Tracker:
                 owners[index] = Track(faces[index].box, time, time)
                 self.tracks.append(owners[index])
             owners[index].add(shot, faces[index].box, time)
+        for track in self.tracks:
+            track.missed = 0 if track.last_seen == time else track.missed + 1
+            if track.missed and track.confirmed and track in steady:
+                # Nothing has changed there, so only the detector wavers: as it does over a poster, for hours.
+                track.last_seen = time
         return list(owners.values())
 
     def expire(self, time: float) -> list[Track]:
         """Remove and return the tracks whose face has been away for too long."""
-        ended = [track for track in self.tracks if time - track.last_seen > PATIENCE]
+        return self.remove(
+            lambda track: time - track.last_seen > (PATIENCE if track.missed >= PATIENCE_FRAMES else SILENCE)
+        )
+
+    def remove(self, is_over: Callable[[Track], bool]) -> list[Track]:
+        ended = list(filter(is_over, self.tracks))
         self.tracks = [track for track in self.tracks if track not in ended]
         return ended
 

@@ -14,6 +14,7 @@ from facelearn.pipeline.tracking import CONFIRMED, Track
 from facelearn.pipeline.zones import Zone
 
 CROPS = 4
+REPORT_EVERY = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,16 +35,21 @@ class Watcher:
     def __init__(self, front_end: FrontEnd, *, min_face: int) -> None:
         self._follower = Follower(front_end, min_face=min_face)
         self._tracker = self._follower.tracker
+        self._reported_at = 0.0
 
     def see(self, image: Image, time: float, zones: Sequence[Zone] = ()) -> list[Sighting]:
-        """Every track if this frame added evidence or ended one; otherwise nothing."""
+        """The tracks that have ended, and the others if this frame added evidence or a second has passed."""
         ended = self._tracker.expire(time)
-        changed = self._follower.follow(image, time, zones)
-        return _sightings(ended, ended=True) + _sightings(self._tracker.tracks if changed else [], ended=False)
+        if is_due := self._follower.follow(image, time, zones) or time - self._reported_at >= REPORT_EVERY:
+            self._reported_at = time
+        return _sightings(ended, ended=True) + _sightings(self._tracker.tracks if is_due else [], ended=False)
 
     def wait(self, time: float) -> list[Sighting]:
         """The tracks that end because no frame has come."""
         return _sightings(self._tracker.expire(time), ended=True)
+
+    def end(self, begun_before: float) -> list[Sighting]:
+        return _sightings(self._tracker.remove(lambda track: track.first_seen < begun_before), ended=True)
 
 
 def _sightings(tracks: Sequence[Track], *, ended: bool) -> list[Sighting]:

@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
-from facelearn.pipeline.frontends import FrontEnd, load_front_end
+from facelearn.pipeline.frontends import FrontEnd
 from facelearn.service.bus import Bus, LocalBus
 from facelearn.service.data_folder import DataFolder
 from facelearn.service.gallery import Gallery
-from facelearn.service.refusals import Refusal
+from facelearn.service.model_files import open_front_end
 from facelearn.service.settings import Settings
 from facelearn.service.store import snapshots
 from facelearn.service.store.database import Database
@@ -36,22 +36,21 @@ class Context:
         except BaseException:
             database.close()
             raise
-        return cls(settings, database, LocalBus(), front_end, Gallery(front_end.space))
+        return cls(settings, database, LocalBus(), front_end, Gallery(front_end.space, settings.strictness))
 
 
 def _choose_front_end(database: Database, settings: Settings) -> FrontEnd:
     """An option changes the stored choice, once it is known to load. No option keeps it."""
-    with database.write() as connection, tempfile.TemporaryDirectory() as scratch:
+    with database.read() as connection:
         name, stored = snapshots.front_end(connection)
+    with tempfile.TemporaryDirectory() as scratch:
         projection = settings.projection
         if settings.front_end or projection:
             name = settings.front_end or name
         elif stored is not None:
             projection = Path(scratch, "projection.npz")
             projection.write_bytes(stored)
-        try:
-            front_end = load_front_end(name, projection)
-        except ValueError as error:
-            raise Refusal(f"The front end cannot be used: {error}.") from None
-        snapshots.set_front_end(connection, name, projection.read_bytes() if projection else None)
+        front_end = open_front_end(name, projection, settings)
+        with database.write() as connection:
+            snapshots.set_front_end(connection, name, projection.read_bytes() if projection else None)
     return front_end

@@ -2,7 +2,10 @@
 
 import secrets
 import tempfile
+from contextlib import AbstractContextManager
 from pathlib import Path
+
+from facelearn.service.refusals import Refusal
 
 
 class DataFolder:
@@ -10,12 +13,26 @@ class DataFolder:
         self.path = path
         self.database = path / "facelearn.db"
         self.key_file = path / "api-key"
+        self.models = path / "models"
+        self.lock_file = path / "lock"
         self.url_file = path / "url"
 
     def create(self) -> None:
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         # SQLite would make the file readable by everyone, and gives its journal the same mode.
         self.database.touch(mode=0o600)
+
+    def claim(self) -> AbstractContextManager[object]:
+        """For one service at a time. The system releases it however the process ends."""
+        from filelock import FileLock, Timeout
+
+        self.create()
+        try:
+            return FileLock(self.lock_file, mode=0o600).acquire(blocking=False)
+        except Timeout:
+            raise Refusal(
+                f"Another facelearn is serving from {self.path}. Stop it, or use another --data-dir."
+            ) from None
 
     def stored_key(self) -> str | None:
         return _read(self.key_file)

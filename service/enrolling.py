@@ -2,8 +2,8 @@
 
 import time
 from collections.abc import Sequence
-from dataclasses import asdict
-from typing import Any
+from dataclasses import asdict, dataclass
+from typing import Any, Self
 
 import numpy as np
 from sqlalchemy import Connection
@@ -13,8 +13,9 @@ from facelearn.pipeline.samples import Samples
 from facelearn.pipeline.shots import Shot
 from facelearn.service.context import Context
 from facelearn.service.messages import GALLERY_CHANGED
+from facelearn.service.names import clean_name
 from facelearn.service.offers import Offer
-from facelearn.service.refusals import Refusal, Unavailable
+from facelearn.service.refusals import Conflict, Refusal, Unavailable
 from facelearn.service.store import enrollments, people, recognitions, samples, snapshots
 from facelearn.service.store.pages import Record
 
@@ -23,15 +24,36 @@ HOLD_OUT_FROM, HOLD_OUT_EVERY = 12, 6
 LEARN_SECONDS = 1.0
 PHOTO_WARNING = (
     "The {} front end needs frontal faces enrolled on the camera that will see them. From photos alone it will "
-    "often say unknown there, so enroll from that camera too."
+    "often say unknown there, so enroll from that camera too, or use --front-end deep."
 )
 
 
-def enroll(context: Context, name: str, offers: Sequence[Offer]) -> Record:
+@dataclass(frozen=True)
+class Enrollee:
+    """Who a request meant when it came. Examining its files or recording can take minutes."""
+
+    name: str
+    label: int | None
+
+    @classmethod
+    def called(cls, context: Context, name: str) -> Self:
+        name = clean_name(name, context.settings.max_name_length)
+        with context.database.read() as connection:
+            return cls(name, people.label_of(connection, name))
+
+    def label_now(self, connection: Connection) -> int:
+        if self.label is None:
+            return people.label_of(connection, self.name) or people.add(connection, self.name)
+        if not people.by_label(connection, [self.label]):
+            raise Conflict("The person was deleted while this enrollment was under way, so nothing was stored.")
+        return self.label
+
+
+def enroll(context: Context, person: Enrollee, offers: Sequence[Offer]) -> Record:
     """Waits a moment for the learner, so that the caller's very next request usually finds the person known."""
-    resembles = _resembles(context, name, offers)
+    resembles = _resembles(context, person.name, offers)
     with context.database.write() as connection:
-        id = _store(connection, context, name, offers, resembles)
+        id = _store(connection, context, person.label_now(connection), offers, resembles)
         enrollment = enrollments.get(connection, id)
     context.bus.put(GALLERY_CHANGED, True)
     deadline = time.monotonic() + (0 if context.settings.no_workers else LEARN_SECONDS)
@@ -42,8 +64,7 @@ def enroll(context: Context, name: str, offers: Sequence[Offer]) -> Record:
     return enrollment
 
 
-def _store(connection: Connection, context: Context, name: str, offers: Sequence[Offer], resembles: int | None) -> str:
-    label = people.label_of(connection, name) or people.add(connection, name)
+def _store(connection: Connection, context: Context, label: int, offers: Sequence[Offer], resembles: int | None) -> str:
     accepted, rejected = _sift(offers, samples.digests(connection, label))
     if not accepted:
         raise Refusal(f"Nothing was usable. {rejected[0]['detail']}", accepted=0, rejected=rejected)
@@ -89,7 +110,7 @@ def _warnings(context: Context, offers: Sequence[Offer]) -> list[str]:
         for offer in offers
         if isinstance(offer.outcome, Samples) and offer.outcome.bystanders
     ]
-    if any(offer.origin == "photo" for offer in offers):
+    if context.front_end.name != "deep" and any(offer.origin == "photo" for offer in offers):
         warnings.append(PHOTO_WARNING.format(context.front_end.name))
     return warnings
 

@@ -19,5 +19,6 @@ def forget_person(context: Context, id: str) -> None:
         # The swarm is too large to edit here. The learn worker stores its own copy again, without them.
         snapshots.erase(connection, "swarm")
         snapshots.raise_revision(connection)
+        snapshots.note_forgetting(connection)
     context.database.scrub()
     context.bus.put(GALLERY_CHANGED, True)

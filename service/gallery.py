@@ -9,7 +9,7 @@ from facelearn.pipeline.frontends import FeatureSpace
 from facelearn.pipeline.recognizer import Recognizer
 from facelearn.service.refusals import Unavailable
 from facelearn.service.serving import Serving
-from facelearn.service.store import enrollments, snapshots
+from facelearn.service.store import enrollments, samples, snapshots
 from facelearn.service.store.enrollments import Status
 
 
@@ -21,8 +21,8 @@ class Edition:
 
 
 class Gallery:
-    def __init__(self, space: FeatureSpace) -> None:
-        self._space = space
+    def __init__(self, space: FeatureSpace, strictness: float) -> None:
+        self._space, self._strictness = space, strictness
         self._edition = self._open(0, Serving())
         self._loading = threading.Lock()
 
@@ -36,10 +36,13 @@ class Gallery:
         with self._loading:
             if header is None or header.version != self._edition.version:
                 if header is None or (serving := Serving.load(connection, self._space)) is None:
-                    raise Unavailable("The learn worker has yet to rebuild the gallery from its samples.")
+                    left = len(samples.undescribed(connection, self._space.id))
+                    raise Unavailable(f"The learn worker has yet to rebuild the gallery; {left} samples are left.")
                 self._edition = self._open(header.version, serving)
             return self._edition
 
     def _open(self, version: int, serving: Serving) -> Edition:
-        recognizer = Recognizer(self._space, serving.ensemble, serving.vectors, serving.listing.labels)
+        recognizer = Recognizer(
+            self._space, serving.ensemble, serving.vectors, serving.listing.labels, strictness=self._strictness
+        )
         return Edition(version, serving, recognizer)

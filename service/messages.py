@@ -23,7 +23,7 @@ class RecordingRequest:
     id: str
     seconds: float
     expires: float
-    """When the caller stops waiting, in seconds since the epoch."""
+    """The latest time to start, in seconds since the epoch."""
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import BinaryIO
 
 from facelearn.pipeline.faces import Box
-from facelearn.pipeline.rejections import Rejected
+from facelearn.pipeline.rejections import Reason, Rejected
 from facelearn.pipeline.samples import Samples, from_file
 from facelearn.pipeline.shots import Shot
 from facelearn.service.context import Context
@@ -15,8 +15,8 @@ from facelearn.service.store import cameras, recognitions
 from facelearn.service.store.samples import Origin
 from facelearn.service.store.schema import new_id
 
-CONNECT_SECONDS = 15
-"""How much longer than the recording itself to wait, for a camera that was only just added."""
+CONNECT_SECONDS = 25
+"""The wait for a first frame, from a camera that was only just added and sends few key frames."""
 
 
 @dataclass(frozen=True)
@@ -45,10 +45,9 @@ def from_camera(context: Context, camera_id: str, seconds: float) -> Offer:
         cameras.get(connection, camera_id)
     if context.settings.no_workers:
         raise Unavailable("No capture worker is watching this camera.")
-    patience = seconds + CONNECT_SECONDS
-    request = RecordingRequest(new_id(), seconds, time.time() + patience)
+    request = RecordingRequest(new_id(), seconds, time.time() + CONNECT_SECONDS)
     context.bus.put(recording_requests(camera_id), request)
-    reply = context.bus.take(recording_reply(request.id), patience + 2)
+    reply = context.bus.take(recording_reply(request.id), CONNECT_SECONDS + seconds + 5)
     if reply is None:
         raise Unavailable("The camera's capture worker did not answer.")
     if isinstance(reply, CameraFailure):
@@ -59,5 +58,11 @@ def from_camera(context: Context, camera_id: str, seconds: float) -> Offer:
 def from_recognition(context: Context, id: str) -> Offer:
     with context.database.read() as connection:
         crops = recognitions.best_crops(connection, id)
-    shots = [Shot(crop, crop.describe(context.front_end), quality) for crop, quality in crops]
-    return Offer(id, "recognition", Samples(shots))
+    vectors = [crop.describe(context.front_end) for crop, _ in crops]
+    shots = [
+        Shot(crop, vector, quality)
+        for (crop, quality), vector in zip(crops, vectors, strict=True)
+        if vector is not None
+    ]
+    unusable = Rejected(Reason.NO_FACE, "This front end finds no face in the crops of that recognition.")
+    return Offer(id, "recognition", Samples(shots) if shots else unusable)

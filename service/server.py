@@ -3,6 +3,7 @@
 import logging
 import socket
 import threading
+from contextlib import ExitStack
 from types import TracebackType
 from typing import Self
 
@@ -13,6 +14,7 @@ from facelearn.models.kernels import warm_up
 from facelearn.pipeline.addresses import Address
 from facelearn.service.api.app import create_app
 from facelearn.service.context import Context
+from facelearn.service.data_folder import DataFolder
 from facelearn.service.refusals import Refusal
 from facelearn.service.settings import Settings
 from facelearn.service.store import cameras
@@ -34,20 +36,21 @@ class Server:
             addresses = [Address.of_argument(camera) for camera in settings.camera]
         except ValueError as error:
             raise Refusal(str(error)) from None
-        # First, so that starting a second service by mistake changes nothing under the one that runs.
-        self._socket = _listen(settings.host, settings.port)
-        try:
+        with ExitStack() as held:
+            # First, so that starting a second service by mistake changes nothing under the one that runs.
+            self._socket = held.enter_context(_listen(settings.host, settings.port))
+            held.enter_context(DataFolder(settings.data_dir).claim())
             self.context = Context.open(settings)
-        except BaseException:
-            self._socket.close()
-            raise
+            held.callback(self.context.database.close)
+            self._held = held.pop_all()
         with self.context.database.write() as connection:
             cameras.adopt(connection, addresses)
         host, port = self._socket.getsockname()[:2]
         host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         self.url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+        self.app = create_app(self.context, key)
         config = uvicorn.Config(
-            create_app(self.context, key),
+            self.app,
             log_config=None,
             access_log=False,
             lifespan="off",
@@ -74,8 +77,7 @@ class Server:
             worker.stopping.set()
         for thread in (self._api_thread, *(worker.thread for worker in self._workers)):
             thread.join(STOP_SECONDS + 1)
-        self._socket.close()
-        self.context.database.close()
+        self._held.close()
 
     def _load_kernels(self) -> None:
         warm_up()

@@ -8,7 +8,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
 from facelearn.pipeline.uploads import UploadLimits
 
-FrontEndName = Literal["classic", "paper"]
+FrontEndName = Literal["classic", "paper", "deep"]
 
 
 class Settings(BaseSettings):
@@ -21,12 +21,14 @@ class Settings(BaseSettings):
     data_dir: Path = Field(Path("~/.facelearn"), description="The folder for the database and the key.")
     api_key: SecretStr | None = Field(None, description="The key. Without it, one is made and kept in the data folder.")
     front_end: FrontEndName | None = Field(None, description="The choice is stored; it is classic at first.")
+    model_dir: Path | None = Field(None, description="A folder with deep's two files, in place of downloading them.")
     projection: Path | None = Field(None, description="A file from fit-projection. It is stored with the front end.")
     camera: Annotated[list[str], NoDecode] = Field(
         [], repr=False, description="A URL, file or device to watch while this service runs. May be repeated."
     )
     no_workers: bool = Field(False, description="Run only the API: enrollments queue, and no camera is watched.")
 
+    strictness: float = Field(0, ge=-1, le=1, description="From -1, for fewer misses, to 1, for fewer false names.")
     fps: float = Field(10, ge=1, le=60, description="Frames to analyse a second, for each camera.")
     min_face: int = Field(48, ge=24, le=4096, description="The smallest face to look for, in pixels.")
     visit_gap: float = Field(30, ge=2, le=3600, description="Seconds out of sight after which a visit has ended.")
@@ -59,7 +61,7 @@ class Settings(BaseSettings):
             clip_samples=self.max_clip_samples,
         )
 
-    @field_validator("data_dir", "projection")
+    @field_validator("data_dir", "model_dir", "projection")
     @classmethod
     def _expand(cls, path: Path | None) -> Path | None:
         return path and path.expanduser()

@@ -5,6 +5,7 @@ import pytest
 
 from facelearn.models.kernels import warm_up
 from facelearn.pipeline.frontends import load_front_end
+from tests.datasets import model_dir
 from tests.running import Process, in_process
 from tests.streams import RtspServer
 
@@ -25,11 +26,17 @@ def _no_settings_of_the_user(monkeypatch, tmp_path):
         if name.startswith("FACELEARN_"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("FACELEARN_DATA_DIR", str(tmp_path / "data"))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")  # Only a test with a hub of its own may download.
 
 
 @pytest.fixture(scope="session")
 def classic():
     return load_front_end("classic")
+
+
+@pytest.fixture(params=["classic", "deep"])
+def front_end_settings(request):
+    return {"front_end": request.param, "model_dir": model_dir() if request.param == "deep" else None}
 
 
 @pytest.fixture

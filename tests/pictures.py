@@ -47,7 +47,7 @@ def side_by_side(left, right):
     return np.hstack([cv2.copyMakeBorder(i, 0, height - len(i), 0, 0, cv2.BORDER_CONSTANT) for i in (left, right)])
 
 
-def clip(images, format="mp4", codec="libx264", rotation=None, rate=RATE):
+def clip(images, format="mp4", codec="libx264", rotation=None, rate=RATE, pixel_aspect=None, start=0):
     file = io.BytesIO()
     options = {"libx264": {"preset": "ultrafast"}, "libx265": {"preset": "ultrafast", "x265-params": "log-level=0"}}
     with av.open(file, "w", format) as container:
@@ -55,8 +55,12 @@ def clip(images, format="mp4", codec="libx264", rotation=None, rate=RATE):
         stream.height, stream.width = images[0].shape[:2]
         if rotation:
             stream.set_display_rotation(rotation)
-        for image in images:
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(np.ascontiguousarray(image), "bgr24")))
+        if pixel_aspect:
+            stream.codec_context.sample_aspect_ratio = pixel_aspect
+        for index, image in enumerate(images):
+            frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(image), "bgr24")
+            frame.pts = start * rate + index
+            container.mux(stream.encode(frame))
         container.mux(stream.encode(None))
     return file.getvalue()
 

@@ -89,7 +89,7 @@ class RtspServer:
 class HttpCamera:
     """Loops what it is told to show as MJPEG, or answers with one fixed document."""
 
-    def __init__(self, images=(), *, login=None, document=None):
+    def __init__(self, images=(), *, login=None, document=None, says_length=True):
         self.show(images)
         self.requests = []
         self._closed = threading.Event()
@@ -101,7 +101,7 @@ class HttpCamera:
                 if login and self.headers["Authorization"] != f"Basic {base64.b64encode(login.encode()).decode()}":
                     self._head(401, {"WWW-Authenticate": 'Basic realm="camera"', "Content-Length": "0"})
                 elif document is not None:
-                    self._head(200, {"Content-Length": str(len(document))})
+                    self._head(200, {"Content-Length": str(len(document))} if says_length else {})
                     self.wfile.write(document)
                 else:
                     self._head(200, {"Content-Type": "multipart/x-mixed-replace; boundary=frame"})

@@ -9,6 +9,7 @@ from fastapi.security import HTTPBearer
 
 from facelearn.service.api import cameras, enrollments, people, recognitions, recognize, status
 from facelearn.service.api.guard import Guard
+from facelearn.service.api.parameters import Queues
 from facelearn.service.api.problems import documented, handle_errors
 from facelearn.service.context import Context
 
@@ -39,7 +40,7 @@ def create_app(context: Context, key: str) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    app.state.context = context
+    app.state.context, app.state.queues = context, Queues()
     app.add_middleware(Guard, key=key, settings=context.settings)
     handle_errors(app)
     documents_the_key = Depends(HTTPBearer(auto_error=False))

@@ -145,8 +145,7 @@ def _parse(url: str, username: str | None, password: str | None) -> Address:
 
 
 def _changed_address(old: Address, change: CameraChange) -> Address:
-    # A URL sent back as it was shown has its secrets masked, and means "unchanged".
-    new = old if change.url is None or change.url == old.shown else _parse(change.url, None, None)
+    new = old if change.url is None or change.url == old.shown else _parse(old.unmask(change.url), None, None)
     username, password = new.username or old.username, new.password or old.password
     if "username" in change.model_fields_set:
         username = change.username or None

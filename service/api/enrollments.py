@@ -1,19 +1,19 @@
 from typing import Self
 
+from anyio.to_thread import run_sync
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
-from starlette.concurrency import run_in_threadpool
+from starlette.requests import ClientDisconnect
 
 from facelearn.pipeline.faces import Box
 from facelearn.pipeline.rejections import Reason
 from facelearn.service import offers
 from facelearn.service.api.enrollment_form import EnrollmentForm
-from facelearn.service.api.parameters import ENROLLING, TheContext, read_form
+from facelearn.service.api.parameters import Queues, TheContext, read_form
 from facelearn.service.api.problems import documented
 from facelearn.service.api.replies import PersonName
 from facelearn.service.context import Context
-from facelearn.service.enrolling import enroll
-from facelearn.service.names import clean_name
+from facelearn.service.enrolling import Enrollee, enroll
 from facelearn.service.store import enrollments
 from facelearn.service.store.pages import Record
 
@@ -53,7 +53,7 @@ class Enrollment(BaseModel):
     responses=documented(
         {
             404: "There is no such camera or recognition.",
-            409: "The camera is offline.",
+            409: "The camera is offline, or the person was deleted meanwhile.",
             413: "The request is past a limit.",
             422: "The request is malformed, or nothing was usable: then `rejected` gives each reason.",
         }
@@ -66,9 +66,9 @@ async def create_enrollment(context: TheContext, request: Request) -> Enrollment
     others are rejected. Without files, the body may also be JSON.
     """
     if request.headers.get("content-type", "").lower().startswith("application/json"):
-        return await run_in_threadpool(_enroll, context, EnrollmentForm.of_json(await request.body()))
+        return await _enroll(context, request, EnrollmentForm.of_json(await request.body()))
     async with read_form(request, context) as form:
-        return await run_in_threadpool(_enroll, context, EnrollmentForm.of_form(form))
+        return await _enroll(context, request, EnrollmentForm.of_form(form))
 
 
 @router.get("/{id}", responses=documented({404: "There is no such enrollment, or its person was deleted."}))
@@ -78,13 +78,20 @@ def get_enrollment(context: TheContext, id: str) -> Enrollment:
         return Enrollment.of(enrollments.get(connection, id))
 
 
-def _enroll(context: Context, form: EnrollmentForm) -> Enrollment:
-    name = clean_name(form.name, context.settings.max_name_length)
+async def _enroll(context: Context, request: Request, form: EnrollmentForm) -> Enrollment:
+    queues: Queues = request.app.state.queues
+    person = await run_sync(Enrollee.called, context, form.name)
     if form.camera_id:
-        offered = [offers.from_camera(context, form.camera_id, form.seconds)]
+        offered = [await run_sync(offers.from_camera, context, form.camera_id, form.seconds, limiter=queues.waiting)]
     elif form.recognition_id:
-        offered = [offers.from_recognition(context, form.recognition_id)]
+        offered = [await run_sync(offers.from_recognition, context, form.recognition_id)]
     else:
-        with ENROLLING:
-            offered = [offers.from_upload(context, file.filename or "", file.file, form.box) for file in form.files]
-    return Enrollment.of(enroll(context, name, offered))
+        offered = [
+            await run_sync(
+                offers.from_upload, context, file.filename or "", file.file, form.box, limiter=queues.enrolling
+            )
+            for file in form.files
+        ]
+    if await request.is_disconnected():  # As when the user sees the wrong person in view and presses Ctrl-C.
+        raise ClientDisconnect
+    return Enrollment.of(await run_sync(enroll, context, person, offered, limiter=queues.waiting))

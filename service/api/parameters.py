@@ -2,12 +2,12 @@
 
 import os
 import re
-import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
 from typing import Annotated
 
+from anyio import CapacityLimiter
 from fastapi import Depends, Query, Request
 from starlette.datastructures import FormData
 from starlette.exceptions import HTTPException
@@ -16,9 +16,15 @@ from facelearn.service.context import Context
 from facelearn.service.refusals import Refusal, TooLarge
 from facelearn.service.store.pages import Paging
 
-DECODERS = max(os.cpu_count() or 1, 2)
-# Decoded photos are large. The two kinds queue apart, so that a long enrollment holds up no recognition.
-ENROLLING, RECOGNIZING = threading.Semaphore(DECODERS), threading.Semaphore(DECODERS)
+
+class Queues:
+    """Slow requests wait here without a thread, each kind apart, so that they hold up no other kind."""
+
+    def __init__(self) -> None:
+        decoders = max(os.cpu_count() or 1, 2)  # Decoded photos are large.
+        self.enrolling = CapacityLimiter(decoders)
+        self.recognizing = CapacityLimiter(decoders)
+        self.waiting = CapacityLimiter(200)
 
 
 async def _context(request: Request) -> Context:

@@ -17,10 +17,11 @@ MISSING = {404: "There is no such person."}
 
 class Person(PersonName):
     samples: int = Field(description="How many face crops are stored for them.")
+    unusable_samples: int = Field(description="Those of them that another front end stored, and this one cannot use.")
 
     @classmethod
     def of(cls, row: Record) -> Self:
-        return cls(id=row.id, name=row.name, samples=row.samples)
+        return cls(id=row.id, name=row.name, samples=row.samples, unusable_samples=row.unusable_samples)
 
 
 class PersonChange(BaseModel, extra="forbid"):
@@ -31,14 +32,14 @@ class PersonChange(BaseModel, extra="forbid"):
 def list_people(context: TheContext, paging: LongPages) -> Page[Person]:
     """In the order of their first enrollment."""
     with context.database.read() as connection:
-        return Page[Person].of(people.page(connection, paging), Person.of)
+        return Page[Person].of(people.page(connection, paging, context.front_end.space.id), Person.of)
 
 
 @router.get("/{id}", responses=documented(MISSING))
 def get_person(context: TheContext, id: str) -> Person:
     """One person."""
     with context.database.read() as connection:
-        return Person.of(people.get(connection, id))
+        return Person.of(people.get(connection, id, context.front_end.space.id))
 
 
 @router.patch("/{id}", responses=documented({**MISSING, 409: "Somebody else has that name."}))
@@ -46,7 +47,8 @@ def rename_person(context: TheContext, id: str, change: PersonChange) -> Person:
     """The history follows the new name."""
     name = clean_name(change.name, context.settings.max_name_length)
     with context.database.write() as connection:
-        return Person.of(people.rename(connection, id, name))
+        people.rename(connection, id, name)
+        return Person.of(people.get(connection, id, context.front_end.space.id))
 
 
 @router.delete("/{id}", status_code=204, responses=documented(MISSING))

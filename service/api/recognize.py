@@ -1,15 +1,12 @@
-from typing import BinaryIO
-
+from anyio.to_thread import run_sync
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
-from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import UploadFile
 
 from facelearn.pipeline.faces import Box
-from facelearn.service.api.parameters import RECOGNIZING, TheContext, read_form
+from facelearn.service.api.parameters import TheContext, read_form
 from facelearn.service.api.problems import documented
 from facelearn.service.api.replies import SCORE, PersonName
-from facelearn.service.context import Context
 from facelearn.service.recognizing import recognize
 from facelearn.service.refusals import Refusal
 
@@ -39,12 +36,7 @@ async def recognize_photo(context: TheContext, request: Request) -> Faces:
         files = form.getlist("file")
         if len(files) != 1 or not isinstance(files[0], UploadFile):
             raise Refusal("Send one photo as the multipart field `file`, as in curl -F file=@photo.jpg.")
-        return await run_in_threadpool(_faces, context, files[0].file)
-
-
-def _faces(context: Context, file: BinaryIO) -> Faces:
-    with RECOGNIZING:
-        answers = recognize(context, file)
+        answers = await run_sync(recognize, context, files[0].file, limiter=request.app.state.queues.recognizing)
     return Faces(
         faces=[
             Face(box=box, person=PersonName(id=person.id, name=person.name) if person else None, score=score)

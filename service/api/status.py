@@ -4,6 +4,7 @@ from pydantic import BaseModel, Field
 from facelearn.service.api.parameters import TheContext
 from facelearn.service.api.problems import documented
 from facelearn.service.refusals import Unavailable
+from facelearn.service.store import samples
 
 open_router = APIRouter(tags=["status"])
 router = APIRouter(tags=["status"])
@@ -30,6 +31,8 @@ class Model(BaseModel):
     front_end: str
     learner: str
     version: int = Field(description="Rises with every snapshot.")
+    strictness: float
+    unusable_samples: int = Field(description="Kept from another front end; `/v1/people` shows whose.")
     nodes: int
     members: list[Member]
 
@@ -55,12 +58,15 @@ def get_model(context: TheContext) -> Model:
     """The front end, and the ensemble that names people now."""
     with context.database.read() as connection:
         edition = context.gallery.current(connection)
+        unusable = samples.count_unusable(connection, context.front_end.space.id)
     ensemble = edition.serving.ensemble
     members = [Member(**member) for member in ensemble.describe()]
     return Model(
         front_end=context.front_end.name,
         learner="amcs",
         version=edition.version,
+        strictness=context.settings.strictness,
+        unusable_samples=unusable,
         nodes=ensemble.n_nodes,
         members=members,
     )

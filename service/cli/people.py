@@ -61,3 +61,6 @@ def delete(
 def _show(people: list[Json]) -> None:
     rows = [(person["name"], person["samples"], person["id"]) for person in people]
     print_table(("Name", "Samples", "Id"), rows, empty="Nobody is enrolled.")
+    for person in people:
+        if person["unusable_samples"]:
+            say(f"{person['name']}: {person['unusable_samples']} samples are kept, but of no use to this front end.")

@@ -18,7 +18,7 @@ from facelearn.service.footprint import prepare_process, return_freed_memory
 from facelearn.service.refusals import Refusal, summarize
 from facelearn.service.settings import FrontEndName, Settings
 
-OPTION_TYPES: dict[str, Any] = {"api_key": str, "front_end": FrontEndName, "projection": Path}
+OPTION_TYPES: dict[str, Any] = {"api_key": str, "front_end": FrontEndName, "model_dir": Path, "projection": Path}
 
 
 def read_settings(**options: object) -> Settings:
@@ -36,9 +36,6 @@ def serve(**options: object) -> None:
     prepare_process()
     logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
     logging.getLogger("facelearn").setLevel(logging.INFO)
-    stopping = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: stopping.set())
 
     from facelearn.service.server import Server
 
@@ -47,6 +44,9 @@ def serve(**options: object) -> None:
     is_new = settings.api_key is None and folder.stored_key() is None
     key = settings.api_key.get_secret_value() if settings.api_key else folder.stored_key() or folder.make_key()
     with Server(settings, key) as server:
+        stopping = threading.Event()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: stopping.set())
         folder.store_url(server.url)
         say(f"facelearn is listening on {server.url}, with its data in {folder.path}.")
         if settings.api_key is None:

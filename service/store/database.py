@@ -1,7 +1,9 @@
 """Connections, transactions and upgrades."""
 
+import logging
 import sqlite3
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -10,6 +12,8 @@ from sqlalchemy import URL, Connection, create_engine, event, inspect
 from sqlalchemy.exc import DatabaseError
 
 from facelearn.service.refusals import Refusal
+
+log = logging.getLogger(__name__)
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 """A migration's file name begins with its revision, which is four digits."""
@@ -59,8 +63,15 @@ class Database:
 
     def scrub(self) -> None:
         """Empty the write-ahead log, which still holds copies of deleted rows."""
-        with self._writer, closing(self._engine.raw_connection()) as connection:
-            connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
+        deadline = time.monotonic() + BUSY_SECONDS
+        with closing(sqlite3.connect(str(self._engine.url.database), timeout=0.1)) as connection:
+            # It needs a moment without readers, and writers get their turn between attempts.
+            while time.monotonic() < deadline:
+                with self._writer:
+                    if not connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
+                        return
+                time.sleep(0.1)
+        log.warning("A long read keeps deleted rows in the database's log until later writes replace them.")
 
     def close(self) -> None:
         self._engine.dispose()

@@ -7,20 +7,23 @@ from sqlalchemy import Connection, delete, func, insert, select, update
 
 from facelearn.service.names import name_key
 from facelearn.service.refusals import Conflict, Missing
-from facelearn.service.store.pages import Page, Paging, Record, fetch_page
+from facelearn.service.store.pages import Page, Paging, Query, Record, fetch_page
 from facelearn.service.store.schema import new_id, people, samples
 
-_COUNTED = select(
-    people, select(func.count()).where(samples.c.label == people.c.label).scalar_subquery().label("samples")
-)
+
+def _counted(space: str) -> Query:
+    own = select(func.count()).where(samples.c.label == people.c.label)
+    unusable = own.where(samples.c.unusable_in == space)
+    return select(people, own.scalar_subquery().label("samples"), unusable.scalar_subquery().label("unusable_samples"))
 
 
-def page(connection: Connection, paging: Paging) -> Page:
-    return fetch_page(connection, _COUNTED, paging, people.c.created_at, people.c.id, newest_first=False)
+def page(connection: Connection, paging: Paging, space: str) -> Page:
+    return fetch_page(connection, _counted(space), paging, people.c.created_at, people.c.id, newest_first=False)
 
 
-def get(connection: Connection, id: str) -> Record:
-    if person := connection.execute(_COUNTED.where(people.c.id == id)).first():
+def get(connection: Connection, id: str, space: str = "") -> Record:
+    """`unusable_samples` counts for this feature space."""
+    if person := connection.execute(_counted(space).where(people.c.id == id)).first():
         return person
     raise Missing("person", id)
 
@@ -40,11 +43,10 @@ def add(connection: Connection, name: str) -> int:
     return int(connection.execute(insert(people).values(row).returning(people.c.label)).scalar_one())
 
 
-def rename(connection: Connection, id: str, name: str) -> Record:
+def rename(connection: Connection, id: str, name: str) -> None:
     if label_of(connection, name) not in (None, get(connection, id).label):
         raise Conflict(f"Another person already has the name {name!r}.")
     connection.execute(update(people).where(people.c.id == id).values(name=name, name_key=name_key(name)))
-    return get(connection, id)
 
 
 def remove(connection: Connection, id: str) -> int:

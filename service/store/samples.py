@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, func, insert, select, update
 
 from facelearn.pipeline.faces import Vectors
 from facelearn.pipeline.shots import Crop, Shot
@@ -61,8 +61,13 @@ def release(connection: Connection, enrollment_ids: Sequence[str]) -> None:
         )
 
 
-def from_other_spaces(connection: Connection, space: str) -> list[int]:
-    return list(connection.scalars(select(samples.c.serial).where(samples.c.space != space)))
+def undescribed(connection: Connection, space: str) -> list[int]:
+    query = select(samples.c.serial).where(samples.c.space != space, samples.c.unusable_in.is_distinct_from(space))
+    return list(connection.scalars(query))
+
+
+def count_unusable(connection: Connection, space: str) -> int:
+    return int(connection.execute(select(func.count()).where(samples.c.unusable_in == space)).scalar_one())
 
 
 def crops(connection: Connection, serials: Sequence[int]) -> dict[int, Crop]:
@@ -70,5 +75,6 @@ def crops(connection: Connection, serials: Sequence[int]) -> dict[int, Crop]:
     return {row.serial: Crop(row.jpeg, row.box) for row in connection.execute(query)}
 
 
-def set_vector(connection: Connection, serial: int, space: str, vector: Vectors) -> None:
-    connection.execute(update(samples).where(samples.c.serial == serial).values(space=space, vector=vector))
+def set_vector(connection: Connection, serial: int, space: str, vector: Vectors | None) -> None:
+    values = {"unusable_in": space} if vector is None else {"space": space, "vector": vector, "unusable_in": None}
+    connection.execute(update(samples).where(samples.c.serial == serial).values(values))

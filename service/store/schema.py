@@ -79,6 +79,8 @@ gallery = Table(
     required("revision", BigInteger),
     required("front_end", Text),
     Column("projection", LargeBinary),
+    # When somebody was last deleted. Tracks from before then may still hold their crops.
+    Column("forgotten_at", Time),
 )
 
 people = Table(
@@ -125,6 +127,8 @@ samples = Table(
     required("quality", Float),
     required("space", Text),
     required("vector", Floats),
+    # A feature space that found no face in this crop. The vector stays that of `space`.
+    Column("unusable_in", Text),
     required("box", Rectangle),
     required("jpeg", LargeBinary),
     Index("samples_by_id", "id", unique=True),

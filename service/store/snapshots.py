@@ -1,6 +1,7 @@
 """The gallery's revision and front end, and the snapshots derived from its samples."""
 
 import io
+import time
 import zipfile
 from collections.abc import Mapping
 from typing import Any, Literal, NamedTuple, TypeAlias
@@ -29,6 +30,14 @@ def revision(connection: Connection) -> int:
 
 def raise_revision(connection: Connection) -> None:
     connection.execute(update(gallery).values(revision=gallery.c.revision + 1))
+
+
+def forgotten_at(connection: Connection) -> float:
+    return connection.scalar(select(gallery.c.forgotten_at)) or 0.0
+
+
+def note_forgetting(connection: Connection) -> None:
+    connection.execute(update(gallery).values(forgotten_at=time.time()))
 
 
 def front_end(connection: Connection) -> tuple[str, bytes | None]:

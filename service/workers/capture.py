@@ -5,7 +5,7 @@ import time
 
 from facelearn.service.context import Context
 from facelearn.service.messages import CAMERAS_CHANGED
-from facelearn.service.store import cameras
+from facelearn.service.store import cameras, snapshots
 from facelearn.service.store.cameras import REPORT_EVERY, Health
 from facelearn.service.workers.watch import Watch
 from facelearn.service.workers.worker import Worker
@@ -25,6 +25,7 @@ class CaptureWorker(Worker):
     def step(self) -> None:
         with self.context.database.read() as connection:
             wanted = {camera.id: camera for camera in cameras.every(connection)}
+            forgotten_at = snapshots.forgotten_at(connection)
         for id, watch in list(self._watches.items()):
             if id not in wanted or cameras.address(wanted[id]) != watch.address:
                 self._watches.pop(id).stop()
@@ -33,6 +34,7 @@ class CaptureWorker(Worker):
                 self._watches[id] = Watch(self.context, id, cameras.address(camera), cameras.zones(camera))
                 self._watches[id].thread.start()
             self._watches[id].zones = cameras.zones(camera)
+            self._watches[id].forgotten_at = forgotten_at
         self._report()
         self.context.bus.take(CAMERAS_CHANGED, POLL_SECONDS)
 

@@ -9,6 +9,7 @@ from sqlalchemy.exc import OperationalError
 
 from facelearn.service.context import Context
 from facelearn.service.messages import GALLERY_CHANGED
+from facelearn.service.rebuilding import describe_again
 from facelearn.service.serving import Serving
 from facelearn.service.store import enrollments, samples, snapshots
 from facelearn.service.store.enrollments import Status
@@ -16,8 +17,6 @@ from facelearn.service.swarm import Swarm, may_take_over
 from facelearn.service.workers.worker import IDLE_SECONDS, Worker
 
 log = logging.getLogger(__name__)
-
-REBUILD_BATCH = 200
 
 
 @dataclass(frozen=True)
@@ -43,6 +42,8 @@ class LearnWorker(Worker):
     def step(self) -> None:
         """One iteration of the swarm at most, so that a new enrollment never waits for a whole update."""
         self._learn_at_once()
+        if self.stopping.is_set():
+            return
         try:
             busy = self._optimize()
         except Exception as error:
@@ -63,7 +64,9 @@ class LearnWorker(Worker):
                 stored = Serving.load(connection, self._space)
                 self._serving, self._header = stored or Serving(), header if stored else None
                 self._rebuilt |= stored is None
-        self._describe_again()
+        describe_again(self.context, self.stopping)
+        if self.stopping.is_set():
+            return
         # The bulk is learned outside the write transaction, which then catches up with what came meanwhile.
         with self._database.read() as connection:
             revision = snapshots.revision(connection)
@@ -75,22 +78,6 @@ class LearnWorker(Worker):
                 serving = serving.caught_up(connection, self._space)
             header = self._publish(connection, serving)
         self._serving, self._header = serving, header
-
-    def _describe_again(self) -> None:
-        """Compute the vectors of samples that were stored under another front end."""
-        with self._database.read() as connection:
-            serials = samples.from_other_spaces(connection, self._space.id)
-        for start in range(0, len(serials), REBUILD_BATCH):
-            log.info(
-                "Rebuilding the gallery for %s: %d of %d samples.", self.context.front_end.name, start, len(serials)
-            )
-            with self._database.read() as connection:
-                crops = samples.crops(connection, serials[start : start + REBUILD_BATCH])
-            vectors = {serial: crop.describe(self.context.front_end) for serial, crop in crops.items()}
-            with self._database.write() as connection:
-                for serial, vector in vectors.items():
-                    samples.set_vector(connection, serial, self._space.id, vector)
-                snapshots.raise_revision(connection)
 
     def _publish(self, connection: Connection, serving: Serving) -> snapshots.Header | None:
         """`serving` has caught up within this transaction."""

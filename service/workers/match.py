@@ -7,7 +7,7 @@ from facelearn.pipeline.watcher import Sighting
 from facelearn.service.context import Context
 from facelearn.service.messages import FACES, Faces
 from facelearn.service.refusals import Unavailable
-from facelearn.service.store import people, retention, visits
+from facelearn.service.store import people, retention, snapshots, visits
 from facelearn.service.visits import VisitLog
 from facelearn.service.workers.worker import IDLE_SECONDS, Worker
 
@@ -45,8 +45,11 @@ class MatchWorker(Worker):
         with context.database.write() as connection:
             existing = people.by_label(connection, {decision.label for decision in decisions})
             log = VisitLog(connection, faces.camera_id, space, context.settings.visit_gap)
+            forgotten_at = snapshots.forgotten_at(connection)
             for sighting, decision in zip(faces.sightings, decisions, strict=True):
-                if decision.label is None or decision.label in existing:
+                # A deletion took its person's tracks with it, and these crops may be theirs.
+                is_erased = sighting.first_seen < forgotten_at and visits.track(connection, sighting.track_id) is None
+                if not is_erased and (decision.label is None or decision.label in existing):
                     log.record(faces.sequence, sighting, decision)
 
 

@@ -35,8 +35,10 @@ class Recording:
         if self._started is None:
             if now < self._request.expires and (camera_error is None or now < self._accepted + RECONNECT_SECONDS):
                 return True
-            self.fail(f"The camera is offline. {camera_error}" if camera_error else "The camera has sent no frame.")
-        elif now < min(self._started + self._request.seconds, self._request.expires):
+            self.fail(
+                f"The camera is offline. {camera_error}" if camera_error else "The camera has sent no key frame yet."
+            )
+        elif now < self._started + self._request.seconds:
             return True
         else:
             reply = recording_reply(self._request.id)

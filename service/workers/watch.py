@@ -1,5 +1,6 @@
 """One camera's thread in the capture worker."""
 
+import math
 import time
 from collections import deque
 from collections.abc import Sequence
@@ -21,6 +22,8 @@ class Watch(Worker):
     def __init__(self, context: Context, camera_id: str, address: Address, zones: Sequence[Zone]) -> None:
         super().__init__(context, f"camera {camera_id}")
         self.camera_id, self.address, self.zones = camera_id, address, zones
+        self.forgotten_at = 0.0
+        """Tracks from before the last deletion start anew, without their crops."""
         self._source = Source(address, fps=context.settings.fps)
         self._watcher = Watcher(context.front_end, min_face=context.settings.min_face)
         self._recordings: list[Recording] = []
@@ -41,17 +44,18 @@ class Watch(Worker):
 
     def step(self) -> None:
         frame = self._source.read(timeout=0.25)
+        _, error = self._source.state
+        self._send(self._watcher.end(math.inf if error else self.forgotten_at))
         if frame is None:
             self._send(self._watcher.wait(time.time()))
         else:
             self._send(self._watcher.see(frame.image, frame.time, self.zones))
             self._analysed.append(time.monotonic())
         self._accept_recordings()
-        _, error = self._source.state
         self._recordings = [recording for recording in self._recordings if recording.goes_on(frame, error)]
 
     def finish(self) -> None:
-        self._send(self._watcher.wait(float("inf")))
+        self._send(self._watcher.end(math.inf))
         self._accept_recordings()
         for recording in self._recordings:
             recording.fail("The camera was changed or removed, or the service is stopping.")

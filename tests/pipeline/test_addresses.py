@@ -29,6 +29,10 @@ def test_a_password_that_hides_the_host_is_refused_with_the_remedy(password):
     [
         (" RTSP://user:p@ss@[::1]:554/Main ", "rtsp://[::1]:554/Main"),
         ("http://camera.example/flv?user=a&password=secret&x=1", "http://camera.example/flv?user=a&password=***&x=1"),
+        (
+            "http://camera.example/?u=a&p=se;cret&psw=1&passcode=2&top=3",
+            "http://camera.example/?u=a&p=***&psw=***&passcode=***&top=3",
+        ),
         ("rtsp://camera.example/user=a_password=secret", "rtsp://camera.example/user=a_password=***"),
     ],
 )

@@ -1,6 +1,7 @@
 import io
 import random
 from dataclasses import replace
+from fractions import Fraction
 
 import cv2
 import numpy as np
@@ -40,6 +41,22 @@ def test_a_phone_video_is_turned_upright(classic, quarters):
     stored = [np.rot90(image, -quarters) for image in frames("hopper")[:15]]
     samples = samples_of(clip(stored, "mov", rotation=90 * quarters), classic)
     assert min(likeness_to("hopper", samples, classic)) > 0.7
+
+
+def test_pixels_that_are_not_square_are_stretched_back(classic):
+    squeezed = [cv2.resize(image, (320, 480)) for image in frames("hopper")[:15]]
+    samples = samples_of(clip(squeezed, pixel_aspect=Fraction(2)), classic)
+    assert min(likeness_to("hopper", samples, classic)) > 0.7
+
+
+def test_a_clip_whose_clock_starts_late_is_as_long_as_its_frames(classic):
+    assert samples_of(clip(frames("hopper")[:15], "matroska", start=5000), classic).shots
+
+
+def test_a_small_face_in_a_4k_clip_is_found(classic):
+    wide = np.full((2160, 3840, 3), 115, np.uint8)
+    wide[:180, :240] = cv2.resize(frames("hopper")[0], (240, 180), interpolation=cv2.INTER_AREA)
+    assert samples_of(clip([wide] * 8), classic).shots[0].crop.box.width < 70
 
 
 def test_a_bystander_who_passes_through_is_not_learned(classic):

@@ -1,9 +1,11 @@
 import threading
 import time
 from contextlib import closing
+from fractions import Fraction
 
 import cv2
 import numpy as np
+import pytest
 
 from facelearn.pipeline.addresses import Address
 from facelearn.pipeline.sources import Source
@@ -36,8 +38,19 @@ def test_the_resolution_may_change_within_one_h264_stream(tmp_path):
         assert source.state == ("online", None)
 
 
-def test_an_address_that_gives_one_picture_is_asked_again_and_again():
-    with HttpCamera(document=saved(flat(90))) as camera, closing(Source(Address(camera.url), fps=10)) as source:
+@pytest.mark.parametrize("format", ["h264", "mp4", "matroska"])
+def test_pixels_that_are_not_square_are_stretched_back(tmp_path, format):
+    (tmp_path / "clip").write_bytes(clip([flat(90)] * 25, format, pixel_aspect=Fraction(2)))
+    with closing(Source(Address(str(tmp_path / "clip")), fps=10)) as source:
+        assert until(lambda: source.read(1)).image.shape == (48, 128, 3)
+
+
+@pytest.mark.parametrize("says_length", [True, False])
+def test_an_address_that_gives_one_picture_is_asked_again_and_again(says_length):
+    with (
+        HttpCamera(document=saved(flat(90)), says_length=says_length) as camera,
+        closing(Source(Address(camera.url), fps=10)) as source,
+    ):
         for _ in range(3):
             assert abs(until(lambda: source.read(1)).image.mean() - 90) < 5
         assert source.state == ("online", None)

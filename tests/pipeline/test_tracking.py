@@ -73,6 +73,21 @@ def test_a_cut_between_two_shots_is_remembered_until_the_next():
         assert scene.people_by_track == [[0], [1]]
 
 
+def test_a_track_lasts_while_its_picture_stays_even_if_the_detector_misses_it():
+    scene = Scene()
+    for people, frames in (({0: 100}, 5), ({}, 600), ({0: 100}, 5)):
+        scene.show(people, frames, steady=True)
+    assert scene.people_by_track == [[0]]
+
+
+def test_a_camera_with_a_frame_every_few_seconds_still_gives_a_track():
+    scene = Scene()
+    for _ in range(4):
+        scene.time += 3
+        scene.show({0: 100})
+    assert scene.people_by_track == [[0]]
+
+
 def test_one_odd_frame_or_a_short_gap_splits_nothing():
     scene = Scene()
     for people, frames in (({0: 100}, 5), ({1: 100}, 1), ({0: 100}, 5), ({}, 10), ({0: 130}, 5)):

@@ -140,9 +140,10 @@ def test_a_camera_is_changed_field_by_field(start):
     shown = api.get(path).json()
     assert api.patch(path, json={"name": "gate", "url": shown["url"]}).json() == {**shown, "name": "gate"}
     assert api.patch(path, json={"zones": None}).json()["zones"] == []
+    assert api.patch(path, json={"url": f"{shown['url']}&channel=2"}).status_code == 200
     with api.context.database.read() as connection:
         stored = connection.exec_driver_sql("SELECT location, username, password FROM cameras").one()
-    assert tuple(stored) == (url, "user", "secret")
+    assert tuple(stored) == (f"{url}&channel=2", "user", "secret")
     assert api.delete(path).status_code == 204
     assert id in problem(api.get(path), 404)
 

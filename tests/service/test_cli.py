@@ -99,6 +99,8 @@ def test_mistakes_are_named(launch, tmp_path):
     assert "No person has the name" in complaint("recognitions", "--person", "Nobody")
     assert "not a JPEG" in complaint("recognize", write(tmp_path / "text.jpg", b"text"))
     assert "no subfolders" in complaint("enroll", "--folder", write(tmp_path / "flat" / "1.jpg", b"").parent)
+    assert "Another facelearn" in complaint("serve", "--port", 0, "--front-end", "paper")
+    assert service.api.get("/v1/model").json()["front_end"] == "classic"
     service.kill()
     assert "No service answers" in complaint("people")
 

@@ -1,12 +1,17 @@
 import json
+import threading
 import unicodedata
+from concurrent.futures import ThreadPoolExecutor
 
 import cv2
+import httpx
 import pytest
 
+from facelearn.service import offers
 from tests.datasets import collins, hopper
 from tests.pictures import clip, empty_room, frames, other_photo, portrait, saved, side_by_side
 from tests.running import problem
+from tests.waiting import until
 
 NAMES = ["Zoë", "李雷", "O'Neil-Smith", "A/B #1", "unknown", "=1+1", "<b>x</b>", "x" * 200, "'; DROP TABLE people; --"]
 
@@ -20,7 +25,7 @@ def test_one_photo_makes_a_person_recognizable_and_nobody_else(api):
     enrollment = api.enroll("Grace Hopper", portrait("hopper"))
     assert (enrollment["accepted"], enrollment["rejected"]) == (1, [])
     assert "frontal faces enrolled on the camera" in enrollment["warnings"][0]
-    assert api.items("/v1/people") == [{**enrollment["person"], "samples": 1}]
+    assert api.items("/v1/people") == [{**enrollment["person"], "samples": 1, "unusable_samples": 0}]
 
     larger, smaller = api.faces(saved(side_by_side(collins(), hopper())))
     assert (larger["person"], smaller["person"]) == (enrollment["person"], None)
@@ -131,3 +136,30 @@ def test_with_a_bystander_the_boxes_come_back_and_the_user_picks(api, spell):
 def test_a_malformed_enrollment_is_refused_with_the_cause(api, name, photos, fields, cause):
     assert cause in problem(api.offer(name, *[portrait("hopper")] * photos, **fields), 422)
     assert api.items("/v1/people") == []
+
+
+@pytest.fixture
+def examining_may_end(monkeypatch):
+    may_end, examine = threading.Event(), offers.from_upload
+    monkeypatch.setattr(offers, "from_upload", lambda *arguments: may_end.wait(60) and examine(*arguments))
+    return may_end
+
+
+def test_a_crowd_of_slow_enrollments_holds_up_no_other_request(api, examining_may_end):
+    with ThreadPoolExecutor(60) as pool:
+        replies = [pool.submit(api.offer, "Nobody", b"slow") for _ in range(60)]
+        until(lambda: api.queues.enrolling.statistics().tasks_waiting + api.queues.enrolling.borrowed_tokens == 60)
+        assert api.names(portrait("hopper")) == [None]
+        assert api.get("/readyz").is_success
+        assert not any(reply.done() for reply in replies)
+        examining_may_end.set()
+    assert {reply.result().status_code for reply in replies} == {422}
+
+
+def test_an_enrollment_that_the_caller_gave_up_on_is_not_stored(api, examining_may_end):
+    with pytest.raises(httpx.ReadTimeout):
+        api.post("/v1/enrollments", data={"name": "Typo"}, files={"files": portrait("collins")}, timeout=1)
+    examining_may_end.set()
+    until(lambda: not api.queues.enrolling.borrowed_tokens)
+    api.enroll("Grace Hopper", portrait("hopper"))
+    assert [person["name"] for person in api.items("/v1/people")] == ["Grace Hopper"]

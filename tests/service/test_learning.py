@@ -13,6 +13,7 @@ import pytest
 
 from facelearn.models.amcs import Evolution
 from facelearn.models.ensemble import Ensemble
+from facelearn.service import offers
 from facelearn.service.serving import Serving
 from facelearn.service.store import snapshots
 from facelearn.service.store.samples import Listing
@@ -141,6 +142,24 @@ def test_deleting_a_person_leaves_no_byte_of_them_in_the_data_folder(api, tmp_pa
     assert found() == []
     assert api.seen() == []
     assert api.names(portrait("hopper")) + api.names(portrait("collins")) == [None, "Eileen Collins"]
+
+
+def test_deleting_someone_in_view_does_not_bring_their_visit_or_its_crops_back(api, tmp_path):
+    person = api.enroll("Grace Hopper", portrait("hopper"))["person"]
+    with HttpCamera(frames("hopper")) as camera:
+        api.add_camera(camera.url)
+        until(lambda: api.seen() == ["Grace Hopper"])
+        before = time.time()
+        api.delete(f"/v1/people/{person['id']}")
+        until(lambda: api.seen() == [None])
+    assert rows(tmp_path, "SELECT first_seen FROM recognitions")[0][0] > before * 1e6
+
+
+def test_an_enrollment_under_way_does_not_bring_a_deleted_person_back(api, monkeypatch):
+    person, examine = api.enroll("Grace Hopper", portrait("hopper"))["person"], offers.from_upload
+    monkeypatch.setattr(offers, "from_upload", lambda *a: api.delete(f"/v1/people/{person['id']}") and examine(*a))
+    assert "deleted" in problem(api.offer("Grace Hopper", other_photo("hopper")), 409)
+    assert api.items("/v1/people") == []
 
 
 def test_everybody_can_be_deleted_and_a_label_is_never_used_again(api, tmp_path):

@@ -1,39 +1,21 @@
-"""Frames to history through the real watcher and match worker, on a clock of the test's own."""
-
-import time
+"""What becomes one recognition, under both front ends that are meant for use."""
 
 import cv2
 import numpy as np
 import pytest
 
 from facelearn.pipeline.clips import read_clip
-from facelearn.pipeline.watcher import Watcher
 from facelearn.service.messages import Faces
-from facelearn.service.workers.match import MatchWorker
 from tests.datasets import dataset
 from tests.pictures import empty_room, frames, portrait, side_by_side
+from tests.replay import Camera
 from tests.running import name_in
 from tests.uploads import LIMITS
 
 
-class Camera:
-    def __init__(self, api, id="door"):
-        self.api, self.id, self.time, self.sent = api, id, time.time() - 3600, []
-        self.watcher, self.matcher = Watcher(api.context.front_end, min_face=48), MatchWorker(api.context)
-
-    def play(self, images):
-        for image in images:
-            self.time += 0.1
-            self._send(self.watcher.see(image, self.time))
-
-    def leave(self, seconds):
-        self.time += seconds
-        self._send(self.watcher.wait(self.time))
-
-    def _send(self, sightings):
-        if sightings:
-            self.sent.append(Faces(self.id, len(self.sent), self.api.context.front_end.space.id, sightings))
-            self.matcher.match(self.sent[-1])
+@pytest.fixture
+def api(start, front_end_settings):
+    return start(**front_end_settings)
 
 
 @pytest.fixture

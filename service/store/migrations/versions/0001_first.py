@@ -23,6 +23,7 @@ def upgrade() -> None:
         Column("id", Integer, primary_key=True),
         *_columns(revision=BigInteger, front_end=Text),
         Column("projection", LargeBinary),
+        Column("forgotten_at", BigInteger),
     )
     op.bulk_insert(gallery, [{"id": 1, "revision": 0, "front_end": "classic"}])
     op.create_table(
@@ -45,6 +46,7 @@ def upgrade() -> None:
         _owner("label", Integer, "people.label"),
         _owner("enrollment_id", Text, "enrollments.id"),
         *_columns(id=Text, origin=Text, held_out=Boolean, digest=Text, quality=Float),
+        Column("unusable_in", Text),
         *_columns(space=Text, vector=LargeBinary, box=Text, jpeg=LargeBinary),
         sqlite_autoincrement=True,
     )

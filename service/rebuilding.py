@@ -1,0 +1,37 @@
+"""After a change of front end, gives each stored sample its vector in the new feature space."""
+
+import logging
+import threading
+
+from facelearn.service.context import Context
+from facelearn.service.store import samples, snapshots
+
+log = logging.getLogger(__name__)
+
+BATCH = 100
+"""Samples a transaction. A start that is interrupted goes on from the last whole batch."""
+
+
+def describe_again(context: Context, stopping: threading.Event) -> None:
+    database, front_end, space = context.database, context.front_end, context.front_end.space.id
+    with database.read() as connection:
+        serials = samples.undescribed(connection, space)
+    for start in range(0, len(serials), BATCH):
+        if stopping.is_set():
+            return
+        log.info("Rebuilding the gallery for %s: %d of %d samples.", front_end.name, start, len(serials))
+        with database.read() as connection:
+            crops = samples.crops(connection, serials[start : start + BATCH])
+        vectors = {serial: crop.describe(front_end) for serial, crop in crops.items()}
+        with database.write() as connection:
+            for serial, vector in vectors.items():
+                samples.set_vector(connection, serial, space, vector)
+            snapshots.raise_revision(connection)
+    if serials:
+        with database.read() as connection:
+            unusable = samples.count_unusable(connection, space)
+        log.info("Rebuilding the gallery for %s: all %d samples are done.", front_end.name, len(serials))
+        if unusable:
+            log.warning(
+                "%s cannot use %d samples. They are kept; `facelearn people` shows whose.", front_end.name, unusable
+            )

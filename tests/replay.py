@@ -1,0 +1,30 @@
+"""Frames to history through the real watcher and match worker, on a clock of the test's own."""
+
+import time
+
+from facelearn.pipeline.watcher import Watcher
+from facelearn.service.messages import Faces
+from facelearn.service.workers.match import MatchWorker
+
+
+class Camera:
+    def __init__(self, api, id="door"):
+        self.api, self.id, self.time, self.sent = api, id, time.time() - 3600, []
+        self.watcher, self.matcher = Watcher(api.context.front_end, min_face=48), MatchWorker(api.context)
+        self.announced = set()
+        """Every name that someone who polled the history would have seen."""
+
+    def play(self, images, step=0.1):
+        for image in images:
+            self.time += step
+            self._send(self.watcher.see(image, self.time))
+
+    def leave(self, seconds):
+        self.time += seconds
+        self._send(self.watcher.end(self.time))
+
+    def _send(self, sightings):
+        if sightings:
+            self.sent.append(Faces(self.id, len(self.sent), self.api.context.front_end.space.id, sightings))
+            self.matcher.match(self.sent[-1])
+            self.announced.update(self.api.seen(camera_id=self.id))
