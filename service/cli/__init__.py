@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from facelearn.service.cli import cameras, demo, enroll, fit, people, queries, serve
+from facelearn.service.cli import cameras, demo, enroll, evaluate, fit, people, queries, serve
 from facelearn.service.cli.output import complain
 from facelearn.service.refusals import Refusal
 
@@ -21,6 +21,7 @@ app.command()(queries.recognize)
 app.command()(queries.recognitions)
 app.add_typer(people.app, name="people")
 app.add_typer(cameras.app, name="cameras")
+app.command()(evaluate.evaluate)
 app.command()(fit.fit_projection)
 
 

@@ -1,0 +1,141 @@
+"""Runs the front end over each file once: as an enrollment would, or as a camera would."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice
+from typing import Any, BinaryIO, cast
+
+import numpy as np
+
+from facelearn.pipeline.clips import read_clip
+from facelearn.pipeline.evaluation.splitting import Split
+from facelearn.pipeline.evaluation.survey import WHOLE, Item, Skipped, skipped
+from facelearn.pipeline.faces import Box, Face, Image, Vectors
+from facelearn.pipeline.follower import Follower
+from facelearn.pipeline.frontends import FrontEnd
+from facelearn.pipeline.photos import read_photo
+from facelearn.pipeline.rejections import Reason, Rejected
+from facelearn.pipeline.samples import SAME_FRAME, TICK, from_file, from_frames
+from facelearn.pipeline.uploads import UploadLimits
+from facelearn.pipeline.watcher import Sighting, Watcher
+
+
+@dataclass(frozen=True)
+class Probe:
+    """A test file. The largest face in it is taken for its person's."""
+
+    item: Item
+    frames: list[Vectors | None]
+    """None where no face was found."""
+    sightings: list[Sighting]
+    """Every state of that face's tracks that a match worker would decide on."""
+    crowded: bool
+
+
+@dataclass
+class Footage:
+    samples: dict[str, Vectors] = field(default_factory=dict)
+    """Of the people who could be enrolled."""
+    probes: list[Probe] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Reader:
+    front_end: FrontEnd
+    limits: UploadLimits
+    min_face: int
+
+    def read(self, splits: Sequence[Split], advance: Callable[[], object] = lambda: None) -> Footage:
+        """`advance` is called after each item."""
+        footage = Footage()
+        for split in splits:
+            samples: list[Vectors] = []
+            for item in (*split.enrollment, *split.test):
+                try:
+                    with item.path.open("rb") as file:
+                        if item in split.enrollment:
+                            samples += self._samples(item, file)
+                        elif item.is_clip:
+                            footage.probes.append(self._watch(item, self._frames(item, file)))
+                        else:
+                            footage.probes.append(self._photo(item, read_photo(file, self.limits), samples))
+                except (Rejected, OSError) as error:
+                    footage.skipped.append(skipped(item.path, error))
+                advance()
+            if samples:
+                footage.samples[split.person] = np.stack(samples)
+        return footage
+
+    def _samples(self, item: Item, file: BinaryIO) -> list[Vectors]:
+        if item.span == WHOLE:
+            chosen = from_file(file, self.front_end, self.limits, min_face=self.min_face)
+        else:
+            chosen = from_frames(self._frames(item, file), self.front_end, self.limits, min_face=self.min_face)
+        return [shot.vector for shot in chosen.shots]
+
+    def _frames(self, item: Item, file: BinaryIO) -> Iterator[Image]:
+        if item.span == WHOLE:
+            return read_clip(file, self.limits)
+        count = sum(1 for _ in read_clip(file, self.limits))
+        start, stop = (round(share * count) for share in item.span)
+        if start == stop:
+            raise Rejected(Reason.UNREADABLE, "The clip is too short to split.")
+        return islice(read_clip(file, self.limits), start, stop)
+
+    def _photo(self, item: Item, photo: Image, samples: list[Vectors]) -> Probe:
+        faces = self.front_end.find(photo, min_size=self.min_face)
+        vector = self.front_end.describe(photo, faces[0]) if faces else None
+        if vector is not None and any(vector @ sample >= SAME_FRAME for sample in samples):
+            raise Rejected(Reason.DUPLICATE, "It is all but the same picture as one that enrolls this person.")
+        return Probe(item, [vector], [], len(faces) > 1)
+
+    def _watch(self, item: Item, images: Iterable[Image]) -> Probe:
+        """The watcher describes only some frames, so a second follower beside it supplies the figures per frame."""
+        shared = _SharedWork(self.front_end)
+        watcher = Watcher(cast(FrontEnd, shared), min_face=self.min_face)
+        follower = Follower(cast(FrontEnd, shared), min_face=self.min_face, every_frame=True)
+        frames: list[Vectors | None] = []
+        sightings: list[Sighting] = []
+        own, crowded = set(), False
+        for number, image in enumerate(images):
+            shared.next_frame()
+            follower.tracker.expire(number * TICK)
+            tracks = follower.follow(image, number * TICK, ())
+            largest = max(tracks, key=lambda track: track.box.area, default=None)
+            frames.append(largest.latest[-1].vector if largest else None)
+            crowded |= sum(track.confirmed for track in tracks) > 1
+            for sighting in watcher.see(image, number * TICK):
+                sightings.append(replace(sighting, crops=[]))
+                if largest and not sighting.ended and sighting.box.overlap(largest.box) > 0.5:
+                    own.add(sighting.track_id)
+        sightings += watcher.wait(float("inf"))
+        return Probe(item, frames, [sighting for sighting in sightings if sighting.track_id in own], crowded)
+
+
+class _SharedWork:
+    """A front end that two followers of one clip can share, without either repeating the other's work."""
+
+    def __init__(self, front_end: FrontEnd) -> None:
+        self._front_end = front_end
+        self._faces: dict[object, list[Face]] = {}
+        self._vectors: dict[Box, Vectors] = {}
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._front_end, name)
+
+    def next_frame(self) -> None:
+        self._faces.clear()
+        self._vectors.clear()
+
+    def detect(self, image: Image, *, min_size: int, max_size: int | None = None) -> list[Face]:
+        # A window is a view of the frame, so its address and shape say which one it is.
+        window = image.ctypes.data, image.shape, min_size, max_size
+        if window not in self._faces:
+            self._faces[window] = self._front_end.detect(image, min_size=min_size, max_size=max_size)
+        return self._faces[window]
+
+    def describe(self, image: Image, face: Face) -> Vectors:
+        if face.box not in self._vectors:
+            self._vectors[face.box] = self._front_end.describe(image, face)
+        return self._vectors[face.box]
