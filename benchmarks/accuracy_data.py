@@ -1,7 +1,9 @@
 """Runs a front end over the public data sets, and arranges the faces into enrollments and tests."""
 
 import csv
-from collections.abc import Iterator
+import functools
+import hashlib
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice, product
 from pathlib import Path
@@ -10,7 +12,8 @@ import av
 import cv2
 import numpy as np
 
-from facelearn.pipeline.faces import Image, Vectors
+from benchmarks.accuracy_faults import FAULTS
+from facelearn.pipeline.faces import Box, Image, Vectors
 from facelearn.pipeline.frontends import FrontEnd
 from facelearn.pipeline.quality import quality
 
@@ -44,8 +47,11 @@ def joined(parts: list[Seen]) -> Seen:
     return Seen(np.concatenate([part.vectors for part in parts]), np.concatenate([part.qualities for part in parts]))
 
 
-def see(front_end: FrontEnd, image: Image, *, video: bool = False) -> Seen:
-    faces = (front_end.detect if video else front_end.find)(image, min_size=MIN_SIZE)[:1]
+def see(front_end: FrontEnd, image: Image, *, video: bool = False, central: bool = False) -> Seen:
+    """The largest face, or with `central` the one at the image's center, whoever else is there."""
+    faces = (front_end.detect if video else front_end.find)(image, min_size=MIN_SIZE)
+    center = Box(image.shape[1] // 2, image.shape[0] // 2, 1, 1)
+    faces = [face for face in faces if not central or face.box.shared_area(center)][:1]
     vectors = np.array([front_end.describe(image, face) for face in faces], np.float32)
     qualities = np.array([quality(image, face) for face in faces], np.float32)
     return Seen(vectors.reshape(-1, front_end.space.dimensions), qualities)
@@ -57,15 +63,43 @@ def frames(path: Path, step: int) -> Iterator[Image]:
             yield frame.to_ndarray(format="bgr24")
 
 
-def clip(front_end: FrontEnd, path: Path) -> Seen:
-    return joined([see(front_end, frame, video=True) for frame in frames(path, 3)])
+def cached(front_end: FrontEnd, cache: Path | None, path: Path, manner: str, compute: Callable[[], Seen]) -> Seen:
+    """What was seen in a file, kept under the feature space's id. Changes to detection or quality go unnoticed."""
+    if cache is None:
+        return compute()
+    name = hashlib.sha256(manner.encode() + path.read_bytes()).hexdigest()[:24]
+    file = cache / front_end.space.id / f"{name}.npy"
+    if not file.exists():
+        seen, partial = compute(), file.with_suffix(".partial.npy")
+        file.parent.mkdir(parents=True, exist_ok=True)
+        np.save(partial, np.column_stack([seen.vectors, seen.qualities]))
+        partial.replace(file)
+    rows = np.load(file)
+    return Seen(rows[:, :-1], rows[:, -1])
 
 
-def folders(front_end: FrontEnd, root: Path, pattern: str) -> dict[str, list[Seen]]:
-    """Each subfolder's photos, with 2.pgm before 10.pgm."""
+def photo(
+    front_end: FrontEnd, path: Path, cache: Path | None = None, *, central: bool = False, fault: str | None = None
+) -> Seen:
+    def compute() -> Seen:
+        image = cv2.imread(str(path))
+        return see(front_end, FAULTS[fault](image) if fault else image, central=central)
+
+    return cached(front_end, cache, path, f"photo {central} {fault}", compute)
+
+
+def clip(front_end: FrontEnd, path: Path, cache: Path | None = None, *, step: int = 3) -> Seen:
+    def compute() -> Seen:
+        return joined([see(front_end, frame, video=True) for frame in frames(path, step)])
+
+    return cached(front_end, cache, path, f"clip {step}", compute)
+
+
+def folders(front_end: FrontEnd, root: Path, pattern: str, cache: Path | None = None) -> dict[str, list[Seen]]:
+    """The central faces of each subfolder's photos, with 2.pgm before 10.pgm."""
     return {
         folder.name: [
-            see(front_end, cv2.imread(str(path)))
+            photo(front_end, path, cache, central=True)
             for path in sorted(folder.glob(pattern), key=lambda path: (len(path.name), path.name))
         ]
         for folder in sorted(root.iterdir())
@@ -76,35 +110,43 @@ def folders(front_end: FrontEnd, root: Path, pattern: str) -> dict[str, list[See
 def first_photos(photos: dict[str, list[Seen]], count: int) -> Split:
     """Enrolls with each person's first photos, and tests on those after the fifth."""
     samples = {person: joined(own[:count]) for person, own in photos.items()}
-    return Split(samples, [(person, photo) for person, own in photos.items() for photo in own[5:]])
+    return Split(samples, [(person, seen) for person, own in photos.items() for seen in own[5:]])
 
 
 class Pointing:
     """Pointing'04 within 30° of frontal: series 1 enrolls and series 2, taken at another time, tests."""
 
-    def __init__(self, front_end: FrontEnd, root: Path) -> None:
+    def __init__(self, front_end: FrontEnd, root: Path, cache: Path | None = None) -> None:
         with (root / "labels.csv").open() as file:
-            rows = {(r["person"], int(r["series"]), int(r["tilt"]), int(r["pan"])): r for r in csv.DictReader(file)}
-        self._photos = {
-            key: see(front_end, cv2.imread(str(root / row["file"])))
-            for key, row in rows.items()
-            if key[2] in ANGLES and key[3] in ANGLES
-        }
-        self._people = sorted({person for person, *_ in rows})
+            self._paths = {
+                (row["person"], int(row["series"]), int(row["tilt"]), int(row["pan"])): root / row["file"]
+                for row in csv.DictReader(file)
+            }
+        self._photo = functools.cache(functools.partial(photo, front_end, cache=cache))
+        self._people = sorted({person for person, *_ in self._paths})
 
     def photos(self, within: int) -> Split:
-        tests = [(person, photo) for person in self._people for photo in self._poses(person, 2, within)]
+        tests = [(person, seen) for person in self._people for seen in self._poses(person, 2, within)]
         return Split(self._samples(within), tests)
 
     def visits(self, within: int) -> Split:
         """Three neighbouring poses stand in for a visit. It counts if a face was found in each."""
         runs = [[(tilt, pan + turn) for turn in (-15, 0, 15)] for tilt, pan in product(ANGLES[1:-1], repeat=2)]
-        visits = [(who, joined([self._photos[who, 2, *pose] for pose in run])) for who in self._people for run in runs]
+        visits = [(who, joined([self._seen(who, 2, *pose) for pose in run])) for who in self._people for run in runs]
         return Split(self._samples(within), [(person, visit) for person, visit in visits if len(visit) == 3])
+
+    def spoiled(self, fault: str, *, as_visits: bool) -> Split:
+        """Enrolls with good photos, and tests on the three level poses within 15°, spoiled."""
+        runs = {who: [self._seen(who, 2, 0, pan, fault) for pan in ANGLES[1:-1]] for who in self._people}
+        tests = [(who, seen) for who, run in runs.items() for seen in ([joined(run)] if as_visits else run)]
+        return Split(self._samples(30), tests)
 
     def _samples(self, within: int) -> dict[str, Seen]:
         return {person: joined(self._poses(person, 1, within)) for person in self._people}
 
     def _poses(self, person: str, series: int, within: int) -> list[Seen]:
         angles = [angle for angle in ANGLES if abs(angle) <= within]
-        return [self._photos[person, series, *pose] for pose in product(angles, repeat=2)]
+        return [self._seen(person, series, *pose) for pose in product(angles, repeat=2)]
+
+    def _seen(self, person: str, series: int, tilt: int, pan: int, fault: str | None = None) -> Seen:
+        return self._photo(self._paths[person, series, tilt, pan], fault=fault)

@@ -15,6 +15,8 @@ ROOM_WEIGHT = 0.5
 """How much of a face's likeness to everybody else is put down to the camera and the room, and taken off."""
 ROOM_PRIOR = 2
 """The usual likeness of strangers counts as this many enrolled people, so that a small gallery cannot swing it."""
+CHUNK = 256
+"""People compared with everybody at once, which bounds the table of people × people."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -22,9 +24,15 @@ class Calibration:
     """A feature space's constants, all in cosines."""
 
     floor: float
-    """The threshold with one person enrolled, high enough for strangers filmed in the same room."""
+    """The threshold with one sample of one person enrolled, high enough for strangers filmed in the same room."""
     growth: float
     """Added for each doubling of the people, who each give a stranger one more chance."""
+    crowd: float = 1.0
+    """Growth sets in at about this many people, since the floor is high enough for fewer."""
+    maturity: float = 0.0
+    """Added as a person's samples grow many: their mean loses its noise, and comes closer to strangers too."""
+    lookalike: float = 0.0
+    """The most that is added for a person whom another enrolled person nearly passes for."""
     usual: float
     """Between two different people in one room."""
     margin: float
@@ -52,10 +60,12 @@ class Gate:
         order = np.argsort(labels, kind="stable")
         self._calibration = calibration
         self._samples = vectors[order]
-        self.people, self._starts = np.unique(labels[order], return_index=True)
+        self.people, self._starts, counts = np.unique(labels[order], return_index=True, return_counts=True)
         self._means = unit(np.add.reduceat(self._samples, self._starts))
-        self._threshold = calibration.floor + calibration.growth * float(np.log2(len(self.people)))
-        self._threshold += strictness * calibration.reach
+        doublings = np.log2(1 + (len(self.people) - 1) / calibration.crowd)
+        thresholds = calibration.floor + calibration.growth * doublings + calibration.maturity * (1 - counts**-0.5)
+        self._thresholds = thresholds + strictness * calibration.reach
+        self._wariness = self._lookalike_rise(thresholds)
 
     def scores(self, faces: Floats) -> Floats:
         """Faces × people, in [0, 1]. A face passes at 0.5, and for one person at most."""
@@ -75,6 +85,15 @@ class Gate:
         """Faces × people: how far each likeness is past the threshold, whoever else the face also resembles."""
         return self._excess(self._likeness(faces))
 
+    def _lookalike_rise(self, thresholds: Floats) -> Floats:
+        """Where one other person comes within two margins of somebody's threshold, a stranger may come closer still."""
+        closest = np.full(len(self.people), -1, np.float32)
+        for first in range(0, len(closest) if self._calibration.lookalike else 0, CHUNK):
+            cosines = self._means[first : first + CHUNK] @ self._means.T
+            np.fill_diagonal(cosines[:, first:], -1)
+            closest[first : first + CHUNK] = cosines.max(axis=1)
+        return np.clip(closest + 2 * self._calibration.margin - thresholds, 0, self._calibration.lookalike)
+
     def _likeness(self, faces: Floats) -> Floats:
         """The mean serves a person whose samples agree. The nearest sample serves a look that few of them show."""
         nearest = np.maximum.reduceat(faces @ self._samples.T, self._starts, axis=1)
@@ -84,14 +103,15 @@ class Gate:
         above_usual = likeness - self._calibration.usual
         room = (above_usual.sum(axis=1, keepdims=True) - above_usual) / (len(self.people) - 1 + ROOM_PRIOR)
         # Looking unlike everybody else is no evidence of being this person, so the threshold only ever rises.
-        return np.asarray(likeness - ROOM_WEIGHT * np.maximum(room, 0) - self._threshold, np.float32)
+        return np.asarray(likeness - ROOM_WEIGHT * np.maximum(room, 0) - self._thresholds, np.float32)
 
     def _slack(self, likeness: Floats) -> Floats:
         if len(self.people) == 1:
             return self._excess(likeness)
         second, first = np.split(np.sort(likeness, axis=1)[:, -2:], 2, axis=1)
         rival = np.where(likeness == first, second, first)
-        return np.asarray(np.minimum(self._excess(likeness), likeness - rival - self._calibration.margin), np.float32)
+        lead = likeness - rival - self._calibration.margin
+        return np.asarray(np.minimum(self._excess(likeness) - self._wariness, lead), np.float32)
 
     def _squashed(self, slack: Floats) -> Floats:
         return np.asarray(0.5 + 0.5 * np.tanh(slack / (2 * self._calibration.spread)), np.float32)

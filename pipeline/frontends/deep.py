@@ -19,14 +19,17 @@ USUAL_LANDMARKS = ((-0.195, -0.11), (0.195, -0.11), (0.0, 0.112), (-0.166, 0.272
 
 @dataclass(frozen=True, slots=True)
 class DeepSpace:
-    version: ClassVar = 1
+    version: ClassVar = 2
     id: ClassVar = f"deep-{version}-{YUNET.sha256[:8]}{SFACE.sha256[:8]}"
     dimensions: ClassVar = DIMENSIONS
     same_track: ClassVar = 0.45
     same_visit: ClassVar = 0.6
     calibration: ClassVar = Calibration(
-        floor=0.5,
-        growth=0.005,
+        floor=0.48,
+        growth=0.012,
+        crowd=100,
+        maturity=0.075,
+        lookalike=0.06,
         usual=0.16,
         margin=0.05,
         sample_discount=0.1,
@@ -56,7 +59,7 @@ class DeepFrontEnd:
         return self._detector.find(photo, min_size)
 
     def relocate(self, image: Image, box: Box) -> Face | None:
-        return self._detector.examine(image, squared(box, image))
+        return self._detector.examine(image, squared(box, image), twice=True)
 
     def describe(self, image: Image, face: Face) -> Vectors:
         return self._describer.describe(image, face.landmarks or self._landmarks(image, face.box))
