@@ -9,7 +9,7 @@ from facelearn.service.workers.match import MatchWorker
 
 class Camera:
     def __init__(self, api, id="door"):
-        self.api, self.id, self.time, self.sent = api, id, time.time() - 3600, []
+        self.api, self.id, self.time, self.sent = api, id, time.time(), []
         self.watcher, self.matcher = Watcher(api.context.front_end, min_face=48), MatchWorker(api.context)
         self.announced = set()
         """Every name that someone who polled the history would have seen."""

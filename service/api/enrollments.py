@@ -1,3 +1,4 @@
+import asyncio
 from typing import Self
 
 from anyio.to_thread import run_sync
@@ -80,18 +81,24 @@ def get_enrollment(context: TheContext, id: str) -> Enrollment:
 
 async def _enroll(context: Context, request: Request, form: EnrollmentForm) -> Enrollment:
     queues: Queues = request.app.state.queues
-    person = await run_sync(Enrollee.called, context, form.name)
-    if form.camera_id:
-        offered = [await run_sync(offers.from_camera, context, form.camera_id, form.seconds, limiter=queues.waiting)]
-    elif form.recognition_id:
-        offered = [await run_sync(offers.from_recognition, context, form.recognition_id)]
-    else:
-        offered = [
-            await run_sync(
-                offers.from_upload, context, file.filename or "", file.file, form.box, limiter=queues.enrolling
-            )
-            for file in form.files
-        ]
-    if await request.is_disconnected():  # As when the user sees the wrong person in view and presses Ctrl-C.
-        raise ClientDisconnect
+    # Once the body has been read, the next message says that the caller has gone. It comes only to one who waits.
+    hanging_up = asyncio.ensure_future(request.receive())
+    try:
+        person = await run_sync(Enrollee.called, context, form.name)
+        offered = await _offers(context, queues, form)
+        if hanging_up.done():  # As when the user sees the wrong person in view and presses Ctrl-C.
+            raise ClientDisconnect
+    finally:
+        hanging_up.cancel()
     return Enrollment.of(await run_sync(enroll, context, person, offered, limiter=queues.waiting))
+
+
+async def _offers(context: Context, queues: Queues, form: EnrollmentForm) -> list[offers.Offer]:
+    if form.camera_id:
+        return [await run_sync(offers.from_camera, context, form.camera_id, form.seconds, limiter=queues.waiting)]
+    if form.recognition_id:
+        return [await run_sync(offers.from_recognition, context, form.recognition_id)]
+    return [
+        await run_sync(offers.from_upload, context, file.filename or "", file.file, form.box, limiter=queues.enrolling)
+        for file in form.files
+    ]

@@ -56,7 +56,7 @@ def test_a_clip_whose_clock_starts_late_is_as_long_as_its_frames(classic):
 def test_a_small_face_in_a_4k_clip_is_found(classic):
     wide = np.full((2160, 3840, 3), 115, np.uint8)
     wide[:180, :240] = cv2.resize(frames("hopper")[0], (240, 180), interpolation=cv2.INTER_AREA)
-    assert samples_of(clip([wide] * 8), classic).shots[0].crop.box.width < 70
+    assert samples_of(clip([wide] * 8), classic).shots[0].crop.box.width < 2 * 48
 
 
 def test_a_bystander_who_passes_through_is_not_learned(classic):

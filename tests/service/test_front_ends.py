@@ -40,6 +40,8 @@ def hub(monkeypatch, tmp_path):
         server.folder.mkdir()
         monkeypatch.delenv("HF_HUB_OFFLINE")
         monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}")
+        monkeypatch.delenv("HF_HUB_DISABLE_PROGRESS_BARS", raising=False)
+        monkeypatch.setenv("TQDM_POSITION", "-1")  # Shows the progress bar without a terminal.
         monkeypatch.setenv("HF_HOME", str(tmp_path / "hub-cache"))
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
         yield server
