@@ -12,7 +12,6 @@ from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from benchmarks.accuracy_data import MIN_SIZE, Pointing, Seen, Split, clip, first_photos, folders, frames
@@ -20,6 +19,7 @@ from benchmarks.accuracy_faults import FAULTS
 from benchmarks.accuracy_trials import LEARNERS, PARTS, Bench
 from facelearn.models.pca import unit
 from facelearn.pipeline.frontends import load_front_end
+from facelearn.pipeline.frontends.patches import resized
 from facelearn.pipeline.quality import quality
 from facelearn.pipeline.rejections import Rejected
 from facelearn.pipeline.samples import from_file
@@ -160,7 +160,7 @@ def speed(bench: Bench, data: Path) -> None:
     front_end, frame = bench.front_end, next(frames(data / "signers" / "grey_tshirt" / "bird.mkv", 1))
     face = front_end.detect(frame, min_size=48)[0]
     window, size = frame[face.box.grown(0.4).within(frame).slices], face.box.width
-    wide, portrait = cv2.resize(frame[:360], (1280, 720)), cv2.resize(frame[:320, 200:440], (3024, 4032))
+    wide, portrait = resized(frame[:360], 1280, 720), resized(frame[:320, 200:440], 3024, 4032)
     jobs: dict[str, Callable[[], object]] = {
         "detect, 640×480": lambda: front_end.detect(frame, min_size=48),
         "detect, 1280×720": lambda: front_end.detect(wide, min_size=48),

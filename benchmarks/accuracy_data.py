@@ -123,30 +123,33 @@ class Pointing:
                 for row in csv.DictReader(file)
             }
         self._photo = functools.cache(functools.partial(photo, front_end, cache=cache))
-        self._people = sorted({person for person, *_ in self._paths})
+        self.people = sorted({person for person, *_ in self._paths})
+
+    def path(self, person: str, series: int, tilt: int, pan: int) -> Path:
+        return self._paths[person, series, tilt, pan]
 
     def photos(self, within: int) -> Split:
-        tests = [(person, seen) for person in self._people for seen in self._poses(person, 2, within)]
+        tests = [(person, seen) for person in self.people for seen in self._poses(person, 2, within)]
         return Split(self._samples(within), tests)
 
     def visits(self, within: int) -> Split:
         """Three neighbouring poses stand in for a visit. It counts if a face was found in each."""
         runs = [[(tilt, pan + turn) for turn in (-15, 0, 15)] for tilt, pan in product(ANGLES[1:-1], repeat=2)]
-        visits = [(who, joined([self._seen(who, 2, *pose) for pose in run])) for who in self._people for run in runs]
+        visits = [(who, joined([self._seen(who, 2, *pose) for pose in run])) for who in self.people for run in runs]
         return Split(self._samples(within), [(person, visit) for person, visit in visits if len(visit) == 3])
 
     def spoiled(self, fault: str, *, as_visits: bool) -> Split:
         """Enrolls with good photos, and tests on the three level poses within 15°, spoiled."""
-        runs = {who: [self._seen(who, 2, 0, pan, fault) for pan in ANGLES[1:-1]] for who in self._people}
+        runs = {who: [self._seen(who, 2, 0, pan, fault) for pan in ANGLES[1:-1]] for who in self.people}
         tests = [(who, seen) for who, run in runs.items() for seen in ([joined(run)] if as_visits else run)]
         return Split(self._samples(30), tests)
 
     def _samples(self, within: int) -> dict[str, Seen]:
-        return {person: joined(self._poses(person, 1, within)) for person in self._people}
+        return {person: joined(self._poses(person, 1, within)) for person in self.people}
 
     def _poses(self, person: str, series: int, within: int) -> list[Seen]:
         angles = [angle for angle in ANGLES if abs(angle) <= within]
         return [self._seen(person, series, *pose) for pose in product(angles, repeat=2)]
 
     def _seen(self, person: str, series: int, tilt: int, pan: int, fault: str | None = None) -> Seen:
-        return self._photo(self._paths[person, series, tilt, pan], fault=fault)
+        return self._photo(self.path(person, series, tilt, pan), fault=fault)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -74,3 +76,32 @@ def test_doubt_about_the_frames_raises_the_threshold():
 def test_vectors_and_labels_must_pair_up():
     with pytest.raises(ValueError, match="not 2 for 3"):
         Gate(CALIBRATION, AXES[:3], np.arange(2))
+
+
+def test_the_floor_covers_a_crowd_before_the_threshold_grows():
+    roomy = replace(CALIBRATION, crowd=31)
+    excess = [Gate(roomy, AXES[:people], np.arange(people)).excess(face(0.6)[None])[0, 0] for people in (1, 4, 32)]
+    assert excess == pytest.approx([0.1, 0.097, 0.08], abs=0.001)
+
+
+def test_the_threshold_follows_each_persons_own_number_of_samples():
+    mixed = Gate(replace(CALIBRATION, maturity=0.1), AXES[[0] + [1] * 25], np.array([0] + [1] * 25))
+    assert passes(mixed, face(0.55)) == [0]
+    assert passes(mixed, face(0, 0.59)) == []
+    assert passes(mixed, face(0, 0.61)) == [1]
+
+
+@pytest.mark.parametrize("chunk", [2, 256])
+def test_a_lookalike_raises_the_threshold_of_that_pair_only_and_by_a_limited_amount(monkeypatch, chunk):
+    monkeypatch.setattr("facelearn.models.gate.CHUNK", chunk)
+    vectors, labels = np.array([AXES[0], AXES[1], face(0, 0.6, rest=2)]), np.arange(3)
+    plain, wary = (Gate(replace(CALIBRATION, lookalike=most), vectors, labels) for most in (0, 0.06))
+    assert passes(plain, face(0, 0.58, -0.3)) == [1]
+    assert passes(wary, face(0, 0.58, -0.3)) == []
+    assert passes(wary, face(0, 0.61, -0.3)) == [1]
+    assert passes(wary, face(0.55)) == [0]
+
+
+def test_strictness_moves_the_threshold_by_its_reach():
+    gates = [Gate(CALIBRATION, AXES[:1], np.arange(1), strictness=level) for level in (-1, 0, 1)]
+    assert [gate.excess(face(0.5)[None])[0, 0] for gate in gates] == pytest.approx([0.1, 0, -0.1], abs=1e-6)

@@ -14,13 +14,26 @@ from facelearn.pipeline.frontends.alignment_fitting import fit_alignment
 from facelearn.pipeline.frontends.arrays import SHIPPED
 from facelearn.pipeline.frontends.fitting import fit_projection
 from facelearn.pipeline.frontends.histograms import histograms, mirrored
+from facelearn.pipeline.frontends.model_files import YUNET
 from facelearn.pipeline.frontends.patches import box_at, patch_around
-from tests.datasets import collins, dataset, hopper
+from facelearn.pipeline.shots import Crop
+from tests.datasets import collins, dataset, hopper, model_dir
 
 
 @pytest.fixture(scope="module")
 def classic():
     return load_front_end("classic")
+
+
+@pytest.fixture(scope="module")
+def deep():
+    return load_front_end("deep", model_dir=model_dir())
+
+
+@pytest.fixture(params=["classic", "deep"])
+def finder(request):
+    """A front end for each of the two detectors."""
+    return request.getfixturevalue(request.param)
 
 
 @pytest.fixture(scope="module", params=["classic", "paper"])
@@ -32,6 +45,14 @@ def front_end(request):
 def portrait(request, classic):
     photo = request.param()
     (face,) = classic.find(photo, min_size=48)
+    return photo, face
+
+
+@pytest.fixture
+def own_portrait(finder, portrait):
+    """With the box that this detector draws."""
+    photo, _ = portrait
+    (face,) = finder.find(photo, min_size=48)
     return photo, face
 
 
@@ -51,73 +72,73 @@ def frames(path, step):
 
 
 @pytest.mark.parametrize("size", [48, 57, 75, 130, 300, 700])
-def test_a_portrait_holds_one_face_at_any_size(classic, portrait, size):
-    photo, face = portrait
+def test_a_portrait_holds_one_face_at_any_size(finder, own_portrait, size):
+    photo, face = own_portrait
     factor = size / face.box.width
     image = jpeg(scaled(photo, factor), 60)
-    (found,) = classic.find(image, min_size=48)
+    (found,) = finder.find(image, min_size=48)
     assert found.box.overlap(face.box.scaled(factor)) > 0.8
-    assert classic.describe(image, found) @ classic.describe(photo, face) > 0.8
+    assert finder.describe(image, found) @ finder.describe(photo, face) > 0.8
 
 
-def test_a_face_that_fills_its_photo_is_found(classic, portrait):
-    photo, face = portrait
+def test_a_face_that_fills_its_photo_is_found(finder, own_portrait):
+    photo, face = own_portrait
     tight = photo[face.box.grown(-0.03).slices]
-    (found,) = classic.find(tight, min_size=48)
+    (found,) = finder.find(tight, min_size=48)
     assert found.box == found.box.within(tight)
-    assert classic.describe(tight, found) @ classic.describe(photo, face) > 0.85
+    assert finder.describe(tight, found) @ finder.describe(photo, face) > 0.85
 
 
-def test_a_small_face_in_a_large_photo_is_found(classic):
+def test_a_small_face_in_a_large_photo_is_found(finder):
     photo, person = np.full((3000, 4000, 3), 120, np.uint8), scaled(collins(), 0.5)
     photo[2550:2806, 2500:2756] = person
-    (found,) = classic.find(photo, min_size=48)
-    assert found.box.overlap(classic.find(person, min_size=48)[0].box.moved(2500, 2550)) > 0.8
+    (found,) = finder.find(photo, min_size=48)
+    assert found.box.overlap(finder.find(person, min_size=48)[0].box.moved(2500, 2550)) > 0.8
 
 
-def test_two_faces_come_largest_first_and_sizes_can_be_limited(classic):
+def test_two_faces_come_largest_first_and_sizes_can_be_limited(finder):
     pair = np.hstack([collins(), hopper()[:512]])
-    for search in (classic.find, classic.detect):
+    for search in (finder.find, finder.detect):
         assert [face.box.x > 512 for face in search(pair, min_size=48)] == [True, False]
         assert [face.box.x > 512 for face in search(pair, min_size=170)] == [True]
-    assert [face.box.x > 512 for face in classic.detect(pair, min_size=48, max_size=130)] == [False]
+    assert [face.box.x > 512 for face in finder.detect(pair, min_size=48, max_size=130)] == [False]
 
 
-def test_a_window_around_a_small_face_gives_the_same_features_as_the_whole_frame(classic, portrait):
-    photo, face = portrait
+def test_a_window_around_a_small_face_gives_the_same_features_as_the_whole_frame(finder, own_portrait):
+    photo, face = own_portrait
     frame = scaled(photo, 48 / face.box.width)
-    (whole,) = classic.detect(frame, min_size=48)
+    (whole,) = finder.detect(frame, min_size=48)
     window = whole.box.grown(0.4).within(frame)
-    (near,) = classic.detect(frame[window.slices], min_size=48, max_size=60)
-    assert classic.describe(frame, near.moved(window.x, window.y)) @ classic.describe(frame, whole) > 0.95
+    (near,) = finder.detect(frame[window.slices], min_size=48, max_size=60)
+    assert finder.describe(frame, near.moved(window.x, window.y)) @ finder.describe(frame, whole) > 0.95
 
 
 @pytest.mark.parametrize("shape", [(0, 0, 3), (1, 1), (1, 5000, 3), (3000, 2), (47, 47, 3), (480, 640)])
-def test_noise_of_any_shape_holds_no_face(classic, shape):
+def test_noise_of_any_shape_holds_no_face(finder, shape):
     noise = np.random.default_rng(0).integers(256, size=shape, dtype=np.uint8)
-    assert classic.detect(noise, min_size=48) == classic.find(noise, min_size=48) == []
+    assert finder.detect(noise, min_size=48) == finder.find(noise, min_size=48) == []
 
 
 @pytest.mark.parametrize("name", ["brick", "chelsea", "coffee", "coins", "grass", "gravel", "rocket", "text"])
-def test_photos_of_other_things_hold_no_face(classic, name):
-    assert classic.find(getattr(data, name)(), min_size=48) == []
+def test_photos_of_other_things_hold_no_face(finder, name):
+    assert finder.find(getattr(data, name)(), min_size=48) == []
 
 
-def test_video_of_other_things_holds_no_face(classic):
+def test_video_of_other_things_holds_no_face(finder):
     images = [frame for path in dataset("clips/nofaces").iterdir() for frame in frames(path, 15)]
     assert len(images) > 50
-    assert [face for image in images for face in classic.detect(image, min_size=48)] == []
+    assert [face for image in images for face in finder.detect(image, min_size=48)] == []
 
 
-def test_a_face_behind_glasses_is_found_beside_a_clear_one(classic):
+def test_a_face_behind_glasses_is_found_beside_a_clear_one(finder):
     images = frames(dataset("clips/groups") / "face-demographics-walking-and-pause.gif", 3)
-    counts = [len(classic.detect(image, min_size=48)) for image in images[len(images) // 2 :]]
+    counts = [len(finder.detect(image, min_size=48)) for image in images[len(images) // 2 :]]
     assert np.median(counts) >= 2
 
 
-def test_a_face_like_print_is_not_a_face(classic):
+def test_a_face_like_print_is_not_a_face(finder):
     images = [frame for path in dataset("signers/skull_sweater").iterdir() for frame in frames(path, 8)]
-    centers = np.array([face.box.center for image in images for face in classic.detect(image, min_size=48)])
+    centers = np.array([face.box.center for image in images for face in finder.detect(image, min_size=48)])
     assert len(centers) > 0.8 * len(images)
     assert np.ptp(centers[:, 1]) < 50
 
@@ -144,23 +165,23 @@ def test_a_stored_sample_gives_nearly_the_same_vector(front_end, portrait):
     assert front_end.describe(*stored) @ front_end.describe(photo, face) > 0.97
 
 
-def test_alignment_undoes_a_tilted_head(classic, portrait):
-    photo, face = portrait
+def test_alignment_undoes_a_tilted_head(finder, own_portrait):
+    photo, face = own_portrait
     tilted = cv2.warpAffine(photo, cv2.getRotationMatrix2D(face.box.center, 10, 1), photo.shape[1::-1])
-    (found,) = classic.find(tilted, min_size=48)
-    assert classic.describe(tilted, found) @ classic.describe(photo, face) > 0.9
+    (found,) = finder.find(tilted, min_size=48)
+    assert finder.describe(tilted, found) @ finder.describe(photo, face) > 0.9
 
 
-def test_a_box_cut_by_the_edge_gives_nearly_the_same_vector(classic, portrait):
-    photo, face = portrait
+def test_a_box_cut_by_the_edge_gives_nearly_the_same_vector(finder, own_portrait):
+    photo, face = own_portrait
     left = face.box.x + face.box.width // 10
     cut = Face(face.box.moved(-left, 0).within(photo[:, left:]))
-    assert classic.describe(photo[:, left:], cut) @ classic.describe(photo, face) > 0.9
+    assert finder.describe(photo[:, left:], cut) @ finder.describe(photo, face) > 0.9
 
 
-def test_a_box_outside_the_image_is_an_error(classic):
+def test_a_box_outside_the_image_is_an_error(finder):
     with pytest.raises(ValueError, match="outside the image"):
-        classic.describe(collins(), Face(Box(900, 0, 60, 60)))
+        finder.describe(collins(), Face(Box(900, 0, 60, 60)))
 
 
 def test_strangers_under_one_harsh_light_stay_apart(classic):
@@ -179,11 +200,50 @@ def test_mirrored_histograms_are_those_of_the_mirror_image():
     np.testing.assert_allclose(mirrored(histograms(crop, 12)), histograms(crop[:, ::-1].copy(), 12), atol=1e-3)
 
 
-def test_threads_can_share_a_front_end(classic):
+def test_threads_can_share_a_front_end(finder):
     images = [scaled(photo(), factor) for photo in (collins, hopper) for factor in (0.5, 0.7)] * 6
     with ThreadPoolExecutor(6) as pool:
-        found = list(pool.map(lambda image: classic.detect(image, min_size=48), images))
-    assert found == [classic.detect(image, min_size=48) for image in images[:4]] * 6
+        found = list(pool.map(lambda image: finder.detect(image, min_size=48), images))
+    assert found == [finder.detect(image, min_size=48) for image in images[:4]] * 6
+
+
+def test_deep_vectors_are_unit_and_tell_two_people_apart_in_color_and_in_gray(deep):
+    images = collins(), cv2.cvtColor(collins(), cv2.COLOR_BGR2GRAY), hopper()
+    first, gray, other = (deep.describe(image, deep.find(image, min_size=48)[0]) for image in images)
+    assert (first.dtype, first.shape) == (np.float32, (deep.space.dimensions,))
+    assert first @ first == pytest.approx(1, abs=1e-5)
+    assert first @ gray > 0.8 > 0.3 > first @ other
+
+
+def test_deep_finds_mirrored_landmarks_in_the_mirror_image(deep, portrait):
+    photo, face = portrait
+    (found,), (flipped,) = (deep.find(image, min_size=48) for image in (photo, photo[:, ::-1].copy()))
+    back = [(photo.shape[1] - 1 - x, y) for x, y in np.array(flipped.landmarks)[[1, 0, 2, 4, 3]]]
+    np.testing.assert_allclose(back, found.landmarks, atol=0.02 * face.box.width)
+
+
+def test_both_detectors_draw_about_the_same_box(deep, portrait):
+    photo, face = portrait
+    assert deep.find(photo, min_size=48)[0].box.overlap(face.box) > 0.7
+
+
+def test_each_front_end_can_use_the_others_stored_sample(classic, deep, portrait):
+    photo, _ = portrait
+    for cutter, reader in ((classic, deep), (deep, classic)):
+        crop = Crop.cut(photo, cutter.find(photo, min_size=48)[0].box)
+        assert crop.describe(reader) @ reader.describe(photo, reader.find(photo, min_size=48)[0]) > 0.9
+
+
+def test_deep_cannot_use_a_stored_sample_without_a_face(deep):
+    assert Crop.cut(data.coffee(), Box(200, 100, 120, 120)).describe(deep) is None
+
+
+def test_deep_refuses_a_missing_or_altered_model(tmp_path):
+    with pytest.raises(ValueError, match="is missing"):
+        load_front_end("deep", model_dir=tmp_path)
+    (tmp_path / YUNET.name).write_bytes(b"not a network")
+    with pytest.raises(ValueError, match="has the SHA-256"):
+        load_front_end("deep", model_dir=tmp_path)
 
 
 def test_an_unknown_front_end_is_refused():
