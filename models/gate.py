@@ -15,6 +15,8 @@ ROOM_WEIGHT = 0.5
 """How much of a face's likeness to everybody else is put down to the camera and the room, and taken off."""
 ROOM_PRIOR = 2
 """The usual likeness of strangers counts as this many enrolled people, so that a small gallery cannot swing it."""
+SHORTLIST = 128
+"""A face is compared with the single samples of so many people: those whose means are nearest."""
 CHUNK = 256
 """People compared with everybody at once, which bounds the table of people × people."""
 
@@ -60,8 +62,9 @@ class Gate:
         order = np.argsort(labels, kind="stable")
         self._calibration = calibration
         self._samples = vectors[order]
-        self.people, self._starts, counts = np.unique(labels[order], return_index=True, return_counts=True)
-        self._means = unit(np.add.reduceat(self._samples, self._starts))
+        self.people, starts, counts = np.unique(labels[order], return_index=True, return_counts=True)
+        self._counts = counts
+        self._means = unit(np.add.reduceat(self._samples, starts))
         doublings = np.log2(1 + (len(self.people) - 1) / calibration.crowd)
         thresholds = calibration.floor + calibration.growth * doublings + calibration.maturity * (1 - counts**-0.5)
         self._thresholds = thresholds + strictness * calibration.reach
@@ -96,8 +99,15 @@ class Gate:
 
     def _likeness(self, faces: Floats) -> Floats:
         """The mean serves a person whose samples agree. The nearest sample serves a look that few of them show."""
-        nearest = np.maximum.reduceat(faces @ self._samples.T, self._starts, axis=1)
-        return np.asarray(np.maximum(faces @ self._means.T, nearest - self._calibration.sample_discount), np.float32)
+        likeness = np.asarray(faces @ self._means.T, np.float32)
+        listed, samples = np.ones(len(self.people), bool), self._samples
+        if len(listed) > SHORTLIST:
+            listed = (likeness >= np.partition(likeness, -SHORTLIST)[:, [-SHORTLIST]]).any(axis=0)
+            samples = samples.compress(listed.repeat(self._counts), axis=0)
+        counts = self._counts[listed]
+        nearest = np.maximum.reduceat(faces @ samples.T, counts.cumsum() - counts, axis=1)
+        likeness[:, listed] = np.maximum(likeness[:, listed], nearest - self._calibration.sample_discount)
+        return likeness
 
     def _excess(self, likeness: Floats) -> Floats:
         above_usual = likeness - self._calibration.usual

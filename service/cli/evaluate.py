@@ -1,9 +1,7 @@
 """`facelearn evaluate`."""
 
 import json
-import unicodedata
 from collections import Counter
-from collections.abc import Iterator
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -12,11 +10,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from facelearn.service.cli.folders import entries
+from facelearn.service.cli.folders import LISTED, entries, list_skipped, people_files, people_in
 from facelearn.service.cli.output import AsJson, Json, complain, print_json, print_table, progress_bar, say
 from facelearn.service.cli.serve import read_settings
 from facelearn.service.footprint import prepare_process
-from facelearn.service.names import name_key
 from facelearn.service.refusals import Refusal
 from facelearn.service.settings import FrontEndName, Settings
 
@@ -25,7 +22,6 @@ if TYPE_CHECKING:
 
 MEASURES = {"named": "Named", "wrongly_named": "Wrongly named", "strangers_named": "Strangers named"}
 METHODS = {"facelearn": "facelearn", "nearest_neighbour": "nearest neighbour"}
-LISTED = 10
 DOCUMENT, PICTURE = "evaluation.json", "evaluation.png"
 
 
@@ -56,7 +52,7 @@ def evaluate(
     except CannotEvaluate as error:
         raise Refusal(f"Cannot evaluate {folder}. {error}") from None
     finally:  # They may be the reason why nothing is left to evaluate.
-        _list_skipped(skipped)
+        list_skipped(skipped)
     if as_json:
         print_json(report)
     else:
@@ -69,16 +65,15 @@ def _measure(folder: Path, settings: Settings, seed: int, out: Path, skipped: li
     from facelearn.service.model_files import open_front_end
     from facelearn.service.visits import SETTLED_SCORE
 
-    people = _people(folder, out)
+    people = {
+        path: person
+        for path, person in people_in(folder).items()
+        if not (path.resolve() == out.resolve() and all(_is_output(file, out) for file in entries(path)))
+    }
     if not people:
         raise survey.CannotEvaluate("It has no subfolders. Put each person's photos and clips in one of their own.")
     front_end = open_front_end(settings.front_end or "classic", settings.projection, settings)
-    files = [
-        (person, path)
-        for subfolder, person in people.items()
-        for path in _files(subfolder, [folder.resolve()], skipped)
-        if not _is_output(path, out)
-    ]
+    files = [(person, path) for person, path in people_files(folder, skipped) if not _is_output(path, out)]
     with progress_bar() as progress:
         found = survey.survey(progress.track(files, description="Checking files"), settings.upload_limits)
     skipped += found.skipped
@@ -116,29 +111,6 @@ def _measure(folder: Path, settings: Settings, seed: int, out: Path, skipped: li
     }
 
 
-def _people(folder: Path, out: Path) -> dict[Path, str]:
-    """Each subfolder's person. Names that the service takes for one are one here, as first spelled."""
-    names: dict[str, str] = {}
-    return {
-        path: names.setdefault(name_key(path.name), unicodedata.normalize("NFC", path.name))
-        for path in entries(folder)
-        if path.is_dir() and not (path.resolve() == out.resolve() and all(_is_output(f, out) for f in entries(path)))
-    }
-
-
-def _files(folder: Path, above: list[Path], skipped: list["Skipped"]) -> Iterator[Path]:
-    from facelearn.pipeline.evaluation import survey
-
-    try:
-        # Such a link would never end, and could give this person everybody else's files.
-        if folder.is_symlink() and any(path.is_relative_to(folder.resolve()) for path in above):
-            raise OSError("It is a link to a folder above it")
-        for path in entries(folder):
-            yield from _files(path, [*above, folder.resolve()], skipped) if path.is_dir() else [path]
-    except OSError as error:
-        skipped.append(survey.skipped(folder, error))
-
-
 def _is_output(path: Path, out: Path) -> bool:
     """Whether an earlier run left it there."""
     return path.name in (DOCUMENT, PICTURE) and path.parent.resolve() == out.resolve()
@@ -164,14 +136,6 @@ def _write(report: Json, out: Path) -> str:
 
     draw(report, picture)
     return f"Wrote {document} and {picture}."
-
-
-def _list_skipped(skipped: list["Skipped"]) -> None:
-    for file in skipped[:LISTED]:
-        complain(f"Skipped {file.path}: {file.detail}")
-    if len(skipped) > LISTED:
-        reasons = ", ".join(f"{n} {reason}" for reason, n in Counter(file.reason for file in skipped).most_common())
-        complain(f"Skipped {len(skipped)} files in all: {reasons}.")
 
 
 def _print(report: Json) -> None:

@@ -1,8 +1,18 @@
 """The files that a user means by a list of paths."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
+from unicodedata import normalize
 
+from facelearn.service.cli.output import complain
+from facelearn.service.names import name_key
+
+if TYPE_CHECKING:
+    from facelearn.pipeline.evaluation.survey import Skipped
+
+LISTED = 10
 LITTER = ("thumbs.db", "desktop.ini", "__macosx", "@eadir")
 
 
@@ -19,3 +29,36 @@ def files_in(paths: Iterable[Path]) -> Iterator[Path]:
             yield from files_in(entries(path))
         else:
             yield path
+
+
+def people_in(folder: Path) -> dict[Path, str]:
+    """Each subfolder's person. Names that the service takes for one are one here, as first spelled."""
+    names: dict[str, str] = {}
+    subfolders = (path for path in entries(folder) if path.is_dir())
+    return {path: names.setdefault(name_key(path.name), normalize("NFC", path.name)) for path in subfolders}
+
+
+def people_files(folder: Path, skipped: list["Skipped"]) -> list[tuple[str, Path]]:
+    people = people_in(folder).items()
+    return [(person, path) for subfolder, person in people for path in _files(subfolder, [folder.resolve()], skipped)]
+
+
+def list_skipped(skipped: list["Skipped"]) -> None:
+    for file in skipped[:LISTED]:
+        complain(f"Skipped {file.path}: {file.detail}")
+    if len(skipped) > LISTED:
+        reasons = ", ".join(f"{n} {reason}" for reason, n in Counter(file.reason for file in skipped).most_common())
+        complain(f"Skipped {len(skipped)} files in all: {reasons}.")
+
+
+def _files(folder: Path, above: list[Path], skipped: list["Skipped"]) -> Iterator[Path]:
+    from facelearn.pipeline.evaluation import survey
+
+    try:
+        # Such a link would never end, and could give this person everybody else's files.
+        if folder.is_symlink() and any(path.is_relative_to(folder.resolve()) for path in above):
+            raise OSError("It is a link to a folder above it")
+        for path in entries(folder):
+            yield from _files(path, [*above, folder.resolve()], skipped) if path.is_dir() else [path]
+    except OSError as error:
+        skipped.append(survey.skipped(folder, error))

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from facelearn.models.gate import Calibration, Gate
+from facelearn.models.pca import unit
 
 CALIBRATION = Calibration(
     floor=0.5,
@@ -105,3 +106,10 @@ def test_a_lookalike_raises_the_threshold_of_that_pair_only_and_by_a_limited_amo
 def test_strictness_moves_the_threshold_by_its_reach():
     gates = [Gate(CALIBRATION, AXES[:1], np.arange(1), strictness=level) for level in (-1, 0, 1)]
     assert [gate.excess(face(0.5)[None])[0, 0] for gate in gates] == pytest.approx([0.1, 0, -0.1], abs=1e-6)
+
+
+def test_in_a_large_gallery_a_rare_look_still_counts():
+    rng = np.random.default_rng(0)
+    vectors, labels = unit(rng.normal(size=(3000, 128)).astype(np.float32)), rng.permutation(3000) % 300
+    gate = Gate(CALIBRATION, vectors, labels)
+    assert [gate.people[gate.scores(vectors[[n]])[0] >= 0.5].tolist() for n in range(50)] == labels[:50, None].tolist()
