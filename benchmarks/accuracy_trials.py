@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from benchmarks.accuracy_data import Seen, Split
-from facelearn.models import Amcs
+from facelearn.models import Amcs, IsvmLearnPP
 from facelearn.models.ensemble import Ensemble
 from facelearn.models.pca import unit
 from facelearn.pipeline.faces import Vectors
@@ -41,6 +41,7 @@ class NearestMean:
 LEARNERS: dict[str, Callable[[], Learner]] = {
     "serving": Ensemble,
     "evolved": lambda: Amcs(seed=0),
+    "isvm-learnpp": lambda: IsvmLearnPP(seed=0),
     "nearest mean": NearestMean,
 }
 

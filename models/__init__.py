@@ -1,5 +1,5 @@
 """Arrays to arrays: the learners and the gate."""
 
-from facelearn.models.learners import Amcs, FuzzyArtmap
+from facelearn.models.learners import Amcs, FuzzyArtmap, IncrementalSvm, IsvmLearnPP, LearnPP
 
-__all__ = ["Amcs", "FuzzyArtmap"]
+__all__ = ["Amcs", "FuzzyArtmap", "IncrementalSvm", "IsvmLearnPP", "LearnPP"]

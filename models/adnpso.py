@@ -11,7 +11,8 @@ from facelearn.models.kernels import Labels, Reals
 OBJECTIVES = 2
 DIMENSIONS = 4
 INERTIA = 0.73
-PULL = 2.9 / 4
+PULL = 2.9 / 2
+"""Shared among the objectives, once for the social pull and once for the cognitive one."""
 NEIGHBOURHOOD = 5
 SUBSWARM = 4
 SEPARATION = 0.1
@@ -35,6 +36,10 @@ class Swarm:
         unknown = np.full((OBJECTIVES, particles), np.inf)
         return cls(positions, (targets - positions) / 2, np.stack([positions] * OBJECTIVES), unknown)
 
+    @property
+    def inside(self) -> NDArray[np.bool_]:
+        return np.asarray(((self.positions >= 0) & (self.positions <= 1)).all(axis=1))
+
     def record(self, values: Reals) -> NDArray[np.bool_]:
         """Take the values (objectives × particles) at the current positions, and say which are personal bests."""
         improved = values < self.best_values
@@ -42,25 +47,39 @@ class Swarm:
         self.best_positions = np.where(improved[..., None], self.positions, self.best_positions)
         return improved
 
-    def move(self, rng: np.random.Generator) -> None:
-        """Equation 3, then the restart of stalled free particles and the Δ rule."""
+    def move(self, rng: np.random.Generator, weights: Reals, *, walls: bool = True, forgetting: bool = True) -> None:
+        """Equation 3, then the restart of stalled free particles and, if `forgetting`, the Δ rule.
+
+        `weights` is objectives × particles, and serves the social and the cognitive pull alike.
+        """
         leaders = np.stack([subswarms(*best) for best in zip(self.best_positions, self.best_values, strict=True)])
         social = np.take_along_axis(self.best_positions, leaders[..., None], axis=1)
-        pulls = np.concatenate([social, self.best_positions]) - self.positions
-        felt = np.concatenate([leaders != FREE, np.isfinite(self.best_values)])
-        velocities = INERTIA * self.velocities + PULL * (felt[..., None] * rng.random(pulls.shape) * pulls).sum(axis=0)
-        positions = np.clip(self.positions + velocities, 0, 1)
-        self.positions, self.velocities = positions, positions - self.positions
+        felt = np.concatenate([weights * (leaders != FREE), weights * np.isfinite(self.best_values)])
+        self.step(np.concatenate([social, self.best_positions]), felt, rng, walls=walls)
 
-        stalled = (leaders == FREE).all(axis=0) & (np.linalg.norm(self.velocities, axis=1) < SLOWEST)
+        is_free = ((leaders == FREE) | (weights == 0)).all(axis=0)
+        stalled = is_free & (np.linalg.norm(self.velocities, axis=1) < SLOWEST)
         if stalled.any():
             fresh = Swarm.scatter(int(stalled.sum()), rng)
             self.positions[stalled], self.velocities[stalled] = fresh.positions, fresh.velocities
 
-        for objective, leader in enumerate(leaders):
+        for objective, leader in enumerate(leaders if forgetting else ()):
             local_best = leader == np.arange(len(leader))
             near = distances(self.positions, self.best_positions[objective, local_best]) < DELTA
             self.best_values[objective, near.any(axis=1) & ~local_best] = np.inf
+
+    def step(self, targets: Reals, weights: Reals, rng: np.random.Generator, *, walls: bool) -> None:
+        """Inertia, and a pull toward each of the targets (influences × particles × dimensions)."""
+        pulls = weights[..., None] * rng.random(targets.shape) * (targets - self.positions)
+        positions = self.positions + INERTIA * self.velocities + pulls.sum(axis=0)
+        positions = positions.clip(0, 1) if walls else positions
+        self.positions, self.velocities = positions, positions - self.positions
+
+
+def pull_weights(particles: int, *, subpopulations: bool = False) -> Reals:
+    """Objectives × particles. With sub-populations, particles seek accuracy, small size or both, in turn."""
+    for_error = np.resize((0.75, 0.25, 0.5) if subpopulations else 0.5, particles)
+    return np.asarray(PULL * np.stack([for_error, 1 - for_error]))
 
 
 def subswarms(positions: Reals, values: Reals) -> Labels:

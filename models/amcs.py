@@ -1,42 +1,45 @@
 """The adaptive multi-classifier system: Algorithm 1 of Connolly, Granger and Sabourin (ICPRAM 2013)."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cache
-from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
+from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
 
-from facelearn.models.adnpso import OBJECTIVES, Swarm
+from facelearn.models.adnpso import OBJECTIVES, Swarm, pull_weights
 from facelearn.models.archive import archived, error
+from facelearn.models.arrays import Arrays, part, prefixed
 from facelearn.models.ensemble import Ensemble, Vote, starter
-from facelearn.models.fam import Arrays, Block, Network, complement_code, pack, unpack
-from facelearn.models.inputs import as_features, as_ids
+from facelearn.models.fam import Block, Network, complement_code, pack, unpack
+from facelearn.models.inputs import as_features, as_ids, as_key
 from facelearn.models.kernels import Reals
+from facelearn.models.lesson import Lesson
 from facelearn.models.memory import Memory
 from facelearn.models.selection import select
 from facelearn.models.settings import Settings
 
 
 class Evolution:
-    """A swarm of networks that evolves block by block, over non-negative integer labels."""
+    """A swarm of networks that evolves block by block, over non-negative integer labels.
+
+    `update` is the algorithm. The steps in which the paper's own procedure differs are methods; see published.py.
+    """
 
     ensemble: Ensemble
     """The selected networks. They have learned every row given so far."""
-    _memory: Memory
-    _swarm: Swarm
-    _starts: list[Network]
+    starts: list[Network]
     """FAM_start: each particle's network as the last block left it."""
+    archive: list[Network]
     _bests: list[list[Network]]
     """FAM_n,o: for each objective, the network of each particle's personal best."""
-    _archive: list[Network]
+    _memory: Memory
+    _swarm: Swarm
 
     def __init__(self, *, seed: int | None = None, settings: Settings | None = None) -> None:
-        if seed is not None and not (isinstance(seed, Integral) and seed >= 0):
-            raise ValueError(f"seed must be a non-negative integer or None, not {seed!r}")
         self._settings = settings or Settings()
-        self._key = np.random.SeedSequence(seed).generate_state(4)
+        self._key = as_key(seed)
         self._clear()
 
     def update(self, X: ArrayLike, y: ArrayLike) -> Iterator[None]:
@@ -46,42 +49,38 @@ class Evolution:
         if not len(features):
             return
         settings, rng = self._settings, np.random.default_rng(self._key)
-        if not self._starts:
+        if not self.starts:
             self._initialize(width, rng)
-        swarm, memory = self._swarm, self._memory
-        training = memory.admit(block, rng)
-        fitness = memory.fitness_set(settings.held_out, settings.probes, width, rng)
+        swarm, lesson = self._swarm, self._lesson(block, width, rng)
 
-        def trained(network: Network, position: Reals | None = None) -> Network:
-            hyperparameters = None if position is None else settings.hyperparameters(position, width)
-            return network.learn(training.take(rng.permutation(len(training.labels))), hyperparameters).scored(fitness)
-
-        # Lines 2-13: the personal bests and the archive learn the block and are scored again.
-        self._replace_kept(cache(trained))
+        # Lines 2-13: the personal bests and the archive catch up with the block, and are scored again.
+        self._catch_up(lesson, rng)
         values = np.array([objectives(bests)[objective] for objective, bests in enumerate(self._bests)])
         swarm.best_values = np.where(np.isfinite(swarm.best_values), values, np.inf)
-        self._archive = archived([*self._archive, *(best for bests in self._bests for best in bests)])
+        self.archive = self._archived([*self.archive, *(best for bests in self._bests for best in bests)])
 
         # Lines 14-27: each particle learns the block from where it stood before, under its new position.
-        record, stalled = swarm.best_values.min(axis=1), 0
+        estimates, record, stalled = list(self.starts), swarm.best_values.min(axis=1), 0
         for _ in range(settings.iterations):
             yield
-            swarm.move(rng)
-            estimates = [trained(*particle) for particle in zip(self._starts, swarm.positions, strict=True)]
-            values = objectives(estimates)
-            for objective, n in np.argwhere(swarm.record(values)):
+            self._move(width, rng)
+            inside = np.flatnonzero(swarm.inside)
+            jobs = [(self.starts[n], settings.hyperparameters(swarm.positions[n], width)) for n in inside]
+            for n, network in zip(inside, lesson.teach(jobs, rng), strict=True):
+                estimates[n] = network
+            values = np.where(swarm.inside, objectives(estimates), np.inf)
+            for objective, n in np.argwhere(self._record(values, rng)):
                 self._bests[objective][n] = estimates[n]
-            self._archive = archived([*self._archive, *estimates])
-            stalled = 0 if (values.min(axis=1) < record).any() else stalled + 1
+            self.archive = self._archived([*self.archive, *(estimates[n] for n in inside)])
+            stalled = 0 if (values.min(axis=1) < record)[: settings.objectives].any() else stalled + 1
             record = np.minimum(record, values.min(axis=1))
             if stalled == settings.patience:
                 break
 
         # Lines 28-29, then selection.
         yield
-        self._starts = estimates
-        members = select(self._archive, memory.held_out, settings.budget(memory.people), width, settings)
-        self.ensemble = Ensemble(Vote(members, width).naming(memory.witnesses.join(block)))
+        self.starts = estimates
+        self.ensemble = Ensemble(self._vote(block, width))
         self._key = rng.integers(2**32, size=4, dtype=np.uint32)
 
     def forget(self, label: int) -> None:
@@ -90,61 +89,85 @@ class Evolution:
         if not self._memory.people:
             self._clear()
             return
-        without = cache(lambda network: network.forget(label))
-        self._starts = [without(start) for start in self._starts]
-        self._replace_kept(without)
+        without = cache(lambda network: network.forget(label))  # A network kept in several places stays one.
+        self.starts, self.archive = list(map(without, self.starts)), list(map(without, self.archive))
+        self._bests = [list(map(without, bests)) for bests in self._bests]
         self.ensemble = self.ensemble.copy()
         self.ensemble.forget(label)
 
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         """All that has been learned, and the random state. The settings are not included."""
-        kept = [*(best for bests in self._bests for best in bests), *self._archive]
-        places = {network: place for place, network in enumerate(dict.fromkeys([*self._starts, *kept]))}
-        parts = {
-            "networks": pack(list(places)),
-            "ensemble": self.ensemble.to_arrays(),
-            "swarm": vars(self._swarm),
-            "held_out": self._memory.held_out._asdict(),
-            "witnesses": self._memory.witnesses._asdict(),
+        kept = [*(best for bests in self._bests for best in bests), *self.archive]
+        places = {network: place for place, network in enumerate(dict.fromkeys([*self.starts, *kept]))}
+        return {
+            **prefixed("networks", pack(list(places))),
+            **prefixed("ensemble", self.ensemble.to_arrays()),
+            **prefixed("swarm", vars(self._swarm)),
+            **prefixed("held_out", self._memory.held_out._asdict()),
+            **prefixed("witnesses", self._memory.witnesses._asdict()),
+            "key": self._key,
+            "kept": np.array([places[network] for network in kept], np.int64),
         }
-        arrays = {f"{part}.{name}": array for part, named in parts.items() for name, array in named.items()}
-        return arrays | {"key": self._key, "kept": np.array([places[network] for network in kept], np.int64)}
 
     @classmethod
     def from_arrays(cls, arrays: Arrays, settings: Settings | None = None) -> Self:
-        def part(prefix: str) -> dict[str, NDArray[Any]]:
-            return {name.removeprefix(prefix): arrays[name] for name in arrays if name.startswith(prefix)}
-
         self = cls(settings=settings)
-        self._key, self._swarm = arrays["key"], Swarm(**part("swarm."))
-        self._memory = Memory(Block(**part("held_out.")), Block(**part("witnesses.")))
-        self.ensemble = Ensemble.from_arrays(part("ensemble."))
-        networks, particles = unpack(part("networks.")), len(self._swarm.positions)
+        self._key, self._swarm = arrays["key"], Swarm(**part("swarm", arrays))
+        self._memory = Memory(Block(**part("held_out", arrays)), Block(**part("witnesses", arrays)))
+        self.ensemble = Ensemble.from_arrays(part("ensemble", arrays))
+        networks, particles = unpack(part("networks", arrays)), len(self._swarm.positions)
         kept = [networks[place] for place in arrays["kept"]]
-        self._starts, self._archive = networks[:particles], kept[OBJECTIVES * particles :]
+        self.starts, self.archive = networks[:particles], kept[OBJECTIVES * particles :]
         self._bests = [kept[objective * particles : (objective + 1) * particles] for objective in range(OBJECTIVES)]
         return self
+
+    @property
+    def _weights(self) -> Reals:
+        return pull_weights(len(self.starts), subpopulations=self._settings.subpopulations)
 
     def _clear(self) -> None:
         self.ensemble = Ensemble()
         self._memory = Memory()
         self._swarm = Swarm.scatter(0, np.random.default_rng(self._key))
-        self._starts, self._bests, self._archive = [], [], []
+        self.starts, self._bests, self.archive = [], [], []
 
-    def _initialize(self, width: int, rng: np.random.Generator) -> None:
+    def _initialize(self, width: int, rng: Generator) -> None:
         """Line 1. The archive starts with nearest neighbour, for the swarm to improve on."""
         self._swarm = Swarm.scatter(self._settings.particles, rng)
-        self._starts = [
+        self.starts = [
             Network(self._settings.hyperparameters(position, width), lineage=n)
             for n, position in enumerate(self._swarm.positions)
         ]
-        self._bests = [list(self._starts) for _ in range(OBJECTIVES)]
-        self._archive = [starter(width)]
+        self._bests = [list(self.starts) for _ in range(OBJECTIVES)]
+        self.archive = [starter(width)]
 
-    def _replace_kept(self, change: Callable[[Network], Network]) -> None:
-        """Callers cache `change`, so that a network kept in several places is changed, and stored, once."""
-        self._bests = [[change(best) for best in bests] for bests in self._bests]
-        self._archive = [change(network) for network in self._archive]
+    def _lesson(self, block: Block, width: int, rng: Generator) -> Lesson:
+        settings, training = self._settings, self._memory.admit(block, rng)
+        fitness = self._memory.fitness_set(settings.held_out, settings.probes, width, rng)
+        return Lesson(training, fitness, threads=settings.threads)
+
+    def _catch_up(self, lesson: Lesson, rng: Generator) -> None:
+        kept = dict.fromkeys([*(best for bests in self._bests for best in bests), *self.archive])
+        taught = dict(
+            zip(kept, lesson.teach([(network, network.hyperparameters) for network in kept], rng), strict=True)
+        )
+        self._bests = [[taught[best] for best in bests] for bests in self._bests]
+        self.archive = [taught[network] for network in self.archive]
+
+    def _move(self, width: int, rng: Generator) -> None:
+        if self._settings.moves:
+            self._swarm.move(rng, self._weights)
+
+    def _record(self, values: Reals, rng: Generator) -> NDArray[np.bool_]:
+        return self._swarm.record(values)
+
+    def _archived(self, networks: list[Network]) -> list[Network]:
+        return archived(networks)
+
+    def _vote(self, block: Block, width: int) -> Vote:
+        memory, settings = self._memory, self._settings
+        members = select(self.archive, memory.held_out, settings.budget(memory.people), width, settings)
+        return Vote(members, width).naming(memory.witnesses.join(block))
 
 
 def objectives(networks: list[Network]) -> Reals:

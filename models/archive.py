@@ -1,7 +1,7 @@
 """The specialized archive (section 3.3): the locally non-dominated networks of each domain of size."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from math import inf, log
 
 from facelearn.models.fam import Network
@@ -15,21 +15,27 @@ def error(network: Network) -> float:
     return inf if network.error is None else network.error
 
 
-def domains(networks: Iterable[Network]) -> list[list[Network]]:
+def _geometric(size: int) -> int:
+    return int(log(size, DOMAIN_RATIO))
+
+
+def domains(networks: Iterable[Network], domain: Callable[[int], int] = _geometric) -> list[list[Network]]:
     """The networks by domain, from small to large; within one, the most accurate comes first."""
     groups = defaultdict(list)
     for network in sorted(networks, key=lambda network: (error(network), network.size)):
-        groups[int(log(network.size, DOMAIN_RATIO))].append(network)
-    return [groups[domain] for domain in sorted(groups)]
+        groups[domain(network.size)].append(network)
+    return [groups[number] for number in sorted(groups)]
 
 
-def archived(networks: Iterable[Network]) -> list[Network]:
+def archived(
+    networks: Iterable[Network], domain: Callable[[int], int] = _geometric, capacity: int = DOMAIN_CAPACITY
+) -> list[Network]:
     """Those that no network of the same domain dominates (equation 2). Of equals, the earlier stays."""
     kept = []
-    for best, *others in domains(networks):
+    for best, *others in domains(networks, domain):
         front = [best]
         for network in others:
             if network.size < front[-1].size:
                 front.append(network)
-        kept += front[:DOMAIN_CAPACITY]
+        kept += front[:capacity]
     return kept

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from facelearn.models import kernels
-from facelearn.models.fam import Arrays, Block, Hyperparameters, Network, complement_code, pack, unpack
+from facelearn.models.arrays import Arrays
+from facelearn.models.fam import Block, Hyperparameters, Network, complement_code, pack, unpack
 from facelearn.models.inputs import as_features, as_ids
 from facelearn.models.kernels import Labels, Reals, Rows
 
@@ -67,6 +68,10 @@ class Ensemble:
 
     def __init__(self, vote: Vote | None = None) -> None:
         self._vote = vote or Vote((), 0)
+
+    @property
+    def members(self) -> tuple[Network, ...]:
+        return self._vote.members
 
     @property
     def n_nodes(self) -> int:

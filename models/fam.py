@@ -1,6 +1,6 @@
 """Fuzzy ARTMAP (Carpenter, Grossberg, Markuzon, Reynolds and Rosen, 1992) over complement-coded rows."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facelearn.models import kernels
+from facelearn.models.arrays import Arrays
 from facelearn.models.kernels import LANES, Labels, Reals, Rows
-
-Arrays = Mapping[str, NDArray[Any]]
 
 
 class Hyperparameters(NamedTuple):
@@ -44,7 +43,7 @@ def complement_code(X: Rows) -> Rows:
     features = X.shape[1]
     rows = np.zeros((len(X), -(-2 * features // LANES) * LANES), np.float32)
     rows[:, :features] = X
-    rows[:, features : 2 * features] = 1 - X
+    np.subtract(1, X, out=rows[:, features : 2 * features])
     return rows
 
 

@@ -1,17 +1,27 @@
 """Checks on what a caller hands to a learner. They run before anything is learned, so a refusal changes nothing."""
 
 from numbers import Real
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from facelearn.models.kernels import Labels, Rows
+from facelearn.models.kernels import Labels, Reals, Rows
 
 Label = int | float | str
 
 
 def as_features(X: ArrayLike, width: int) -> Rows:
     """X as float32 rows in [0, 1]. A width of 0 accepts any number of features."""
+    return _within(X, width, 0, 1).astype(np.float32, copy=False)
+
+
+def as_reals(X: ArrayLike, width: int) -> Reals:
+    """X as float64 rows of any size whose squares can still be summed."""
+    return _within(X, width, -1e100, 1e100).astype(np.float64)
+
+
+def _within(X: ArrayLike, width: int, low: float, high: float) -> NDArray[Any]:
     try:
         given = np.asarray(X)
         values = given if given.dtype.kind in "fc" else given.astype(np.float64)
@@ -23,21 +33,22 @@ def as_features(X: ArrayLike, width: int) -> Rows:
         raise ValueError(f"X must be 2-D, a row of features for each sample, but its shape is {values.shape}")
     if width and values.shape[1] != width:
         raise ValueError(f"X has {values.shape[1]} features, but the model has learned rows of {width}")
-    outside = ~((values >= 0) & (values <= 1))
-    if outside.any():
-        row, column = np.argwhere(outside)[0]
+    if len(values) and not (float(values.min()) >= low and float(values.max()) <= high):
+        row, column = np.argwhere(~((values >= np.float64(low)) & (values <= np.float64(high))))[0]
         value = "NaN" if np.isnan(values[row, column]) else values[row, column]
-        raise ValueError(f"X[{row}, {column}] is {value}, but features must be finite and in the range [0, 1]")
-    return values.astype(np.float32, copy=False)
+        raise ValueError(f"X[{row}, {column}] is {value}, but features must be finite and in the range [{low}, {high}]")
+    return values
 
 
 def as_labels(y: ArrayLike, length: int) -> list[Label]:
     """y as Python values. Whole floats pass, since that is how a label column comes out of a table of numbers."""
-    given = np.asarray(y, dtype=object)
+    given = y if isinstance(y, np.ndarray) else np.asarray(y, dtype=object)
     if given.ndim != 1:
         raise ValueError(f"y must be 1-D, one label for each row, but its shape is {given.shape}")
     if len(given) != length:
         raise ValueError(f"X and y differ in length: {length} rows and {len(given)} labels")
+    if given.dtype.kind in "iuU":
+        return list(given.tolist())
     labels = [label.item() if isinstance(label, np.generic) else label for label in given]
     for label in labels:
         if not (isinstance(label, int | str) or (isinstance(label, float) and label.is_integer())):
@@ -57,3 +68,16 @@ def as_number(name: str, value: object, low: float, high: float) -> float:
     if not isinstance(value, Real) or not low <= float(value) <= high or not np.isfinite(float(value)):
         raise ValueError(f"{name} must be a finite number in [{low:g}, {high:g}], not {value!r}")
     return float(value)
+
+
+def as_positive(name: str, value: object) -> float:
+    if not isinstance(value, Real) or not 0 < float(value) < np.inf:
+        raise ValueError(f"{name} must be a finite number above 0, not {value!r}")
+    return float(value)
+
+
+def as_key(seed: object) -> NDArray[Any]:
+    """A random state that fits in a snapshot."""
+    if seed is not None and not (isinstance(seed, int | np.integer) and seed >= 0):
+        raise ValueError(f"seed must be a non-negative integer or None, not {seed!r}")
+    return np.random.SeedSequence(None if seed is None else int(seed)).generate_state(4)

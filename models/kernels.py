@@ -19,40 +19,54 @@ Reals = NDArray[np.float64]
 
 LANES = 16
 TILE = 16  # Rows compared with a node while it is in the first-level cache.
+TOGETHER = 4  # Nodes compared with a row in one pass. Their sums still fit the registers of AVX2 and of ARM.
 TRACKING_CEILING = 0.99
 
 
-def _define_overlap(_context: Any, left: Any, i: Any, right: Any, j: Any) -> Any:
-    """|left[i] ∧ right[j]|.
+def _overlaps_of(count: int) -> Any:
+    """|left[i] ∧ right[k]| for `count` rows k from j on, as a tuple. Several at once share each load of left[i].
 
     LLVM maps these generic vectors to whatever the processor has. Unlike an auto-vectorized loop they fix the order
     of the additions, so a row inside a box overlaps it by exactly |w|, which decides the winner when α is small.
     """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector = ir.VectorType(ir.FloatType(), LANES)
-        starts = []
-        for at in (0, 2):
-            array = context.make_array(signature.args[at])(context, builder, arguments[at])
-            width = builder.extract_value(array.shape, 1)
-            start = builder.gep(array.data, [builder.mul(arguments[at + 1], width)])
-            starts.append(builder.bitcast(start, vector.as_pointer()))
-        total = cgutils.alloca_once_value(builder, vector([0.0] * LANES))  # type: ignore[no-untyped-call]
+        vector, index = ir.VectorType(ir.FloatType(), LANES), ir.IntType(32)
+        left, right = (context.make_array(signature.args[at])(context, builder, arguments[at]) for at in (0, 2))
+        width = builder.extract_value(left.shape, 1)
+
+        def start(array: Any, row: Any) -> Any:
+            return builder.bitcast(builder.gep(array.data, [builder.mul(row, width)]), vector.as_pointer())
+
+        own = start(left, arguments[1])
+        others = [start(right, builder.add(arguments[3], width.type(k))) for k in range(count)]
+        totals = [cgutils.alloca_once_value(builder, vector([0.0] * LANES)) for _ in others]  # type: ignore[no-untyped-call]
         with cgutils.for_range(builder, builder.udiv(width, width.type(LANES))) as loop:
-            a, b = (builder.load(builder.gep(start, [loop.index]), align=4) for start in starts)
-            smaller = builder.select(builder.fcmp_ordered("<", a, b), a, b)
-            builder.store(builder.fadd(builder.load(total), smaller), total)
-        sums, half = builder.load(total), LANES // 2
-        while half:
-            lanes = ir.VectorType(ir.IntType(32), half)
-            low, high = (builder.shuffle_vector(sums, sums, lanes(list(range(k, k + half)))) for k in (0, half))
-            sums, half = builder.fadd(low, high), half // 2
-        return builder.fpext(builder.extract_element(sums, ir.IntType(32)(0)), ir.DoubleType())
+            a = builder.load(builder.gep(own, [loop.index]), align=4)
+            for other, total in zip(others, totals, strict=True):
+                b = builder.load(builder.gep(other, [loop.index]), align=4)
+                smaller = builder.select(builder.fcmp_ordered("<", a, b), a, b)
+                builder.store(builder.fadd(builder.load(total), smaller), total)
 
-    return types.float64(left, types.intp, right, types.intp), generate
+        # Each total's upper half is added to its lower half until one value is left, with all totals side by side.
+        sums, length = [builder.load(total) for total in totals], LANES
+        while length > 1:
+            pairs = list(zip(sums[::2], sums[1::2], strict=True)) if len(sums) > 1 else [(sums[0], sums[0])]
+            lanes, length = sums[0].type.count * min(len(sums), 2), length // 2
+            halves = [[k for k in range(lanes) if k // length % 2 == side] for side in (0, 1)]
+            masks = [ir.VectorType(index, lanes // 2)(half) for half in halves]
+            sums = [builder.fadd(*(builder.shuffle_vector(*pair, mask) for mask in masks)) for pair in pairs]
+        values = [builder.fpext(builder.extract_element(sums[0], index(k)), ir.DoubleType()) for k in range(count)]
+        return context.make_tuple(builder, signature.return_type, values)
+
+    def define(_context: Any, left: Any, i: Any, right: Any, j: Any) -> Any:
+        return types.UniTuple(types.float64, count)(left, types.intp, right, types.intp), generate  # type: ignore[no-untyped-call]
+
+    return intrinsic(define)
 
 
-_overlap = cast("Callable[[Rows, int, Rows, int], float]", intrinsic(_define_overlap))
+_Overlaps = Callable[[Rows, int, Rows, int], tuple[float, ...]]
+_one, _several = cast(_Overlaps, _overlaps_of(1)), cast(_Overlaps, _overlaps_of(TOGETHER))
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
@@ -75,19 +89,22 @@ def learn(
     match, choice = np.empty(len(norms)), np.empty(len(norms))
     vigilance_can_fall = epsilon < 0 or rho > TRACKING_CEILING
     for i in range(len(rows)):
-        norm = _overlap(rows, i, rows, i)
+        norm = _one(rows, i, rows, i)[0]
         # Only a node of the row's own label can learn it, so without a candidate there is no need to search.
         searching = False
         for j in range(size):
-            if owners[j] == labels[i] and (vigilance_can_fall or _overlap(rows, i, weights, j) / norm >= rho):
+            if owners[j] == labels[i] and (vigilance_can_fall or _one(rows, i, weights, j)[0] / norm >= rho):
                 searching = True
                 break
         winner = -1
         if searching:
+            for j in range(0, size - size % TOGETHER, TOGETHER):
+                match[j], match[j + 1], match[j + 2], match[j + 3] = _several(rows, i, weights, j)
+            for j in range(size - size % TOGETHER, size):
+                match[j] = _one(rows, i, weights, j)[0]
             for j in range(size):
-                overlap = _overlap(rows, i, weights, j)
-                match[j] = overlap / norm
-                choice[j] = overlap / (alpha + norms[j])
+                choice[j] = match[j] / (alpha + norms[j])
+                match[j] /= norm
         vigilance = rho
         while searching:
             winner, best = -1, -1.0
@@ -106,18 +123,26 @@ def learn(
         else:
             for k in range(rows.shape[1]):
                 weights[winner, k] = beta * min(rows[i, k], weights[winner, k]) + (1 - beta) * weights[winner, k]
-        norms[winner] = _overlap(weights, winner, weights, winner)
+        norms[winner] = _one(weights, winner, weights, winner)[0]
     return size
 
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def compete(weights: Rows, norms: Reals, rows: Rows, alpha: float, winners: Labels, best: Reals) -> None:
     """Fill in each row's winning node and its choice value; the older node wins a tie. `best` starts below zero."""
+    scales, grouped = 1 / (alpha + norms), len(norms) - len(norms) % TOGETHER
     for first in range(0, len(rows), TILE):
-        for j in range(len(norms)):
-            scale = 1 / (alpha + norms[j])
-            for i in range(first, min(first + TILE, len(rows))):
-                choice = _overlap(rows, i, weights, j) * scale
+        tile = range(first, min(first + TILE, len(rows)))
+        for j in range(0, grouped, TOGETHER):
+            for i in tile:
+                a, b, c, d = _several(rows, i, weights, j)
+                a, b, c, d = a * scales[j], b * scales[j + 1], c * scales[j + 2], d * scales[j + 3]
+                choice = max(max(a, b), max(c, d))
+                if choice > best[i]:
+                    winners[i], best[i] = j + (a < choice) * (1 + (b < choice) * (1 + (c < choice))), choice
+        for j in range(grouped, len(norms)):
+            for i in tile:
+                choice = _one(rows, i, weights, j)[0] * scales[j]
                 if choice > best[i]:
                     winners[i], best[i] = j, choice
 
@@ -125,11 +150,17 @@ def compete(weights: Rows, norms: Reals, rows: Rows, alpha: float, winners: Labe
 @njit(cache=True, nogil=True, error_model="numpy")
 def support(weights: Rows, norms: Reals, groups: Labels, rows: Rows, alpha: float, best: Reals) -> None:
     """Raise `best[g, i]` to the highest choice value that a node of group g has for row i."""
+    scales, grouped = 1 / (alpha + norms), len(norms) - len(norms) % TOGETHER
     for first in range(0, len(rows), TILE):
-        for j in range(len(norms)):
-            scale, group = 1 / (alpha + norms[j]), best[groups[j]]
-            for i in range(first, min(first + TILE, len(rows))):
-                group[i] = max(group[i], _overlap(rows, i, weights, j) * scale)
+        tile = range(first, min(first + TILE, len(rows)))
+        for j in range(0, grouped, TOGETHER):
+            for i in tile:
+                overlaps = _several(rows, i, weights, j)
+                for k in range(TOGETHER):
+                    best[groups[j + k], i] = max(best[groups[j + k], i], overlaps[k] * scales[j + k])
+        for j in range(grouped, len(norms)):
+            for i in tile:
+                best[groups[j], i] = max(best[groups[j], i], _one(rows, i, weights, j)[0] * scales[j])
 
 
 def warm_up() -> None:

@@ -5,12 +5,18 @@ from math import inf
 from typing import Any, Self
 
 import numpy as np
+from numba import config
 from numpy.typing import ArrayLike, NDArray
 
 from facelearn.models.amcs import Evolution
+from facelearn.models.ensemble import CHUNK
 from facelearn.models.fam import Block, Hyperparameters, Network, complement_code
-from facelearn.models.inputs import Label, as_features, as_labels, as_number
-from facelearn.models.kernels import Labels, Rows
+from facelearn.models.fusion import PAPER_C, PAPER_GAMMA, Fusion
+from facelearn.models.inputs import Label, as_features, as_labels, as_number, as_positive, as_reals
+from facelearn.models.isvm import Machines
+from facelearn.models.kernels import Labels, Reals, Rows
+from facelearn.models.learnpp import Committee
+from facelearn.models.settings import Settings
 
 
 class Learner(ABC):
@@ -21,8 +27,8 @@ class Learner(ABC):
         self._width = 0
 
     def partial_fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Learn rows X (samples × features, in [0, 1]) with labels y: integers or strings, known or new."""
-        features = as_features(X, self._width)
+        """Learn rows X (samples × features) with labels y: integers or strings, known or new."""
+        features = self._features(X)
         labels = as_labels(y, len(features))
         if labels:
             unused = max(self._ids.values(), default=-1) + 1
@@ -34,15 +40,8 @@ class Learner(ABC):
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """One of the learned labels for each row. There is no answer for "none of them"."""
-        if not self._ids:
-            raise ValueError("the model has learned nothing: call partial_fit before predict")
-        found = self._predict(as_features(X, self._width))
-        given = list(self._ids)
-        labels = np.array(given)
-        # NumPy turns integers into strings when it meets both, and very large ones into floats.
-        if list(map(type, labels.tolist())) != list(map(type, given)):
-            labels = np.array(given, dtype=object)
-        return labels[np.searchsorted(list(self._ids.values()), found)]
+        self._needs(1)
+        return self._labels(self._predict(self._features(X)))
 
     def forget(self, label: Label) -> None:
         """Remove all that was learned of a label. An unknown label changes nothing."""
@@ -50,14 +49,35 @@ class Learner(ABC):
             self._forget(self._ids.pop(label))
             self._width = self._width if self._ids else 0
 
-    @abstractmethod
-    def _learn(self, features: Rows, ids: Labels) -> None: ...
+    def _needs(self, labels: int) -> None:
+        if len(self._ids) < labels:
+            known = "only one label" if self._ids else "nothing"
+            raise ValueError(f"the model has learned {known}: call partial_fit first")
+
+    def _labels(self, found: Labels) -> NDArray[Any]:
+        given = list(self._ids)
+        labels = np.array(given)
+        # NumPy turns integers into strings when it meets both, and very large ones into floats.
+        if list(map(type, labels.tolist())) != list(map(type, given)):
+            labels = np.array(given, dtype=object)
+        return labels[np.searchsorted(list(self._ids.values()), found)]
+
+    def _features(self, X: ArrayLike) -> NDArray[Any]:
+        return as_features(X, self._width)
 
     @abstractmethod
-    def _predict(self, features: Rows) -> Labels: ...
+    def _learn(self, features: NDArray[Any], ids: Labels) -> None: ...
+
+    @abstractmethod
+    def _predict(self, features: NDArray[Any]) -> Labels: ...
 
     @abstractmethod
     def _forget(self, id_: int) -> None: ...
+
+
+def _chunks(rows: int) -> list[slice]:
+    """Coded rows then stay in the processor's cache, however many there are."""
+    return [slice(first, first + CHUNK) for first in range(0, max(rows, 1), CHUNK)]
 
 
 class FuzzyArtmap(Learner):
@@ -84,10 +104,12 @@ class FuzzyArtmap(Learner):
         return self._network.size
 
     def _learn(self, features: Rows, ids: Labels) -> None:
-        self._network = self._network.learn(Block(complement_code(features), ids))
+        for rows in _chunks(len(ids)):
+            self._network = self._network.learn(Block(complement_code(features[rows]), ids[rows]))
 
     def _predict(self, features: Rows) -> Labels:
-        return self._network.predict(complement_code(features))
+        chunks = (complement_code(features[rows]) for rows in _chunks(len(features)))
+        return np.concatenate([self._network.predict(chunk) for chunk in chunks])
 
     def _forget(self, id_: int) -> None:
         self._network = self._network.forget(id_)
@@ -97,12 +119,13 @@ class Amcs(Learner):
     """The adaptive multi-classifier system of Connolly, Granger and Sabourin (2013).
 
     Each `partial_fit` is one block: a swarm evolves fuzzy ARTMAP networks on it, and an ensemble of them is chosen.
-    The same `seed` and the same calls give the same model. docs/method.md lists the departures from the paper.
+    The same `seed` and the same calls give the same model, on any number of cores. It uses all of them, or as many as
+    the variable NUMBA_NUM_THREADS says. docs/method.md lists the departures from the paper.
     """
 
     def __init__(self, *, seed: int | None = None) -> None:
         super().__init__()
-        self._evolution = Evolution(seed=seed)
+        self._evolution = Evolution(seed=seed, settings=Settings(threads=config.NUMBA_NUM_THREADS))  # type: ignore[attr-defined]
 
     @property
     def n_nodes(self) -> int:
@@ -118,3 +141,95 @@ class Amcs(Learner):
 
     def _forget(self, id_: int) -> None:
         self._evolution.forget(id_)
+
+
+class _OfReals(Learner):
+    """A learner whose features need not lie in [0, 1]."""
+
+    def _features(self, X: ArrayLike) -> Reals:
+        return as_reals(X, self._width)
+
+
+class IncrementalSvm(_OfReals):
+    """The exact incremental SVM of Cauwenberghs and Poggio (2000), with the kernel exp(−gamma |a − b|²).
+
+    After any additions and removals it is the batch SVM of the rows that remain. Each label has a machine of its own,
+    against all others. It keeps every row, and 8 bytes for each pair of rows.
+    """
+
+    def __init__(self, *, C: float = PAPER_C, gamma: float = PAPER_GAMMA) -> None:
+        super().__init__()
+        self._machines = Machines(C=as_positive("C", C), gamma=as_positive("gamma", gamma))
+
+    def decision_function(self, X: ArrayLike) -> Reals:
+        """With two labels, a value for each row that is positive for the larger one.
+
+        With more, rows × labels, in rising order of label and with numbers before strings.
+        """
+        self._needs(2)
+        ids = [self._ids[label] for label in sorted(self._ids, key=lambda label: (isinstance(label, str), label))]
+        decisions = self._machines.decisions(self._features(X))[:, np.searchsorted(self._machines.people, ids)]
+        return decisions[:, 1] if len(ids) == 2 else decisions
+
+    def unlearn(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Remove rows that were learned with these labels: of a row that was learned twice, one copy."""
+        features, machines = self._features(X), self._machines
+        leaving = np.zeros(len(machines.labels), bool)
+        for n, label in enumerate(as_labels(y, len(features))):
+            own = np.flatnonzero((machines.labels == self._ids.get(label, -1)) & ~leaving)
+            copies = own[(machines.rows[own] == features[n]).all(axis=1)] if len(own) else own
+            if not len(copies):
+                raise ValueError(f"X[{n}] is not among the rows learned with the label {label!r}")
+            leaving[copies[-1]] = True
+        machines.unlearn(leaving)
+        self._ids = {label: id_ for label, id_ in self._ids.items() if id_ in machines.people}
+        self._width = self._width if self._ids else 0
+        return self
+
+    def leave_one_out_error(self) -> float:
+        """The share of the learned rows that would be misnamed if each in turn were unlearned."""
+        self._needs(2)
+        return float(np.mean(self._machines.leave_one_out() != self._machines.labels))
+
+    def _learn(self, features: Reals, ids: Labels) -> None:
+        self._machines.learn(features, ids)
+
+    def _predict(self, features: Reals) -> Labels:
+        return self._machines.predict(features)
+
+    def _forget(self, id_: int) -> None:
+        self._machines.unlearn(self._machines.labels == id_)
+
+
+class LearnPP(_OfReals):
+    """Learn++ (Polikar et al., 2001): each `partial_fit` boosts three small neural networks, and all of them vote."""
+
+    def __init__(self, *, seed: int | None = None) -> None:
+        super().__init__()
+        self._committee = Committee(seed=seed)
+
+    def _learn(self, features: Reals, ids: Labels) -> None:
+        self._committee.learn(features, ids)
+
+    def _predict(self, features: Reals) -> Labels:
+        return self._committee.predict(features)
+
+    def _forget(self, id_: int) -> None:
+        self._committee.forget(id_)
+
+
+class IsvmLearnPP(_OfReals):
+    """The sum of a default `IncrementalSvm` and a `LearnPP`, each weighted by its accuracy on held-out rows."""
+
+    def __init__(self, *, seed: int | None = None) -> None:
+        super().__init__()
+        self._fusion = Fusion(seed=seed)
+
+    def _learn(self, features: Reals, ids: Labels) -> None:
+        self._fusion.partial_fit(features, ids)
+
+    def _predict(self, features: Reals) -> Labels:
+        return self._fusion.predict(features)
+
+    def _forget(self, id_: int) -> None:
+        self._fusion.forget(id_)

@@ -15,6 +15,11 @@ class Settings:
     iterations: int = 6
     patience: int = 3
     """Iterations without a better error or size after which the search stops."""
+    objectives: int = 2
+    """With 1, only a better error is progress."""
+    moves: bool = True
+    subpopulations: bool = False
+    threads: int = 1
     lowest: Hyperparameters = LOWEST
     highest: Hyperparameters = HIGHEST
     """Opposite corners of the search space, with α as a share of the number of features."""

@@ -1,6 +1,6 @@
 import numpy as np
 
-from facelearn.models.adnpso import FREE, Swarm, subswarms
+from facelearn.models.adnpso import FREE, Swarm, pull_weights, subswarms
 
 
 def on_a_line(*places):
@@ -31,13 +31,13 @@ def test_near_a_local_best_a_particle_forgets_only_that_objective():
     swarm = resting(on_a_line(0.1, 0.12, 0.9), [[1, 2, np.inf], [np.inf, 2, 1]])
     swarm.velocities[1, 0] = -0.8  # Held against the wall, beside particle 0, however hard particle 2 pulls.
     swarm.best_positions[0, 0, 0] = 0.05
-    swarm.move(np.random.default_rng(0))
+    swarm.move(np.random.default_rng(0), pull_weights(len(swarm.positions)))
     assert swarm.best_values.tolist() == [[1, np.inf, np.inf], [np.inf, 2, 1]]
 
 
 def test_a_free_particle_at_rest_restarts_and_a_leader_does_not():
     swarm = resting(on_a_line(0.1, 0.9), [[1, np.inf], [1, np.inf]])
-    swarm.move(np.random.default_rng(0))
+    swarm.move(np.random.default_rng(0), pull_weights(len(swarm.positions)))
     assert (swarm.positions == on_a_line(0.1, 0.9)).tolist() == [[True] * 4, [False] * 4]
 
 
@@ -48,6 +48,16 @@ def test_the_swarm_improves_both_objectives_and_stays_in_the_cube():
     for _ in range(60):
         swarm.record(np.square(swarm.positions - optima[:, None]).sum(axis=2))
         history.append(swarm.best_values.min(axis=1))
-        swarm.move(rng)
+        swarm.move(rng, pull_weights(20))
         assert ((swarm.positions >= 0) & (swarm.positions <= 1)).all()
     assert (history[-1] < history[0] / 2).all()
+
+
+def test_each_subpopulation_ends_nearer_to_its_own_objective():
+    rng = np.random.default_rng(0)
+    swarm, optima = Swarm.scatter(60, rng), np.array([[0.2] * 4, [0.8] * 4])
+    for _ in range(40):
+        swarm.record(np.square(swarm.positions - optima[:, None]).sum(axis=2))
+        swarm.move(rng, pull_weights(60, subpopulations=True))
+    accuracy, complexity, generalist = (swarm.positions[start::3].mean() for start in range(3))
+    assert accuracy < generalist < complexity

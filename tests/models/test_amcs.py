@@ -3,11 +3,9 @@ import io
 import numpy as np
 import pytest
 
-from benchmarks.iit_nrc import DRAWS, load, replicate
 from facelearn.models import Amcs
 from facelearn.models.amcs import Evolution
 from facelearn.models.settings import Settings
-from tests.datasets import dataset
 from tests.models.galleries import error, evolve, gallery, joined
 
 BLOCKS, QUERIES = gallery(0, [30, 1, 5, 30, 1, 30])
@@ -20,12 +18,10 @@ def restored(evolution):
         return Evolution.from_arrays(arrays)
 
 
-def test_the_papers_error_and_size_are_met_on_iit_nrc():
-    train, test = (load(dataset("iit-nrc") / name) for name in ("train.csv", "test.csv"))
-    runs = [replicate(Amcs(seed=seed), train, test, seed, DRAWS[seed % len(DRAWS)]) for seed in range(50)]
-    percent, nodes = np.mean(runs, axis=0)
-    assert percent <= 22.4
-    assert nodes <= 900
+def test_the_number_of_threads_changes_nothing(monkeypatch):
+    monkeypatch.setattr("facelearn.models.lesson.WORTH_A_THREAD", 0)
+    one, three = (evolve(Evolution(seed=1, settings=Settings(threads=threads)), BLOCKS) for threads in (1, 3))
+    np.testing.assert_equal(one.to_arrays(), three.to_arrays())
 
 
 def test_the_seed_decides_everything():

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from facelearn import models
-from facelearn.models import Amcs, FuzzyArtmap
+from facelearn.models import Amcs, FuzzyArtmap, IncrementalSvm, IsvmLearnPP, LearnPP
 from tests.models.galleries import error, gallery, joined
 
 BLOCKS, QUERIES = gallery(0, [12, 12, 12, 12], width=32, day=0.02, frame=0.05)
@@ -15,22 +15,58 @@ X, Y = joined(BLOCKS)
 TWO = [[0.1, 0.1], [0.9, 0.9]]
 
 
-@pytest.fixture(params=[FuzzyArtmap, lambda: Amcs(seed=1)], ids=["FuzzyArtmap", "Amcs"])
+LEARNERS = {
+    "FuzzyArtmap": FuzzyArtmap,
+    "Amcs": lambda: Amcs(seed=1),
+    "IncrementalSvm": IncrementalSvm,
+    "LearnPP": lambda: LearnPP(seed=1),
+    "IsvmLearnPP": lambda: IsvmLearnPP(seed=1),
+}
+of_nodes = pytest.mark.parametrize("make", ["FuzzyArtmap", "Amcs"], indirect=True)
+
+
+@pytest.fixture(params=LEARNERS)
 def make(request):
-    return request.param
+    return LEARNERS[request.param]
 
 
 def test_the_package_exports_only_the_learners():
-    assert sorted(models.__all__) == ["Amcs", "FuzzyArtmap"]
+    assert sorted(models.__all__) == sorted(LEARNERS)
 
 
 def test_people_arrive_one_at_a_time(make):
     model = make()
-    assert model.n_nodes == 0
     for block in BLOCKS:
         assert model.partial_fit(*block) is model
     assert error(model, *QUERIES) == 0
-    assert model.n_nodes >= len(BLOCKS)
+
+
+def test_one_row_is_enough_for_a_new_person(make):
+    model = make().partial_fit(*joined(BLOCKS[:2]))
+    for rows, labels in BLOCKS[2:]:
+        model.partial_fit(rows[:1], labels[:1])
+    assert error(model, X[::12], Y[::12]) == 0
+
+
+@of_nodes
+def test_the_nodes_are_counted(make):
+    model = make()
+    assert model.n_nodes == 0
+    nodes = model.partial_fit(X, Y).n_nodes
+    model.forget(Y[0])
+    assert nodes > model.n_nodes >= len(BLOCKS) - 1
+
+
+@of_nodes
+@pytest.mark.parametrize("value", [1 + 1e-12, -0.1])
+def test_a_network_of_nodes_takes_only_the_unit_cube(make, value):
+    with pytest.raises(ValueError, match=r"\[0, 1\]"):
+        make().partial_fit(spoiled(value), Y)
+
+
+@pytest.mark.parametrize("make", ["IncrementalSvm", "LearnPP", "IsvmLearnPP"], indirect=True)
+def test_the_others_take_any_real_features(make):
+    assert error(make().partial_fit(3 * X - 1000, Y), 3 * QUERIES[0] - 1000, QUERIES[1]) == 0
 
 
 @pytest.mark.parametrize("labels", [["Ada", "Grace Hopper"], [10**12, -4], [7, "7"], [2**63, -1], [1.0, 0.0]])
@@ -56,9 +92,9 @@ def test_no_rows_change_nothing(make):
     assert model.predict(np.empty((0, 2))).shape == (0,)
 
 
-def test_identical_rows_under_two_labels_go_to_the_first(make):
+def test_identical_rows_under_two_labels_get_one_of_them(make):
     model = make().partial_fit([[0.5, 0.5]] * 9, ["a"] * 9).partial_fit([[0.5, 0.5]] * 9, ["b"] * 9)
-    assert model.predict([[0.5, 0.5]]).tolist() == ["a"]
+    assert model.partial_fit([[0.9, 0.1]], ["c"]).predict([[0.5, 0.5], [0.9, 0.1]]).tolist() in (["a", "c"], ["b", "c"])
 
 
 def spoiled(value):
@@ -72,8 +108,6 @@ def spoiled(value):
     [
         (spoiled(np.nan), Y + 1, r"X\[47, 3\] is NaN"),
         (spoiled(np.inf), Y + 1, "finite"),
-        (spoiled(1 + 1e-12), Y + 1, r"\[0, 1\]"),
-        (spoiled(-0.1), Y + 1, r"\[0, 1\]"),
         (X[:, 1:], Y + 1, "31 features"),
         (X[0], Y[:1], "2-D"),
         (X + 0j, Y, "complex"),
@@ -92,7 +126,6 @@ def test_bad_input_is_named_and_changes_nothing(make, rows, labels, cause):
         model.partial_fit(rows, labels)
     anywhere = np.random.default_rng(0).random((200, 32))
     np.testing.assert_array_equal(model.partial_fit(X, Y).predict(anywhere), twin.partial_fit(X, Y).predict(anywhere))
-    assert model.n_nodes == twin.n_nodes
 
 
 def test_predict_checks_its_input(make):
@@ -107,11 +140,9 @@ def test_predict_checks_its_input(make):
 
 def test_a_forgotten_label_is_never_named_and_the_others_still_are(make):
     model = make().partial_fit(X, Y)
-    nodes = model.n_nodes
     model.forget("nobody")
-    assert model.n_nodes == nodes
+    assert error(model, X, Y) == 0
     model.forget(Y[0])
-    assert model.n_nodes < nodes
     assert Y[0] not in model.predict(X)
     assert error(model, *joined(BLOCKS[1:])) == 0
     assert Y[0] not in model.partial_fit(*BLOCKS[1]).predict(X)
@@ -122,7 +153,6 @@ def test_forgetting_everybody_starts_afresh(make):
     model = make().partial_fit(X, Y)
     for label in set(Y):
         model.forget(label)
-    assert model.n_nodes == 0
     with pytest.raises(ValueError, match="learned nothing"):
         model.predict(X)
     assert model.partial_fit(TWO, ["a", "b"]).predict(TWO).tolist() == ["a", "b"]

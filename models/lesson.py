@@ -1,0 +1,41 @@
+"""One block as the swarm's networks get it: rows to learn and rows to be scored on."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+from numpy.random import Generator
+
+from facelearn.models.fam import Block, Hyperparameters, Network
+from facelearn.models.kernels import Labels
+
+WORTH_A_THREAD = 5e6
+"""Values compared for one network. With fewer, threads spend more time waiting for the interpreter than they save."""
+
+
+@dataclass(frozen=True)
+class Lesson:
+    training: Block
+    fitness: Block
+    threads: int = 1
+    validation: Block | None = None
+    """With it, each network is the best of the paper's five orders and two epochs. Without it, there is one pass."""
+
+    def teach(self, jobs: Sequence[tuple[Network, Hyperparameters]], rng: Generator) -> list[Network]:
+        """Each network after learning under its hyperparameters, scored. The number of threads changes nothing."""
+        rows, tries = len(self.training.labels), 1 if self.validation is None else 5
+        drawn = [(*job, [rng.permutation(rows) for _ in range(tries)]) for job in jobs]
+        nodes = max((network.size for network, _ in jobs), default=0) + rows / 2
+        if self.threads == 1 or nodes * (self.training.rows.size + self.fitness.rows.size) < WORTH_A_THREAD:
+            return [self._taught(*job) for job in drawn]
+        with ThreadPoolExecutor(self.threads) as pool:
+            return list(pool.map(lambda job: self._taught(*job), drawn))
+
+    def _taught(self, network: Network, hyperparameters: Hyperparameters, orders: list[Labels]) -> Network:
+        if self.validation is None:
+            return network.learn(self.training.take(orders[0]), hyperparameters).scored(self.fitness)
+        candidates = []
+        for block in map(self.training.take, orders):
+            once = network.learn(block, hyperparameters)
+            candidates += [once.scored(self.validation), once.learn(block).scored(self.validation)]
+        return min(candidates, key=lambda each: (each.error, each.size)).scored(self.fitness)

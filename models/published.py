@@ -1,0 +1,137 @@
+"""The AMCS by the paper's own procedure, and the paper's two baselines. They are here to be compared with.
+
+docs/papers.md has the details that the paper leaves to its references.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from facelearn.models.adnpso import PULL, distances, subswarms
+from facelearn.models.amcs import Evolution
+from facelearn.models.archive import archived, domains, error
+from facelearn.models.ensemble import Vote
+from facelearn.models.fam import Block, Hyperparameters, Network
+from facelearn.models.kernels import Labels, Reals, Rows
+from facelearn.models.lesson import Lesson
+from facelearn.models.settings import Settings
+
+DOMAIN_WIDTH, DOMAIN_CAPACITY = 100, 8
+GRID = 10
+
+
+def paper_settings(width: int) -> Settings:
+    """Table 1, and the whole range of each hyperparameter."""
+    lowest, highest = Hyperparameters(0.001 / width, 0, -1, 0), Hyperparameters(100 / width, 1, 1, 1)
+    return Settings(particles=60, iterations=100, patience=10, lowest=lowest, highest=highest)
+
+
+class MajorityVote(Vote):
+    """One vote for each member. A tie goes to the side with more summed accuracy, and then with fewer nodes."""
+
+    def predict(self, rows: Rows) -> Labels:
+        total = np.zeros((len(rows), len(self._people)))
+        for member in self.members:
+            say = 1 + 1e-3 * (1 - error(member)) - 1e-12 * member.size
+            total[np.arange(len(rows)), np.searchsorted(self._people, member.predict(rows))] += say
+        return np.asarray(self._people[total.argmax(axis=1)])
+
+
+class Adnpso(Evolution):
+    def __init__(self, *, seed: int, settings: Settings, validates: bool = False) -> None:
+        super().__init__(seed=seed, settings=settings)
+        self._validates = validates
+
+    def _initialize(self, width: int, rng: Generator) -> None:
+        super()._initialize(width, rng)
+        self.archive = []
+
+    def _lesson(self, block: Block, width: int, rng: Generator) -> Lesson:
+        """Of ten folds, eight train, one validates and one scores. The last two share the memory."""
+        rest = self._memory.admit(block.take(rng.permutation(len(block.labels))), rng)
+        # Counted within each person, from a fold that trains, so that somebody with one row is learned.
+        rest = rest.take(np.argsort(rest.labels, kind="stable"))
+        folds = (np.arange(len(rest.labels)) - np.searchsorted(rest.labels, rest.labels)) % 10
+        memory = self._memory.held_out
+        halves = np.arange(len(memory.labels)) % 2
+        training = rest.take(folds < 8)
+        validation, fitness = (rest.take(folds == 8 + half).join(memory.take(halves == half)) for half in (0, 1))
+        validation, fitness = (part if len(part.labels) else training for part in (validation, fitness))
+        return Lesson(training, fitness, self._settings.threads, validation if self._validates else None)
+
+    def _catch_up(self, lesson: Lesson, rng: Generator) -> None:
+        """Line 6: the archive is scored again, and learns nothing."""
+        scored, self.archive = [network.scored(lesson.fitness) for network in self.archive], []
+        super()._catch_up(lesson, rng)
+        self.archive = scored
+
+    def _move(self, width: int, rng: Generator) -> None:
+        if self._settings.moves:
+            self._swarm.move(rng, self._weights, walls=False)
+
+    def _archived(self, networks: list[Network]) -> list[Network]:
+        return archived(networks, _domain, DOMAIN_CAPACITY)
+
+    def _vote(self, block: Block, width: int) -> Vote:
+        local_bests = [domain[0] for domain in domains(self.archive, _domain)]
+        return MajorityVote(self._diversified(local_bests, self.archive, width), width)
+
+    def _diversified(self, members: list[Network], pool: Sequence[Network], width: int) -> list[Network]:
+        """With, again and again, the network that most raises the mean distance between hyperparameters."""
+        networks = list(dict.fromkeys([*members, *pool]))
+        points = self._positions(networks, width)
+        apart, chosen = distances(points, points), np.arange(len(networks)) < len(set(members))
+        while not chosen.all():
+            gains = np.where(chosen, -1, apart[chosen].mean(axis=0))
+            if gains.max() <= apart[np.ix_(chosen, chosen)].sum() / max(chosen.sum() * (chosen.sum() - 1), 1):
+                break
+            chosen[gains.argmax()] = True
+        return [networks[n] for n in np.flatnonzero(chosen)]
+
+    def _positions(self, networks: Sequence[Network], width: int) -> Reals:
+        return np.array([self._settings.position(network.hyperparameters, width) for network in networks])
+
+
+class Dnpso(Adnpso):
+    """Nickabadi and others (2008): error is the only objective, and the ensemble starts from the local bests."""
+
+    def _move(self, width: int, rng: Generator) -> None:
+        self._swarm.move(rng, np.outer([PULL, 0], np.ones(len(self.starts))), walls=False, forgetting=False)
+
+    def _vote(self, block: Block, width: int) -> Vote:
+        leaders = subswarms(self._swarm.best_positions[0], self._swarm.best_values[0])
+        local_bests = [best for n, best in enumerate(self._bests[0]) if leaders[n] == n] or self._bests[0][:1]
+        return MajorityVote(self._diversified(local_bests, self._bests[0], width), width)
+
+
+class Mopso(Adnpso):
+    """Coello and others (2004): particles follow the Pareto front, which is the archive and also the ensemble."""
+
+    def _move(self, width: int, rng: Generator) -> None:
+        swarm, front = self._swarm, np.array([(error(network), network.size) for network in self.archive])
+        cells = np.minimum((front - front.min(axis=0)) / np.maximum(np.ptp(front, axis=0), 1e-12) * GRID, GRID - 1)
+        _, cell, crowds = np.unique(cells.astype(int), axis=0, return_inverse=True, return_counts=True)
+        # A cell is drawn in inverse proportion to its crowd, and then one of that crowd.
+        chances = 1 / crowds[cell.ravel()] ** 2
+        leaders = rng.choice(len(front), len(self.starts), p=chances / chances.sum())
+        targets = np.stack([self._positions(self.archive, width)[leaders], swarm.best_positions[0]])
+        swarm.step(targets, np.full(targets.shape[:2], PULL), rng, walls=False)
+
+    def _record(self, values: Reals, rng: Generator) -> NDArray[np.bool_]:
+        """One personal best for both objectives. Where neither position dominates, a coin decides."""
+        swarm, better = self._swarm, values < self._swarm.best_values
+        replaced = better.all(axis=0) | (better.any(axis=0) & (rng.random(better.shape[1]) < 0.5))
+        swarm.best_values[:, replaced] = np.inf
+        return swarm.record(np.where(replaced, values, np.inf))
+
+    def _archived(self, networks: list[Network]) -> list[Network]:
+        return archived(networks, lambda size: 0, len(networks))
+
+    def _vote(self, block: Block, width: int) -> Vote:
+        return MajorityVote(self.archive, width)
+
+
+def _domain(size: int) -> int:
+    return size // DOMAIN_WIDTH
