@@ -53,4 +53,6 @@ def _choose_front_end(database: Database, settings: Settings) -> FrontEnd:
         front_end = open_front_end(name, projection, settings)
         with database.write() as connection:
             snapshots.set_front_end(connection, name, projection.read_bytes() if projection else None)
+            if settings.learner:
+                snapshots.set_learner(connection, settings.learner)
     return front_end

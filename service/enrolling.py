@@ -76,10 +76,10 @@ def _store(connection: Connection, context: Context, label: int, offers: Sequenc
         warnings=_warnings(context, [offer for offer, _ in accepted]),
         resembles=resembles,
     )
-    space = context.front_end.space.id
+    space, has_swarm = context.front_end.space.id, snapshots.learner(connection) == "amcs"
     for offer, shots in accepted:
         for number, shot in enumerate(shots, 1):
-            held_out = len(shots) >= HOLD_OUT_FROM and number % HOLD_OUT_EVERY == 0
+            held_out = has_swarm and len(shots) >= HOLD_OUT_FROM and number % HOLD_OUT_EVERY == 0
             samples.add(
                 connection, shot, label=label, enrollment_id=id, origin=offer.origin, space=space, held_out=held_out
             )

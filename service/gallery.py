@@ -23,7 +23,7 @@ class Edition:
 class Gallery:
     def __init__(self, space: FeatureSpace, strictness: float) -> None:
         self._space, self._strictness = space, strictness
-        self._edition = self._open(0, Serving())
+        self._edition: Edition | None = None
         self._loading = threading.Lock()
 
     def current(self, connection: Connection) -> Edition:
@@ -32,9 +32,9 @@ class Gallery:
         if header is None and not any(
             enrollments.with_status(connection, s) for s in (Status.LEARNED, Status.OPTIMIZED)
         ):
-            return self._open(0, Serving())
+            return self._open(0, Serving.empty(connection))
         with self._loading:
-            if header is None or header.version != self._edition.version:
+            if header is None or self._edition is None or header.version != self._edition.version:
                 if header is None or (serving := Serving.load(connection, self._space)) is None:
                     left = len(samples.undescribed(connection, self._space.id))
                     raise Unavailable(f"The learn worker has yet to rebuild the gallery; {left} samples are left.")

@@ -10,14 +10,14 @@ from typing import Self
 import cv2
 import uvicorn
 
-from facelearn.models.kernels import warm_up
+from facelearn.models import kernels, svm_kernels
 from facelearn.pipeline.addresses import Address
 from facelearn.service.api.app import create_app
 from facelearn.service.context import Context
 from facelearn.service.data_folder import DataFolder
 from facelearn.service.refusals import Refusal
 from facelearn.service.settings import Settings
-from facelearn.service.store import cameras
+from facelearn.service.store import cameras, snapshots
 from facelearn.service.workers.capture import CaptureWorker
 from facelearn.service.workers.learn import LearnWorker
 from facelearn.service.workers.match import MatchWorker
@@ -80,7 +80,9 @@ class Server:
         self._held.close()
 
     def _load_kernels(self) -> None:
-        warm_up()
+        with self.context.database.read() as connection:
+            learner = snapshots.learner(connection)
+        (kernels if learner == "amcs" else svm_kernels).warm_up()
         self.context.kernels_ready.set()
         log.info("Ready.")
 

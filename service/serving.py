@@ -11,12 +11,15 @@ import numpy as np
 from numpy.typing import NDArray
 from sqlalchemy import Connection
 
+from facelearn.models.arrays import Arrays, part, prefixed
 from facelearn.models.ensemble import Ensemble
+from facelearn.models.fusion import Fusion
 from facelearn.pipeline.faces import Vectors
 from facelearn.pipeline.frontends import FeatureSpace
 from facelearn.service.store import samples, snapshots
 from facelearn.service.store.samples import Listing
 
+SEED = 0
 NOTHING = Listing(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0, bool))
 
 
@@ -29,33 +32,31 @@ def rows_of(listing: Listing, chosen: NDArray[np.bool_]) -> Listing:
     return Listing(listing.serials[chosen], listing.labels[chosen], listing.held_out[chosen])
 
 
-def listing_in(arrays: snapshots.Arrays) -> Listing:
+def listing_in(arrays: Arrays) -> Listing:
     return Listing(arrays["serials"], arrays["labels"], arrays["held_out"])
-
-
-def prefixed(arrays: snapshots.Arrays) -> snapshots.Arrays:
-    return {f"learner.{name}": array for name, array in arrays.items()}
-
-
-def unprefixed(arrays: snapshots.Arrays) -> snapshots.Arrays:
-    return {name.removeprefix("learner."): array for name, array in arrays.items() if name.startswith("learner.")}
 
 
 @dataclass(frozen=True, eq=False)
 class Serving:
-    ensemble: Ensemble = field(default_factory=Ensemble)
+    ensemble: Ensemble | Fusion
     listing: Listing = NOTHING
     """The ensemble has learned all of these but the held-out ones. The gate uses them all."""
     vectors: Vectors = field(default_factory=lambda: np.empty((0, 0), np.float32))
 
     @classmethod
+    def empty(cls, connection: Connection) -> Self:
+        return cls(Ensemble() if snapshots.learner(connection) == "amcs" else Fusion(seed=SEED))
+
+    @classmethod
     def load(cls, connection: Connection, space: FeatureSpace) -> Self | None:
         if (arrays := snapshots.load(connection, "serving", space.id)) is None:
             return None
-        return cls(Ensemble.from_arrays(unprefixed(arrays)), listing_in(arrays), arrays["vectors"])
+        return cls(
+            cls.empty(connection).ensemble.from_arrays(part("learner", arrays)), listing_in(arrays), arrays["vectors"]
+        )
 
     def save(self, connection: Connection, space: FeatureSpace, revision: int) -> None:
-        arrays = {**prefixed(self.ensemble.to_arrays()), **self.listing._asdict(), "vectors": self.vectors}
+        arrays = {**prefixed("learner", self.ensemble.to_arrays()), **self.listing._asdict(), "vectors": self.vectors}
         snapshots.save(connection, "serving", space.id, snapshots.pack(arrays), revision)
 
     def without(self, label: int) -> Self:

@@ -9,6 +9,7 @@ from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 from facelearn.pipeline.uploads import UploadLimits
 
 FrontEndName = Literal["classic", "paper", "deep"]
+LearnerName = Literal["amcs", "isvm-learnpp"]
 
 
 class Settings(BaseSettings):
@@ -23,6 +24,7 @@ class Settings(BaseSettings):
     front_end: FrontEndName | None = Field(None, description="The choice is stored; it is classic at first.")
     model_dir: Path | None = Field(None, description="A folder with deep's two files, in place of downloading them.")
     projection: Path | None = Field(None, description="A file from fit-projection. It is stored with the front end.")
+    learner: LearnerName | None = Field(None, description="The choice is stored; it is amcs at first.")
     camera: Annotated[list[str], NoDecode] = Field(
         [], repr=False, description="A URL, file or device to watch while this service runs. May be repeated."
     )

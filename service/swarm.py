@@ -5,21 +5,25 @@ from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
+from numba import config
 from sqlalchemy import Connection
 
 from facelearn.models.amcs import Evolution
+from facelearn.models.arrays import part, prefixed
+from facelearn.models.settings import Settings
 from facelearn.pipeline.frontends import FeatureSpace
-from facelearn.service.serving import NOTHING, Serving, listing_in, outdated_labels, prefixed, rows_of, unprefixed
+from facelearn.service.serving import NOTHING, SEED, Serving, listing_in, outdated_labels, rows_of
 from facelearn.service.store import snapshots
 from facelearn.service.store.samples import Listing
 
-SEED = 0
+SETTINGS = Settings(threads=max(config.NUMBA_NUM_THREADS - 1, 1))  # type: ignore[attr-defined]
+"""One core is left to matching."""
 OWN_SHARE = 0.9
 
 
 @dataclass(eq=False)
 class Swarm:
-    evolution: Evolution = field(default_factory=lambda: Evolution(seed=SEED))
+    evolution: Evolution = field(default_factory=lambda: Evolution(seed=SEED, settings=SETTINGS))
     listing: Listing = NOTHING
     """The samples that it has learned."""
 
@@ -27,10 +31,10 @@ class Swarm:
     def load(cls, connection: Connection, space: FeatureSpace) -> Self:
         if (arrays := snapshots.load(connection, "swarm", space.id)) is None:
             return cls()
-        return cls(Evolution.from_arrays(unprefixed(arrays)), listing_in(arrays))
+        return cls(Evolution.from_arrays(part("learner", arrays), SETTINGS), listing_in(arrays))
 
     def pack(self) -> bytes:
-        return snapshots.pack({**prefixed(self.evolution.to_arrays()), **self.listing._asdict()})
+        return snapshots.pack({**prefixed("learner", self.evolution.to_arrays()), **self.listing._asdict()})
 
     def forget_outdated(self, current: Listing) -> bool:
         """Returns whether there was anybody to forget."""

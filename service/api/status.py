@@ -4,7 +4,7 @@ from pydantic import BaseModel, Field
 from facelearn.service.api.parameters import TheContext
 from facelearn.service.api.problems import documented
 from facelearn.service.refusals import Unavailable
-from facelearn.service.store import samples
+from facelearn.service.store import samples, snapshots
 
 open_router = APIRouter(tags=["status"])
 router = APIRouter(tags=["status"])
@@ -27,6 +27,14 @@ class Member(BaseModel):
     )
 
 
+class Part(BaseModel, extra="allow"):
+    """One of the two parts of `isvm-learnpp`, with its settings."""
+
+    kind: str = Field(description="`isvm` or `learnpp`.")
+    nodes: int = Field(description="Support vectors, or hidden units.")
+    error: float | None = Field(description="On held-out samples; null while there have been none.")
+
+
 class Model(BaseModel):
     front_end: str
     learner: str
@@ -34,7 +42,7 @@ class Model(BaseModel):
     strictness: float
     unusable_samples: int = Field(description="Kept from another front end; `/v1/people` shows whose.")
     nodes: int
-    members: list[Member]
+    members: list[Member | Part]
 
 
 @open_router.get("/healthz")
@@ -58,12 +66,13 @@ def get_model(context: TheContext) -> Model:
     """The front end, and the ensemble that names people now."""
     with context.database.read() as connection:
         edition = context.gallery.current(connection)
+        learner = snapshots.learner(connection)
         unusable = samples.count_unusable(connection, context.front_end.space.id)
     ensemble = edition.serving.ensemble
-    members = [Member(**member) for member in ensemble.describe()]
+    members = [(Member if learner == "amcs" else Part)(**member) for member in ensemble.describe()]
     return Model(
         front_end=context.front_end.name,
-        learner="amcs",
+        learner=learner,
         version=edition.version,
         strictness=context.settings.strictness,
         unusable_samples=unusable,

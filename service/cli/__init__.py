@@ -1,10 +1,11 @@
 """The `facelearn` command. Its modules import the heavy parts only when a command needs them."""
 
+import io
 import sys
 
 import typer
 
-from facelearn.service.cli import cameras, demo, enroll, evaluate, fit, people, queries, serve
+from facelearn.service.cli import cameras, demo, enroll, evaluate, fit, people, queries, reproduce, serve
 from facelearn.service.cli.output import complain
 from facelearn.service.refusals import Refusal
 
@@ -22,10 +23,13 @@ app.command()(queries.recognitions)
 app.add_typer(people.app, name="people")
 app.add_typer(cameras.app, name="cameras")
 app.command()(evaluate.evaluate)
+app.add_typer(reproduce.app, name="reproduce")
 app.command()(fit.fit_projection)
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A name may be in a script that the terminal lacks.
     try:
         app()
     except Refusal as refusal:

@@ -16,9 +16,15 @@ from facelearn.service.cli.output import say
 from facelearn.service.data_folder import DataFolder
 from facelearn.service.footprint import prepare_process, return_freed_memory
 from facelearn.service.refusals import Refusal, summarize
-from facelearn.service.settings import FrontEndName, Settings
+from facelearn.service.settings import FrontEndName, LearnerName, Settings
 
-OPTION_TYPES: dict[str, Any] = {"api_key": str, "front_end": FrontEndName, "model_dir": Path, "projection": Path}
+OPTION_TYPES: dict[str, Any] = {
+    "api_key": str,
+    "front_end": FrontEndName,
+    "learner": LearnerName,
+    "model_dir": Path,
+    "projection": Path,
+}
 
 
 def read_settings(**options: object) -> Settings:

@@ -78,6 +78,7 @@ gallery = Table(
     Column("id", Integer, primary_key=True),
     required("revision", BigInteger),
     required("front_end", Text),
+    required("learner", Text),
     Column("projection", LargeBinary),
     # When somebody was last deleted. Tracks from before then may still hold their crops.
     Column("forgotten_at", Time),

@@ -1,19 +1,17 @@
-"""The gallery's revision and front end, and the snapshots derived from its samples."""
+"""The gallery's revision, front end and learner, and the snapshots derived from its samples."""
 
 import io
 import time
 import zipfile
-from collections.abc import Mapping
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 from sqlalchemy import Connection, delete, insert, select, update
 
+from facelearn.models.arrays import Arrays
 from facelearn.service.store.schema import gallery, snapshots
 
 Kind = Literal["serving", "swarm"]
-Arrays: TypeAlias = Mapping[str, NDArray[Any]]
 
 FORMAT = 1
 """Raise it when the arrays change meaning. Snapshots of another format are rebuilt from the samples."""
@@ -47,6 +45,17 @@ def front_end(connection: Connection) -> tuple[str, bytes | None]:
 
 def set_front_end(connection: Connection, name: str, projection: bytes | None) -> None:
     connection.execute(update(gallery).values(front_end=name, projection=projection))
+
+
+def learner(connection: Connection) -> str:
+    return str(connection.execute(select(gallery.c.learner)).scalar_one())
+
+
+def set_learner(connection: Connection, name: str) -> None:
+    if name != learner(connection):
+        connection.execute(update(gallery).values(learner=name))
+        erase(connection, "serving")
+        erase(connection, "swarm")
 
 
 def header(connection: Connection, kind: Kind, space: str) -> Header | None:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection
 from sqlalchemy.exc import OperationalError
 
+from facelearn.models.ensemble import Ensemble
 from facelearn.service.context import Context
 from facelearn.service.messages import GALLERY_CHANGED
 from facelearn.service.rebuilding import describe_again
@@ -32,7 +33,7 @@ class LearnWorker(Worker):
     def __init__(self, context: Context) -> None:
         super().__init__(context, "learn")
         self._database, self._space = context.database, context.front_end.space
-        self._serving = Serving()
+        self._serving = Serving(Ensemble())
         self._header: snapshots.Header | None = None
         """Of the snapshot that `_serving` is, once there is one."""
         self._swarm: Swarm | None = None
@@ -62,7 +63,7 @@ class LearnWorker(Worker):
                 return
             if header is None or header != self._header:
                 stored = Serving.load(connection, self._space)
-                self._serving, self._header = stored or Serving(), header if stored else None
+                self._serving, self._header = stored or Serving.empty(connection), header if stored else None
                 self._rebuilt |= stored is None
         describe_again(self.context, self.stopping)
         if self.stopping.is_set():
@@ -87,6 +88,12 @@ class LearnWorker(Worker):
 
     def _optimize(self) -> bool:
         """Returns whether there is more to do."""
+        if not isinstance(self._serving.ensemble, Ensemble):  # Only the AMCS has a second speed.
+            with self._database.read() as connection:
+                waiting = enrollments.with_status(connection, Status.LEARNED)
+            if waiting:
+                self._end(waiting, self._serving, Status.OPTIMIZED)
+            return False
         if self._swarm is None:
             with self._database.read() as connection:
                 self._swarm = Swarm.load(connection, self._space)
@@ -113,21 +120,22 @@ class LearnWorker(Worker):
             holder = self._serving.caught_up(connection, self._space)
             challenger = swarm.challenger(run.basis).caught_up(connection, self._space)
         takes_over = may_take_over(challenger, holder, self._space)
-        self._end(run, challenger if takes_over else holder, Status.OPTIMIZED)
+        self._end(run.enrollment_ids, challenger if takes_over else holder, Status.OPTIMIZED)
         if takes_over:
             log.info("The swarm's ensemble serves now, with %d nodes.", self._serving.ensemble.n_nodes)
 
     def _give_up(self, run: _Run, error: Exception) -> None:
         log.error("ADNPSO failed; the serving ensemble stays.", exc_info=error)
-        self._end(run, self._serving, Status.FAILED, f"The samples are learned, but optimizing failed: {error!r}")
+        detail = f"The samples are learned, but optimizing failed: {error!r}"
+        self._end(run.enrollment_ids, self._serving, Status.FAILED, detail)
         self._swarm = Swarm()
 
-    def _end(self, run: _Run, winner: Serving, status: Status, error: str | None = None) -> None:
+    def _end(self, enrollment_ids: list[str], winner: Serving, status: Status, error: str | None = None) -> None:
         with self._database.write() as connection:
-            samples.release(connection, run.enrollment_ids)
+            samples.release(connection, enrollment_ids)
             winner = winner.caught_up(connection, self._space)
             header = self._publish(connection, winner)
-            enrollments.set_status(connection, run.enrollment_ids, status, error)
+            enrollments.set_status(connection, enrollment_ids, status, error)
         self._serving, self._header = winner, header
 
     def _store_swarm(self, swarm: Swarm) -> None:

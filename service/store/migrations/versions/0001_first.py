@@ -21,11 +21,11 @@ def upgrade() -> None:
     gallery = op.create_table(
         "gallery",
         Column("id", Integer, primary_key=True),
-        *_columns(revision=BigInteger, front_end=Text),
+        *_columns(revision=BigInteger, front_end=Text, learner=Text),
         Column("projection", LargeBinary),
         Column("forgotten_at", BigInteger),
     )
-    op.bulk_insert(gallery, [{"id": 1, "revision": 0, "front_end": "classic"}])
+    op.bulk_insert(gallery, [{"id": 1, "revision": 0, "front_end": "classic", "learner": "amcs"}])
     op.create_table(
         "people",
         Column("label", Integer, primary_key=True),

@@ -1,0 +1,1 @@
+"""The experiments of the two papers. docs/papers.md describes them."""
