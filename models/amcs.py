@@ -79,7 +79,10 @@ class Evolution:
 
         # Lines 28-29, then selection.
         yield
-        self.starts = estimates
+        # A particle that stayed outside the cube must learn the block too, or its networks would lack it for ever.
+        idle = [start for start, estimate in zip(self.starts, estimates, strict=True) if start is estimate]
+        taught = dict(zip(idle, lesson.teach([(start, start.hyperparameters) for start in idle], rng), strict=True))
+        self.starts = [taught.get(estimate, estimate) for estimate in estimates]
         self.ensemble = Ensemble(self._vote(block, width))
         self._key = rng.integers(2**32, size=4, dtype=np.uint32)
 

@@ -102,7 +102,7 @@ class Gate:
         likeness = np.asarray(faces @ self._means.T, np.float32)
         listed, samples = np.ones(len(self.people), bool), self._samples
         if len(listed) > SHORTLIST:
-            listed = (likeness >= np.partition(likeness, -SHORTLIST)[:, [-SHORTLIST]]).any(axis=0)
+            listed &= (likeness >= np.partition(likeness, -SHORTLIST)[:, [-SHORTLIST]]).any(axis=0)
             samples = samples.compress(listed.repeat(self._counts), axis=0)
         counts = self._counts[listed]
         nearest = np.maximum.reduceat(faces @ samples.T, counts.cumsum() - counts, axis=1)

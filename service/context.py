@@ -2,6 +2,7 @@
 
 import tempfile
 import threading
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
@@ -12,47 +13,81 @@ from facelearn.service.data_folder import DataFolder
 from facelearn.service.gallery import Gallery
 from facelearn.service.model_files import open_front_end
 from facelearn.service.settings import Settings
-from facelearn.service.store import snapshots
+from facelearn.service.store import choices
+from facelearn.service.store.choices import Choice
 from facelearn.service.store.database import Database
+from facelearn.service.store.postgres import Postgres
+from facelearn.service.store.sqlite import Sqlite
 
 
 @dataclass(frozen=True)
 class Context:
+    """For one choice of front end and learner."""
+
     settings: Settings
     database: Database
     bus: Bus
+    choice: Choice
     front_end: FrontEnd
     gallery: Gallery
     kernels_ready: threading.Event = field(default_factory=threading.Event)
 
     @classmethod
     def open(cls, settings: Settings) -> Self:
-        folder = DataFolder(settings.data_dir)
-        folder.create()
-        database = Database(folder.database)
-        try:
+        """An option changes the stored choice, once it is known to load. No option keeps it."""
+        with ExitStack() as opened:
+            bus = _open_bus(settings)
+            opened.callback(bus.close)
+            database = open_database(settings)
+            opened.callback(database.close)
             database.upgrade()
-            front_end = _choose_front_end(database, settings)
-        except BaseException:
-            database.close()
-            raise
-        return cls(settings, database, LocalBus(), front_end, Gallery(front_end.space, settings.strictness))
+            with database.read() as connection:
+                stored = choices.get(connection)
+            name, projection = stored.front_end, stored.projection
+            if settings.front_end or settings.projection:
+                name = settings.front_end or name
+                projection = settings.projection.read_bytes() if settings.projection else None
+            choice = Choice(name, projection, settings.learner or stored.learner)
+            front_end = open_front_end(name, settings.projection, settings) if settings.projection else None
+            self = cls._of(settings, database, bus, choice, front_end)
+            if choice != stored:
+                with database.write() as connection:
+                    choices.put(connection, choice)
+            opened.pop_all()
+        return self
+
+    def following(self, choice: Choice) -> Self:
+        """The same store and bus, under a choice that another process has made."""
+        return self._of(self.settings, self.database, self.bus, choice)
+
+    def close(self) -> None:
+        self.bus.close()
+        self.database.close()
+
+    @classmethod
+    def _of(
+        cls, settings: Settings, database: Database, bus: Bus, choice: Choice, front_end: FrontEnd | None = None
+    ) -> Self:
+        with tempfile.TemporaryDirectory() as scratch:
+            projection = None
+            if choice.projection is not None:
+                projection = Path(scratch, "projection.npz")
+                projection.write_bytes(choice.projection)
+            front_end = front_end or open_front_end(choice.front_end, projection, settings)
+        return cls(settings, database, bus, choice, front_end, Gallery(front_end.space, settings.strictness))
 
 
-def _choose_front_end(database: Database, settings: Settings) -> FrontEnd:
-    """An option changes the stored choice, once it is known to load. No option keeps it."""
-    with database.read() as connection:
-        name, stored = snapshots.front_end(connection)
-    with tempfile.TemporaryDirectory() as scratch:
-        projection = settings.projection
-        if settings.front_end or projection:
-            name = settings.front_end or name
-        elif stored is not None:
-            projection = Path(scratch, "projection.npz")
-            projection.write_bytes(stored)
-        front_end = open_front_end(name, projection, settings)
-        with database.write() as connection:
-            snapshots.set_front_end(connection, name, projection.read_bytes() if projection else None)
-            if settings.learner:
-                snapshots.set_learner(connection, settings.learner)
-    return front_end
+def open_database(settings: Settings) -> Database:
+    if settings.database_url:
+        return Postgres(settings.database_url.get_secret_value())
+    folder = DataFolder(settings.data_dir)
+    folder.create()
+    return Sqlite(folder.database)
+
+
+def _open_bus(settings: Settings) -> Bus:
+    if settings.redis_url is None:
+        return LocalBus()
+    from facelearn.service.redis_bus import RedisBus
+
+    return RedisBus(settings.redis_url.get_secret_value())

@@ -19,11 +19,9 @@ class DataFolder:
 
     def create(self) -> None:
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
-        # SQLite would make the file readable by everyone, and gives its journal the same mode.
-        self.database.touch(mode=0o600)
 
     def claim(self) -> AbstractContextManager[object]:
-        """For one service at a time. The system releases it however the process ends."""
+        """For a service without Redis, which cannot share its work. The system releases it however the process ends."""
         from filelock import FileLock, Timeout
 
         self.create()

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Any, Self
 
@@ -16,7 +17,8 @@ from facelearn.service.messages import GALLERY_CHANGED
 from facelearn.service.names import clean_name
 from facelearn.service.offers import Offer
 from facelearn.service.refusals import Conflict, Refusal, Unavailable
-from facelearn.service.store import enrollments, people, recognitions, samples, snapshots
+from facelearn.service.store import enrollments, leases, people, recognitions, samples, snapshots
+from facelearn.service.store.database import OUTAGES
 from facelearn.service.store.pages import Record
 
 HOLD_OUT_FROM, HOLD_OUT_EVERY = 12, 6
@@ -54,13 +56,14 @@ def enroll(context: Context, person: Enrollee, offers: Sequence[Offer]) -> Recor
     resembles = _resembles(context, person.name, offers)
     with context.database.write() as connection:
         id = _store(connection, context, person.label_now(connection), offers, resembles)
-        enrollment = enrollments.get(connection, id)
-    context.bus.put(GALLERY_CHANGED, True)
-    deadline = time.monotonic() + (0 if context.settings.no_workers else LEARN_SECONDS)
-    while enrollment.status == enrollments.Status.QUEUED and time.monotonic() < deadline:
-        time.sleep(0.01)
-        with context.database.read() as connection:
-            enrollment = enrollments.get(connection, id)
+        enrollment, has_learner = enrollments.get(connection, id), bool(leases.living(connection, "learn"))
+    context.bus.notify(GALLERY_CHANGED)
+    deadline = time.monotonic() + LEARN_SECONDS * has_learner
+    with suppress(*OUTAGES):  # It is stored, and the reply must say so.
+        while enrollment.status == enrollments.Status.QUEUED and time.monotonic() < deadline:
+            time.sleep(0.01)
+            with context.database.read() as connection:
+                enrollment = enrollments.get(connection, id)
     return enrollment
 
 

@@ -21,4 +21,4 @@ def forget_person(context: Context, id: str) -> None:
         snapshots.raise_revision(connection)
         snapshots.note_forgetting(connection)
     context.database.scrub()
-    context.bus.put(GALLERY_CHANGED, True)
+    context.bus.notify(GALLERY_CHANGED)

@@ -1,6 +1,7 @@
 """Every channel of the bus, and what it carries."""
 
-from dataclasses import dataclass
+import time
+from dataclasses import dataclass, field
 
 from facelearn.pipeline.rejections import Rejected
 from facelearn.pipeline.samples import Samples
@@ -16,11 +17,13 @@ class Faces:
     sequence: int
     space: str
     sightings: list[Sighting]
+    sent_at: float = field(default_factory=time.time)
 
 
 @dataclass(frozen=True)
 class RecordingRequest:
     id: str
+    space: str
     seconds: float
     expires: float
     """The latest time to start, in seconds since the epoch."""
@@ -31,7 +34,7 @@ class CameraFailure:
     detail: str
 
 
-FACES = Channel[Faces]("faces", capacity=64)
+FACES = Channel[Faces]("faces", capacity=256, is_reclaimed=True)
 GALLERY_CHANGED = Channel[bool]("gallery-changed")
 CAMERAS_CHANGED = Channel[bool]("cameras-changed")
 

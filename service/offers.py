@@ -11,7 +11,7 @@ from facelearn.pipeline.shots import Shot
 from facelearn.service.context import Context
 from facelearn.service.messages import CameraFailure, RecordingRequest, recording_reply, recording_requests
 from facelearn.service.refusals import Conflict, Refusal, Unavailable
-from facelearn.service.store import cameras, recognitions
+from facelearn.service.store import cameras, leases, recognitions
 from facelearn.service.store.samples import Origin
 from facelearn.service.store.schema import new_id
 
@@ -43,9 +43,9 @@ def from_camera(context: Context, camera_id: str, seconds: float) -> Offer:
         raise Refusal(f"The limit for a recording is {context.settings.max_clip_seconds:g} seconds.")
     with context.database.read() as connection:
         cameras.get(connection, camera_id)
-    if context.settings.no_workers:
-        raise Unavailable("No capture worker is watching this camera.")
-    request = RecordingRequest(new_id(), seconds, time.time() + CONNECT_SECONDS)
+        if not leases.living(connection, "capture"):
+            raise Unavailable("No capture worker is watching this camera.")
+    request = RecordingRequest(new_id(), context.front_end.space.id, seconds, time.time() + CONNECT_SECONDS)
     context.bus.put(recording_requests(camera_id), request)
     reply = context.bus.take(recording_reply(request.id), CONNECT_SECONDS + seconds + 5)
     if reply is None:

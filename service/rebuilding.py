@@ -2,6 +2,10 @@
 
 import logging
 import threading
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+
+from sqlalchemy import Connection
 
 from facelearn.service.context import Context
 from facelearn.service.store import samples, snapshots
@@ -12,7 +16,9 @@ BATCH = 100
 """Samples a transaction. A start that is interrupted goes on from the last whole batch."""
 
 
-def describe_again(context: Context, stopping: threading.Event) -> None:
+def describe_again(
+    context: Context, stopping: threading.Event, write: Callable[[], AbstractContextManager[Connection]]
+) -> None:
     database, front_end, space = context.database, context.front_end, context.front_end.space.id
     with database.read() as connection:
         serials = samples.undescribed(connection, space)
@@ -23,7 +29,7 @@ def describe_again(context: Context, stopping: threading.Event) -> None:
         with database.read() as connection:
             crops = samples.crops(connection, serials[start : start + BATCH])
         vectors = {serial: crop.describe(front_end) for serial, crop in crops.items()}
-        with database.write() as connection:
+        with write() as connection:
             for serial, vector in vectors.items():
                 samples.set_vector(connection, serial, space, vector)
             snapshots.raise_revision(connection)

@@ -28,7 +28,10 @@ class Settings(BaseSettings):
     camera: Annotated[list[str], NoDecode] = Field(
         [], repr=False, description="A URL, file or device to watch while this service runs. May be repeated."
     )
-    no_workers: bool = Field(False, description="Run only the API: enrollments queue, and no camera is watched.")
+    no_workers: bool = Field(False, description="Run only the API, and leave the rest to `facelearn worker`.")
+    redis_url: SecretStr | None = Field(None, description="With it, any number of processes share the work.")
+    database_url: SecretStr | None = Field(None, description="PostgreSQL, in place of SQLite in the data folder.")
+    log_format: Literal["text", "json"] = Field("text", description="Of the lines on standard error.")
 
     strictness: float = Field(0, ge=-1, le=1, description="From -1, for fewer misses, to 1, for fewer false names.")
     fps: float = Field(10, ge=1, le=60, description="Frames to analyse a second, for each camera.")

@@ -1,17 +1,21 @@
 import os
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 
 import pytest
 
 from facelearn.models.kernels import warm_up
 from facelearn.pipeline.frontends import load_front_end
+from facelearn.service.context import open_database
+from facelearn.service.settings import Settings
 from tests.datasets import model_dir
 from tests.running import Process, in_process
+from tests.servers import PostgresServer, RedisServer
 from tests.streams import RtspServer
 
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="Fail the run if any test is skipped.")
+    parser.addoption("--spread-out", action="store_true", help="Run every service on PostgreSQL and Redis.")
 
 
 def pytest_sessionfinish(session):
@@ -39,10 +43,40 @@ def front_end_settings(request):
     return {"front_end": request.param, "model_dir": model_dir() if request.param == "deep" else None}
 
 
+@pytest.fixture(scope="session")
+def postgres():
+    with PostgresServer() as server:
+        yield server
+
+
 @pytest.fixture
-def start(tmp_path):
+def redis():
+    with RedisServer() as server:
+        yield server
+
+
+@pytest.fixture(params=["sqlite", "postgres"])
+def either_store(request, monkeypatch):
+    if request.param == "postgres":
+        monkeypatch.setenv("FACELEARN_DATABASE_URL", request.getfixturevalue("postgres").new_database())
+
+
+@pytest.fixture
+def database(either_store):
+    with closing(open_database(Settings())) as database:
+        database.upgrade()
+        yield database
+
+
+@pytest.fixture
+def start(tmp_path, request, monkeypatch):
     """Starts a service in this process, on the test's data folder. The one started before is stopped first."""
     warm_up()
+    if "either_store" in request.fixturenames:
+        request.getfixturevalue("either_store")
+    elif request.config.getoption("--spread-out"):
+        monkeypatch.setenv("FACELEARN_DATABASE_URL", request.getfixturevalue("postgres").new_database())
+        monkeypatch.setenv("FACELEARN_REDIS_URL", request.getfixturevalue("redis").url)
     with ExitStack() as running:
 
         def start(**settings):

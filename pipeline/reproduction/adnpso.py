@@ -14,6 +14,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from facelearn.models import FuzzyArtmap
 from facelearn.models.amcs import Evolution
+from facelearn.models.archive import error
 from facelearn.models.kernels import Labels, Reals, warm_up
 from facelearn.models.published import Adnpso, Dnpso, Mopso, paper_settings
 from facelearn.models.settings import Settings
@@ -107,11 +108,11 @@ def replicate(gallery: Gallery, job: Job, *, thorough: bool = False) -> Outcome:
     sizes = [member.size for member in model.ensemble.members] if isinstance(model, Evolution) else [model.n_nodes]
     values: list[Any] = [outcome.errors[-1], len(sizes), np.mean(sizes), sum(sizes)]
     if isinstance(model, Evolution):
-        swarm = np.array([(100 * each.error, each.size) for each in model.starts if each.error is not None])
+        swarm = np.array([(100 * error(each), each.size) for each in model.starts])
         values += [*swarm.mean(axis=0), *swarm.std(axis=0)]
         chosen = {(member.lineage, member.hyperparameters) for member in model.ensemble.members}
         outcome.archive = [
-            {"nodes": n.size, "error": 100 * (n.error or 0), "chosen": (n.lineage, n.hyperparameters) in chosen}
+            {"nodes": n.size, "error": 100 * error(n), "chosen": (n.lineage, n.hyperparameters) in chosen}
             for n in model.archive
         ]
     outcome.measures = dict(zip(MEASURES, map(float, values), strict=False))

@@ -7,11 +7,11 @@ from fastapi.openapi.docs import get_swagger_ui_html
 from fastapi.responses import HTMLResponse
 from fastapi.security import HTTPBearer
 
-from facelearn.service.api import cameras, enrollments, people, recognitions, recognize, status
+from facelearn.service.api import cameras, enrollments, metrics, operations, people, recognitions, recognize, status
 from facelearn.service.api.guard import Guard
 from facelearn.service.api.parameters import Queues
 from facelearn.service.api.problems import documented, handle_errors
-from facelearn.service.context import Context
+from facelearn.service.crew import Crew
 
 DESCRIPTION = """
 Add a camera, enroll people, and ask who was seen.
@@ -19,7 +19,11 @@ Add a camera, enroll people, and ask who was seen.
 Send the key as `Authorization: Bearer KEY`. Ids are opaque strings, times are RFC 3339, a list is
 `{items, next_cursor}`, and an error is a problem document (RFC 9457) whose `detail` names the cause.
 """
-ERRORS = {401: "The key is missing or wrong.", 422: "The request is malformed."}
+ERRORS = {
+    401: "The key is missing or wrong.",
+    422: "The request is malformed.",
+    503: "The database or Redis is down; `detail` says which.",
+}
 # The sign-in link holds the key in its fragment, which a browser sends to no server.
 SIGN_IN = """<script>
 const key = new URLSearchParams(location.hash.slice(1)).get("key");
@@ -30,7 +34,7 @@ if (key) {
 </script></body>"""
 
 
-def create_app(context: Context, key: str) -> FastAPI:
+def create_app(crew: Crew, key: str) -> FastAPI:
     app = FastAPI(
         title="facelearn",
         version=version("facelearn"),
@@ -40,11 +44,11 @@ def create_app(context: Context, key: str) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
-    app.state.context, app.state.queues = context, Queues()
-    app.add_middleware(Guard, key=key, settings=context.settings)
+    app.state.crew, app.state.queues = crew, Queues()
+    app.add_middleware(Guard, key=key, settings=crew.context.settings)
     handle_errors(app)
     documents_the_key = Depends(HTTPBearer(auto_error=False))
-    for module in (cameras, enrollments, people, recognitions, recognize, status):
+    for module in (cameras, enrollments, people, recognitions, recognize, status, operations, metrics):
         app.include_router(module.router, dependencies=[documents_the_key], responses=documented(ERRORS))
     app.include_router(status.open_router)
 

@@ -80,6 +80,7 @@ class Camera(BaseModel):
     error: str | None = Field(description="Why the camera is offline.")
     fps: float = Field(description="Frames analysed a second.")
     dropped: int = Field(description="Frames and faces passed over for lack of time, since the watch began.")
+    overloaded: bool = Field(description="Whether `dropped` has risen in the last seconds.")
 
     @classmethod
     def of(cls, row: Record) -> Self:
@@ -94,7 +95,7 @@ def add_camera(context: TheContext, camera: NewCamera) -> Camera:
     address = _parse(camera.url, camera.username, camera.password)
     with context.database.write() as connection:
         row = cameras.add(connection, name, address, [zone.as_zone() for zone in camera.zones or []])
-    context.bus.put(CAMERAS_CHANGED, True)
+    context.bus.notify(CAMERAS_CHANGED)
     return Camera.of(row)
 
 
@@ -125,7 +126,7 @@ def change_camera(context: TheContext, id: str, change: CameraChange) -> Camera:
         row = cameras.change(
             connection, id, name, address, new_zones if "zones" in change.model_fields_set else cameras.zones(old)
         )
-    context.bus.put(CAMERAS_CHANGED, True)
+    context.bus.notify(CAMERAS_CHANGED)
     return Camera.of(row)
 
 
@@ -134,7 +135,7 @@ def delete_camera(context: TheContext, id: str) -> None:
     """Its recognitions stay in the history."""
     with context.database.write() as connection:
         cameras.remove(connection, id)
-    context.bus.put(CAMERAS_CHANGED, True)
+    context.bus.notify(CAMERAS_CHANGED)
 
 
 def _parse(url: str, username: str | None, password: str | None) -> Address:

@@ -9,12 +9,13 @@ from typing import Any
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field
-from sqlalchemy.exc import OperationalError
+from sqlalchemy.exc import DataError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from facelearn.pipeline.rejections import Reason, Rejected
 from facelearn.service.refusals import Refusal, summarize
+from facelearn.service.store.database import OUTAGES, cause_of
 
 log = logging.getLogger(__name__)
 
@@ -65,12 +66,17 @@ def handle_errors(app: FastAPI) -> None:
     async def disconnected(_: Request, error: ClientDisconnect) -> Response:
         return problem(400, "The request was cut off.")
 
-    @app.exception_handler(OperationalError)
-    @app.exception_handler(OSError)
-    async def storage_failed(_: Request, error: OperationalError | OSError) -> Response:
-        cause = error.orig if isinstance(error, OperationalError) else error.strerror
-        log.error("Storage failed: %s", cause)
-        return problem(503, f"Storage failed, and nothing was changed: {cause}.")
+    async def storage_failed(_: Request, error: Exception) -> Response:
+        cause = error.strerror if isinstance(error, OSError) else cause_of(error)
+        log.error("Storage failed: %s.", cause)
+        return problem(503, f"Storage failed: {cause}.")
+
+    for kind in (OSError, *OUTAGES):
+        app.add_exception_handler(kind, storage_failed)
+
+    @app.exception_handler(DataError)
+    async def unstorable(_: Request, error: DataError) -> Response:
+        return problem(422, f"{cause_of(error)}.")
 
     @app.exception_handler(Exception)
     async def unexpected(_: Request, error: Exception) -> Response:

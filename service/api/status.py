@@ -1,8 +1,9 @@
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 
 from facelearn.service.api.parameters import TheContext
 from facelearn.service.api.problems import documented
+from facelearn.service.messages import FACES
 from facelearn.service.refusals import Unavailable
 from facelearn.service.store import samples, snapshots
 
@@ -52,12 +53,15 @@ async def check_alive() -> Health:
 
 
 @open_router.get("/readyz", responses=documented({503: "Not yet; `detail` says what it waits for."}))
-def check_ready(context: TheContext) -> Health:
+def check_ready(context: TheContext, request: Request) -> Health:
     """Answers 200 when the service can enroll and recognize, even with nobody enrolled."""
     if not context.kernels_ready.is_set():
         raise Unavailable("The learner's kernels are loading. The first start compiles them, which takes longer.")
     with context.database.read() as connection:
         context.gallery.current(connection)
+    if outage := request.app.state.crew.outage:
+        raise Unavailable(f"Storage failed: {outage}.")
+    context.bus.waiting(FACES)
     return Health(status="ready")
 
 

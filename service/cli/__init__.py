@@ -16,6 +16,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # They can show local variables, and those hold secrets.
 )
 app.command()(serve.serve)
+app.command()(serve.worker)
 app.command()(demo.demo)
 app.command()(enroll.enroll)
 app.command()(queries.recognize)

@@ -1,4 +1,4 @@
-"""`facelearn serve`, whose options are the fields of `Settings`."""
+"""`facelearn serve` and `facelearn worker`, whose options are the fields of `Settings`."""
 
 import inspect
 import logging
@@ -6,7 +6,7 @@ import signal
 import sys
 import threading
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 from pydantic import ValidationError
@@ -15,11 +15,19 @@ from pydantic.fields import FieldInfo
 from facelearn.service.cli.output import say
 from facelearn.service.data_folder import DataFolder
 from facelearn.service.footprint import prepare_process, return_freed_memory
+from facelearn.service.logs import start_logging
 from facelearn.service.refusals import Refusal, summarize
 from facelearn.service.settings import FrontEndName, LearnerName, Settings
 
+if TYPE_CHECKING:
+    from facelearn.service.crew import Crew
+
+log = logging.getLogger(__name__)
+
 OPTION_TYPES: dict[str, Any] = {
     "api_key": str,
+    "redis_url": str,
+    "database_url": str,
     "front_end": FrontEndName,
     "learner": LearnerName,
     "model_dir": Path,
@@ -38,29 +46,52 @@ def read_settings(**options: object) -> Settings:
 
 def serve(**options: object) -> None:
     """Run the API and the workers. Each option is also a variable: --data-dir is FACELEARN_DATA_DIR."""
-    settings = read_settings(**options)
-    prepare_process()
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s")
-    logging.getLogger("facelearn").setLevel(logging.INFO)
-
+    settings = _prepare(options)
     from facelearn.service.server import Server
 
     folder = DataFolder(settings.data_dir)
     folder.create()
     is_new = settings.api_key is None and folder.stored_key() is None
     key = settings.api_key.get_secret_value() if settings.api_key else folder.stored_key() or folder.make_key()
+    tell = log.info if settings.log_format == "json" else say
     with Server(settings, key) as server:
-        stopping = threading.Event()
-        for number in (signal.SIGINT, signal.SIGTERM):
-            signal.signal(number, lambda *_: stopping.set())
         folder.store_url(server.url)
-        say(f"facelearn is listening on {server.url}, with its data in {folder.path}.")
+        tell(f"facelearn is listening on {server.url}, with its data in {folder.path}.")
         if settings.api_key is None:
-            say(f"The key is in {folder.key_file}.")
-            if is_new or sys.stdout.isatty():  # Not into a log at every start.
+            tell(f"The key is in {folder.key_file}.")
+            if tell is say and (is_new or sys.stdout.isatty()):  # Not into a log at every start.
                 say(f"Sign in: {server.url}/docs#key={key}")
-        while not stopping.wait(2):
-            return_freed_memory()
+        _run(server.crew)
+
+
+def worker(kind: Literal["capture", "match", "learn"], **options: object) -> None:
+    """Run one worker of a service whose processes share a --redis-url. It takes the settings of serve."""
+    settings = _prepare(options)
+    if settings.redis_url is None:
+        raise Refusal("A worker needs --redis-url, or FACELEARN_REDIS_URL, to reach the rest of the service.")
+    from facelearn.service.crew import Crew
+
+    with Crew(settings, [kind]) as crew:
+        _run(crew)
+
+
+def _prepare(options: dict[str, object]) -> Settings:
+    settings = read_settings(**options)
+    prepare_process()
+    start_logging(as_json=settings.log_format == "json")
+    # While it starts, it has nothing to wind down, and may be waiting for a download or a database.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    return settings
+
+
+def _run(crew: "Crew") -> None:
+    stopping = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stopping.set())
+    while not stopping.wait(2):
+        if crew.failure:
+            raise crew.failure
+        return_freed_memory()
 
 
 def _option(name: str, field: FieldInfo) -> inspect.Parameter:
@@ -76,5 +107,11 @@ def _option(name: str, field: FieldInfo) -> inspect.Parameter:
 
 
 _OPTIONS = [_option(name, field) for name, field in Settings.model_fields.items()]
-serve.__signature__ = inspect.Signature(_OPTIONS)  # type: ignore[attr-defined]
-serve.__annotations__ = {option.name: option.annotation for option in _OPTIONS}
+_KIND = inspect.Parameter(
+    "kind",
+    inspect.Parameter.POSITIONAL_OR_KEYWORD,
+    annotation=Annotated[Literal["capture", "match", "learn"], typer.Argument(help="Which work it does.")],
+)
+for _command, _parameters in ((serve, _OPTIONS), (worker, [_KIND, *_OPTIONS])):
+    _command.__signature__ = inspect.Signature(_parameters)  # type: ignore[union-attr]
+    _command.__annotations__ = {parameter.name: parameter.annotation for parameter in _parameters}

@@ -25,6 +25,7 @@ class Health:
     error: str | None = None
     fps: float = 0.0
     dropped: int = 0
+    overloaded: bool = False
 
 
 def address(camera: Record) -> Address:
@@ -38,15 +39,15 @@ def zones(camera: Record) -> list[Zone]:
 def health(camera: Record) -> Health:
     if time.time() - camera.status_at > 3 * REPORT_EVERY:
         return Health("offline", "No capture worker is watching this camera.", 0.0, camera.dropped)
-    return Health(camera.status, camera.error, camera.fps, camera.dropped)
+    return Health(camera.status, camera.error, camera.fps, camera.dropped, camera.overloaded)
 
 
 def every(connection: Connection) -> list[Record]:
-    return list(connection.execute(select(cameras)))
+    return list(connection.execute(select(cameras).order_by(cameras.c.created_at, cameras.c.id)))
 
 
 def page(connection: Connection, paging: Paging) -> Page:
-    return fetch_page(connection, select(cameras), paging, cameras.c.created_at, cameras.c.id, newest_first=False)
+    return fetch_page(connection, [select(cameras)], paging, cameras.c.created_at, cameras.c.id, newest_first=False)
 
 
 def get(connection: Connection, id: str) -> Record:
@@ -74,20 +75,29 @@ def remove(connection: Connection, id: str) -> None:
     connection.execute(delete(cameras).where(cameras.c.id == get(connection, id).id))
 
 
-def report(connection: Connection, id: str, at: Address, health: Health) -> None:
-    """Ignored if the camera has been given another address meanwhile."""
-    same = [cameras.c[column] == value for column, value in asdict(at).items()]
+def assign(connection: Connection, id: str, worker_id: str) -> None:
+    values = {"worker_id": worker_id, **asdict(Health()), "status_at": time.time()}
+    connection.execute(update(cameras).where(cameras.c.id == id).values(values))
+
+
+def report(connection: Connection, id: str, at: Address, worker_id: str, health: Health) -> None:
+    """Ignored if the camera has been given another address or another worker meanwhile."""
+    same = [cameras.c[column] == value for column, value in {**asdict(at), "worker_id": worker_id}.items()]
     connection.execute(update(cameras).where(cameras.c.id == id, *same).values(**asdict(health), status_at=time.time()))
 
 
-def adopt(connection: Connection, addresses: Sequence[Address]) -> None:
-    """Make the cameras of the settings exactly these. One that stays keeps its id, name and zones."""
+def adopt(connection: Connection, addresses: Sequence[Address], *, only: bool) -> None:
+    """Add the cameras of the settings; one that is there already keeps its id, name and zones.
+
+    With `only`, this is the whole service: cameras from other settings go, and nothing is being watched yet.
+    """
     wanted = {at.location: at for at in addresses}
     for camera in every(connection):
-        if camera.from_settings and camera.location not in wanted:
-            remove(connection, camera.id)
-        else:
-            at = wanted.pop(camera.location) if camera.from_settings else address(camera)
+        at = wanted.pop(camera.location, None) if camera.from_settings else address(camera)
+        if at is None:
+            if only:
+                remove(connection, camera.id)
+        elif only or at != address(camera):
             connection.execute(update(cameras).where(cameras.c.id == camera.id).values(_freshly(at)))
     for at in wanted.values():
         name = urlsplit(at.location).hostname if at.is_url else Path(at.location).name

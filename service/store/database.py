@@ -1,85 +1,55 @@
-"""Connections, transactions and upgrades."""
+"""Transactions and upgrades, whichever database holds the store."""
 
-import logging
-import sqlite3
-import threading
-import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager
 from pathlib import Path
 
-from sqlalchemy import URL, Connection, create_engine, event, inspect
-from sqlalchemy.exc import DatabaseError
+from sqlalchemy import Connection, Engine, exc, inspect
 
 from facelearn.service.refusals import Refusal
-
-log = logging.getLogger(__name__)
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 """A migration's file name begins with its revision, which is four digits."""
 BUSY_SECONDS = 30
-PRAGMAS = (
-    "journal_mode = WAL",
-    "synchronous = FULL",
-    "foreign_keys = ON",
-    "secure_delete = ON",
-    "journal_size_limit = 16000000",
-)
+OUTAGES = (exc.OperationalError, exc.InternalError, exc.InterfaceError, exc.TimeoutError)
+"""The database is down, full or too busy. The same work may succeed later."""
 
 
-class Database:
-    def __init__(self, file: Path) -> None:
-        self._engine = create_engine(
-            URL.create("sqlite", database=str(file)),
-            connect_args={"timeout": BUSY_SECONDS, "isolation_level": None},
-            max_overflow=-1,
-            hide_parameters=True,  # An error would otherwise quote a camera's password.
-        )
-        event.listen(self._engine, "connect", _configure)
-        # SQLite makes a waiting writer poll, so threads queue here and the busy timeout is for other processes.
-        self._writer = threading.Lock()
+class Database(ABC):
+    def __init__(self, engine: Engine, title: str) -> None:
+        self._engine, self._title = engine, title
+
+    @abstractmethod
+    def read(self) -> AbstractContextManager[Connection]:
+        """One consistent view, which holds up no writer."""
+
+    @abstractmethod
+    def write(self, scope: str | None = None) -> AbstractContextManager[Connection]:
+        """The only writer until the block ends; durable once it has.
+
+        A `scope`, such as a camera's id, promises to change only its own rows. Other scopes may then write beside it.
+        """
+
+    def scrub(self) -> None:  # noqa: B027 (optional)
+        """Make deleted rows leave the files, where the database allows it."""
 
     def upgrade(self) -> None:
         try:
+            with self.read() as connection:
+                if _stored_version(connection) == max(file.name[:4] for file in MIGRATIONS.glob("versions/*.py")):
+                    return
             with self.write() as connection:
-                if _stored_version(connection) != max(file.name[:4] for file in MIGRATIONS.glob("versions/*.py")):
-                    _migrate(connection)
-        except DatabaseError as error:
-            raise Refusal(f"Cannot open {self._engine.url.database}: {error.orig}.") from None
-
-    @contextmanager
-    def read(self) -> Iterator[Connection]:
-        """One consistent view, which holds up no writer."""
-        with self._engine.connect() as connection:
-            connection.exec_driver_sql("BEGIN")
-            yield connection
-
-    @contextmanager
-    def write(self) -> Iterator[Connection]:
-        """The only writer until the block ends; durable once it has."""
-        with self._writer, self._engine.begin() as connection:
-            connection.exec_driver_sql("BEGIN IMMEDIATE")
-            yield connection
-
-    def scrub(self) -> None:
-        """Empty the write-ahead log, which still holds copies of deleted rows."""
-        deadline = time.monotonic() + BUSY_SECONDS
-        with closing(sqlite3.connect(str(self._engine.url.database), timeout=0.1)) as connection:
-            # It needs a moment without readers, and writers get their turn between attempts.
-            while time.monotonic() < deadline:
-                with self._writer:
-                    if not connection.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0]:
-                        return
-                time.sleep(0.1)
-        log.warning("A long read keeps deleted rows in the database's log until later writes replace them.")
+                _migrate(connection)
+        except exc.DBAPIError as error:
+            raise Refusal(f"Cannot open {self._title}: {cause_of(error)}.") from None
 
     def close(self) -> None:
         self._engine.dispose()
 
 
-def _configure(connection: sqlite3.Connection, _: object) -> None:
-    for pragma in PRAGMAS:
-        connection.execute(f"PRAGMA {pragma}")
+def cause_of(error: Exception) -> str:
+    """The driver's own first line, without the statement."""
+    return str(getattr(error, "orig", None) or error).strip().partition("\n")[0].rstrip(".")
 
 
 def _stored_version(connection: Connection) -> str | None:

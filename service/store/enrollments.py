@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from enum import StrEnum
 from typing import Any
 
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, func, insert, select, update
 
 from facelearn.service.refusals import Missing
 from facelearn.service.store.pages import Record
@@ -58,6 +58,12 @@ def get(connection: Connection, id: str) -> Record:
 
 def with_status(connection: Connection, status: Status) -> list[str]:
     return list(connection.scalars(select(enrollments.c.id).where(enrollments.c.status == status)))
+
+
+def oldest_queued(connection: Connection) -> float | None:
+    query = select(func.min(enrollments.c.created_at)).where(enrollments.c.status == Status.QUEUED)
+    oldest: float | None = connection.scalar(query)
+    return oldest
 
 
 def set_status(connection: Connection, ids: Sequence[str], status: Status, error: str | None = None) -> None:

@@ -2,6 +2,7 @@
 
 import base64
 import struct
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -26,14 +27,23 @@ class Page:
 
 
 def fetch_page(
-    connection: Connection, query: Query, paging: Paging, time: Column[Any], id: Column[Any], *, newest_first: bool
+    connection: Connection,
+    parts: Sequence[Query],
+    paging: Paging,
+    time: Column[Any],
+    id: Column[Any],
+    *,
+    newest_first: bool,
 ) -> Page:
-    if paging.cursor:
-        after_time, after_id = _decode(paging.cursor)
-        position, after = tuple_(time, id), tuple_(literal(after_time, time.type), literal(after_id))
-        query = query.where(position < after if newest_first else position > after)
-    query = query.order_by(time.desc(), id.desc()) if newest_first else query.order_by(time, id)
-    rows = list(connection.execute(query.limit(paging.limit + 1)))
+    """Of one query, or of several whose rows follow each other in the page's order."""
+    rows: list[Record] = []
+    for query in parts:
+        if paging.cursor:
+            after_time, after_id = _decode(paging.cursor)
+            position, after = tuple_(time, id), tuple_(literal(after_time, time.type), literal(after_id))
+            query = query.where(position < after if newest_first else position > after)
+        query = query.order_by(time.desc(), id.desc()) if newest_first else query.order_by(time, id)
+        rows += connection.execute(query.limit(paging.limit + 1 - len(rows)))
     if len(rows) <= paging.limit:
         return Page(rows, None)
     last = rows[-2]._mapping

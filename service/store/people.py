@@ -18,7 +18,11 @@ def _counted(space: str) -> Query:
 
 
 def page(connection: Connection, paging: Paging, space: str) -> Page:
-    return fetch_page(connection, _counted(space), paging, people.c.created_at, people.c.id, newest_first=False)
+    return fetch_page(connection, [_counted(space)], paging, people.c.created_at, people.c.id, newest_first=False)
+
+
+def count(connection: Connection) -> int:
+    return int(connection.execute(select(func.count()).select_from(people)).scalar_one())
 
 
 def get(connection: Connection, id: str, space: str = "") -> Record:

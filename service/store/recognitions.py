@@ -7,7 +7,7 @@ from sqlalchemy import Connection, select, update
 from facelearn.pipeline.shots import Crop
 from facelearn.service.refusals import Gone, Missing
 from facelearn.service.store.pages import Page, Paging, Record, fetch_page
-from facelearn.service.store.schema import crops, people, recognitions
+from facelearn.service.store.schema import LONG_VISIT, crops, people, recognitions
 
 _NAMED = select(recognitions, people.c.id.label("person_id"), people.c.name).outerjoin(people)
 
@@ -22,18 +22,29 @@ class Filter:
 
 
 def page(connection: Connection, wanted: Filter, paging: Paging) -> Page:
+    """Each mix of filters walks an index in the page's order, so its time does not grow with the history."""
     query, columns = _NAMED, recognitions.c
     if wanted.person_id is not None:
-        query = query.where(people.c.id == wanted.person_id)
+        label = connection.scalar(select(people.c.label).where(people.c.id == wanted.person_id))
+        if label is None or wanted.known is False:
+            return Page([], None)
+        query = query.where(columns.label == label)
+    elif wanted.known is not None:
+        query = query.where(columns.label.is_not(None) if wanted.known else columns.label.is_(None))
     if wanted.camera_id is not None:
         query = query.where(columns.camera_id == wanted.camera_id)
-    if wanted.known is not None:
-        query = query.where(columns.label.is_not(None) if wanted.known else columns.label.is_(None))
-    if wanted.since is not None:
-        query = query.where(columns.last_seen >= wanted.since)
     if wanted.until is not None:
         query = query.where(columns.first_seen < wanted.until)
-    return fetch_page(connection, query, paging, columns.first_seen, columns.id, newest_first=True)
+    parts = [query]
+    if wanted.since is not None:
+        # Only a long visit can have begun much earlier, and without this bound the walk would go on to the oldest.
+        begun, lasting = wanted.since - LONG_VISIT, columns.last_seen >= wanted.since
+        long = select(columns.first_seen).where(columns.is_long, lasting)
+        earlier = list(connection.scalars(long.where(columns.first_seen < begun)))
+        parts = [query.where(lasting, columns.first_seen >= begun)]
+        if earlier:
+            parts.append(query.where(lasting, columns.first_seen.in_(earlier)))
+    return fetch_page(connection, parts, paging, columns.first_seen, columns.id, newest_first=True)
 
 
 def get(connection: Connection, id: str) -> Record:

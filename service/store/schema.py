@@ -9,6 +9,7 @@ from sqlalchemy import (
     BigInteger,
     Boolean,
     Column,
+    Computed,
     Dialect,
     Float,
     ForeignKey,
@@ -19,6 +20,7 @@ from sqlalchemy import (
     Table,
     Text,
     TypeDecorator,
+    text,
 )
 
 from facelearn.pipeline.faces import Box, Vectors
@@ -70,6 +72,7 @@ def required(name: str, *arguments: Any) -> Column[Any]:
 
 
 metadata = MetaData()
+SERIAL = BigInteger().with_variant(Integer, "sqlite")
 
 # One row. Every change to people or samples raises the revision.
 gallery = Table(
@@ -82,6 +85,21 @@ gallery = Table(
     Column("projection", LargeBinary),
     # When somebody was last deleted. Tracks from before then may still hold their crops.
     Column("forgotten_at", Time),
+    # The learn worker that may write, and its fencing token.
+    Column("leader", Text),
+    required("token", BigInteger),
+)
+
+workers = Table(
+    "workers",
+    metadata,
+    Column("id", Text, primary_key=True),
+    required("kind", Text),
+    required("host", Text),
+    required("pid", Integer),
+    required("heard_at", Time),
+    required("lag", Float),
+    required("handled", BigInteger),
 )
 
 people = Table(
@@ -164,9 +182,14 @@ cameras = Table(
     Column("error", Text),
     required("fps", Float),
     required("dropped", BigInteger),
+    required("overloaded", Boolean),
     required("status_at", Time),
+    Column("worker_id", Text),
     required("created_at", Time),
 )
+
+LONG_VISIT = 600
+NAMED = text("label IS NOT NULL")
 
 # camera_id is no foreign key: the history outlives a camera.
 recognitions = Table(
@@ -182,9 +205,15 @@ recognitions = Table(
     required("last_seen", Time),
     required("ended", Boolean),
     required("crop_bytes", Integer),
+    # Longer than LONG_VISIT. All others can be found by `last_seen` in the order of `first_seen`.
+    Column("is_long", Boolean, Computed(f"last_seen - first_seen > {LONG_VISIT * 10**6}", persisted=True)),
     Index("recognitions_in_order", "first_seen", "id"),
     Index("recognitions_by_label", "label", "first_seen", "id"),
     Index("recognitions_by_camera", "camera_id", "first_seen", "id"),
+    Index("recognitions_by_both", "label", "camera_id", "first_seen", "id"),
+    Index("recognitions_named", "first_seen", "id", sqlite_where=NAMED, postgresql_where=NAMED),
+    Index("recognitions_named_by_camera", "camera_id", "first_seen", "id", sqlite_where=NAMED, postgresql_where=NAMED),
+    Index("recognitions_long", "is_long", "last_seen"),
     Index("recognitions_by_end", "ended", "last_seen"),
 )
 
@@ -209,7 +238,7 @@ tracks = Table(
 crops = Table(
     "crops",
     metadata,
-    Column("serial", Integer, primary_key=True),
+    Column("serial", SERIAL, primary_key=True),
     required("recognition_id", Text, ForeignKey("recognitions.id", ondelete="CASCADE")),
     required("track_id", Text),
     required("quality", Float),

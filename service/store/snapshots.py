@@ -1,4 +1,4 @@
-"""The gallery's revision, front end and learner, and the snapshots derived from its samples."""
+"""The gallery's revision, and the snapshots derived from its samples."""
 
 import io
 import time
@@ -38,24 +38,8 @@ def note_forgetting(connection: Connection) -> None:
     connection.execute(update(gallery).values(forgotten_at=time.time()))
 
 
-def front_end(connection: Connection) -> tuple[str, bytes | None]:
-    row = connection.execute(select(gallery.c.front_end, gallery.c.projection)).one()
-    return row.front_end, row.projection
-
-
-def set_front_end(connection: Connection, name: str, projection: bytes | None) -> None:
-    connection.execute(update(gallery).values(front_end=name, projection=projection))
-
-
 def learner(connection: Connection) -> str:
     return str(connection.execute(select(gallery.c.learner)).scalar_one())
-
-
-def set_learner(connection: Connection, name: str) -> None:
-    if name != learner(connection):
-        connection.execute(update(gallery).values(learner=name))
-        erase(connection, "serving")
-        erase(connection, "swarm")
 
 
 def header(connection: Connection, kind: Kind, space: str) -> Header | None:

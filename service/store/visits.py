@@ -88,9 +88,14 @@ def sum_up(connection: Connection, id: str) -> None:
     )
 
 
-def end_silent(connection: Connection, before: float) -> None:
-    silent = update(recognitions).where(recognitions.c.ended.is_(False), recognitions.c.last_seen < before)
-    connection.execute(silent.values(ended=True))
+def silent(connection: Connection, before: float) -> list[str]:
+    """The visits that are due to end, as many as one transaction should take."""
+    due = select(recognitions.c.id).where(~recognitions.c.ended, recognitions.c.last_seen < before)
+    return list(connection.scalars(due.limit(1000)))
+
+
+def end(connection: Connection, ids: Sequence[str]) -> None:
+    connection.execute(update(recognitions).where(recognitions.c.id.in_(ids)).values(ended=True))
 
 
 def _best_score(parts: Sequence[Record], label: int | None) -> float:

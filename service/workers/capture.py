@@ -1,34 +1,52 @@
-"""The capture worker: keeps a watch running for each camera in the store, and reports their health."""
+"""The capture worker: keeps a watch running for each camera that is its share, and reports their health."""
 
 import logging
 import time
+from dataclasses import replace
+from pathlib import Path
+
+from sqlalchemy import Connection
 
 from facelearn.service.context import Context
 from facelearn.service.messages import CAMERAS_CHANGED
-from facelearn.service.store import cameras, snapshots
+from facelearn.service.sharing import share
+from facelearn.service.store import cameras, leases, snapshots
 from facelearn.service.store.cameras import REPORT_EVERY, Health
+from facelearn.service.store.leases import Progress
+from facelearn.service.store.pages import Record
 from facelearn.service.workers.watch import Watch
 from facelearn.service.workers.worker import Worker
 
 log = logging.getLogger(__name__)
 
-POLL_SECONDS = 0.25
+POLL_SECONDS = 0.5
+FEW_DROPS = 2
+"""Between two reports. A busy moment costs so many, and is no overload."""
 
 
 class CaptureWorker(Worker):
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, id: str) -> None:
         super().__init__(context, "capture")
+        self._id = id
+        self._retired_frames = 0
         self._watches: dict[str, Watch] = {}
         self._reported: dict[Watch, Health] = {}
         self._reported_at = 0.0
 
     def step(self) -> None:
         with self.context.database.read() as connection:
-            wanted = {camera.id: camera for camera in cameras.every(connection)}
-            forgotten_at = snapshots.forgotten_at(connection)
+            every, forgotten_at = cameras.every(connection), snapshots.forgotten_at(connection)
+            is_uneven = bool(self._moves(connection, every))
+        if is_uneven:
+            with self.context.database.write() as connection:
+                for id, worker_id in self._moves(connection, cameras.every(connection)).items():
+                    cameras.assign(connection, id, worker_id)
+                every = cameras.every(connection)
+        wanted = {camera.id: camera for camera in every if camera.worker_id == self._id}
         for id, watch in list(self._watches.items()):
             if id not in wanted or cameras.address(wanted[id]) != watch.address:
                 self._watches.pop(id).stop()
+                self._retired_frames += watch.frames
         for id, camera in wanted.items():
             if id not in self._watches:
                 self._watches[id] = Watch(self.context, id, cameras.address(camera), cameras.zones(camera))
@@ -38,11 +56,26 @@ class CaptureWorker(Worker):
         self._report()
         self.context.bus.take(CAMERAS_CHANGED, POLL_SECONDS)
 
+    def progress(self) -> Progress:
+        watches = list(self._watches.values())
+        lag = max((watch.lag for watch in watches), default=0)
+        return Progress(lag, self._retired_frames + sum(watch.frames for watch in watches))
+
     def finish(self) -> None:
         for watch in self._watches.values():
             watch.stop()
         for watch in self._watches.values():
             watch.thread.join(1)
+
+    def _moves(self, connection: Connection, every: list[Record]) -> dict[str, str]:
+        """Any capture worker may share out the cameras. A file or a device is taken by one that can see it."""
+        workers = [worker.id for worker in leases.living(connection, "capture")] if every else []
+        local = [camera for camera in every if not cameras.address(camera).is_url]
+        moves = share({camera.id: camera.worker_id for camera in every}, workers, {camera.id for camera in local})
+        for camera in local if self._id in workers else ():
+            if camera.worker_id not in workers and Path(camera.location).exists():
+                return {camera.id: self._id}
+        return moves
 
     def _report(self) -> None:
         """A change at once; the figures every few seconds, which also shows that this worker lives."""
@@ -51,11 +84,13 @@ class CaptureWorker(Worker):
         for watch, health in healths.items():
             before = self._reported.get(watch, Health())
             if (health.status, health.error) != (before.status, before.error):
-                log.info("Camera %s is %s. %s", watch.camera_id, health.status, health.error or "")
+                fields = {"camera_id": watch.camera_id, "status": health.status}
+                log.info("Camera %s is %s. %s", watch.camera_id, health.status, health.error or "", extra=fields)
                 is_due = True
             is_due |= bool(health.fps) != bool(before.fps)
+            healths[watch] = replace(health, overloaded=health.dropped - before.dropped > FEW_DROPS)
         if is_due and healths:
-            with self.context.database.write() as connection:
+            with self.context.database.write(self._id) as connection:
                 for watch, health in healths.items():
-                    cameras.report(connection, watch.camera_id, watch.address, health)
+                    cameras.report(connection, watch.camera_id, watch.address, self._id, health)
             self._reported, self._reported_at = healths, time.monotonic()

@@ -1,23 +1,30 @@
 """The learn worker: first the serving ensemble learns each enrollment at once, then ADNPSO looks for a better one."""
 
 import logging
+import time
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from sqlalchemy import Connection
-from sqlalchemy.exc import OperationalError
 
 from facelearn.models.ensemble import Ensemble
 from facelearn.service.context import Context
 from facelearn.service.messages import GALLERY_CHANGED
 from facelearn.service.rebuilding import describe_again
 from facelearn.service.serving import Serving
-from facelearn.service.store import enrollments, samples, snapshots
+from facelearn.service.store import choices, enrollments, leases, samples, snapshots
+from facelearn.service.store.database import OUTAGES
 from facelearn.service.store.enrollments import Status
+from facelearn.service.store.leases import Progress
 from facelearn.service.swarm import Swarm, may_take_over
 from facelearn.service.workers.worker import IDLE_SECONDS, Worker
 
 log = logging.getLogger(__name__)
+
+
+class _Deposed(Exception):
+    """This worker's fencing token is no longer the newest."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +37,7 @@ class _Run:
 
 
 class LearnWorker(Worker):
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, id: str) -> None:
         super().__init__(context, "learn")
         self._database, self._space = context.database, context.front_end.space
         self._serving = Serving(Ensemble())
@@ -39,8 +46,52 @@ class LearnWorker(Worker):
         self._swarm: Swarm | None = None
         self._run: _Run | None = None
         self._rebuilt = False
+        self._id = id
+        self._token: int | None = None
+        self._queued_since: float | None = None
+        self._published = 0
 
     def step(self) -> None:
+        try:
+            if self._leads():
+                self._learn()
+            else:
+                self.stopping.wait(IDLE_SECONDS)
+        except _Deposed:
+            log.info("Another learn worker has taken over.")
+
+    def progress(self) -> Progress:
+        return Progress(max(time.time() - self._queued_since, 0) if self._queued_since else 0, self._published)
+
+    def _leads(self) -> bool:
+        """Takes over if nobody does, and then trusts nothing that it remembers."""
+        with self._database.read() as connection:
+            if leases.token(connection) == self._token:
+                self._queued_since = enrollments.oldest_queued(connection)
+                return True
+            self._queued_since = self._run = self._swarm = self._header = None
+            if not self._may_lead(connection):
+                return False
+        with self._database.write() as connection:
+            token = leases.lead(connection, self._id) if self._may_lead(connection) else None
+        self._token = token
+        return token is not None
+
+    def _may_lead(self, connection: Connection) -> bool:
+        # Without a lease of its own, two that are both cut off from renewing would depose each other for ever.
+        lives = any(worker.id == self._id for worker in leases.living(connection))
+        return (
+            lives and leases.leader(connection) in (None, self._id) and choices.get(connection) == self.context.choice
+        )
+
+    @contextmanager
+    def _write(self) -> Iterator[Connection]:
+        with self._database.write() as connection:
+            if leases.token(connection) != self._token:
+                raise _Deposed
+            yield connection
+
+    def _learn(self) -> None:
         """One iteration of the swarm at most, so that a new enrollment never waits for a whole update."""
         self._learn_at_once()
         if self.stopping.is_set():
@@ -49,7 +100,7 @@ class LearnWorker(Worker):
             busy = self._optimize()
         except Exception as error:
             run, self._run, self._swarm = self._run, None, None
-            if run is None or isinstance(error, OperationalError):
+            if run is None or isinstance(error, (_Deposed, *OUTAGES)):
                 raise
             self._give_up(run, error)
         else:
@@ -65,7 +116,7 @@ class LearnWorker(Worker):
                 stored = Serving.load(connection, self._space)
                 self._serving, self._header = stored or Serving.empty(connection), header if stored else None
                 self._rebuilt |= stored is None
-        describe_again(self.context, self.stopping)
+        describe_again(self.context, self.stopping, self._write)
         if self.stopping.is_set():
             return
         # The bulk is learned outside the write transaction, which then catches up with what came meanwhile.
@@ -74,7 +125,7 @@ class LearnWorker(Worker):
             if self._header and self._header.revision == revision:
                 return
             serving = self._serving.caught_up(connection, self._space)
-        with self._database.write() as connection:
+        with self._write() as connection:
             if snapshots.revision(connection) != revision:
                 serving = serving.caught_up(connection, self._space)
             header = self._publish(connection, serving)
@@ -82,8 +133,12 @@ class LearnWorker(Worker):
 
     def _publish(self, connection: Connection, serving: Serving) -> snapshots.Header | None:
         """`serving` has caught up within this transaction."""
-        serving.save(connection, self._space, snapshots.revision(connection))
-        enrollments.set_status(connection, enrollments.with_status(connection, Status.QUEUED), Status.LEARNED)
+        # A process that had yet to follow a change of front end may just have stored samples in the old one's space.
+        is_whole = not samples.undescribed(connection, self._space.id)
+        serving.save(connection, self._space, snapshots.revision(connection) - (not is_whole))
+        if is_whole:
+            enrollments.set_status(connection, enrollments.with_status(connection, Status.QUEUED), Status.LEARNED)
+        self._published += 1
         return snapshots.header(connection, "serving", self._space.id)
 
     def _optimize(self) -> bool:
@@ -131,7 +186,7 @@ class LearnWorker(Worker):
         self._swarm = Swarm()
 
     def _end(self, enrollment_ids: list[str], winner: Serving, status: Status, error: str | None = None) -> None:
-        with self._database.write() as connection:
+        with self._write() as connection:
             samples.release(connection, enrollment_ids)
             winner = winner.caught_up(connection, self._space)
             header = self._publish(connection, winner)
@@ -141,7 +196,7 @@ class LearnWorker(Worker):
     def _store_swarm(self, swarm: Swarm) -> None:
         """Losing this write loses no sample: the swarm's next block is whatever its stored copy lacks."""
         packed = swarm.pack()
-        with self._database.write() as connection:
+        with self._write() as connection:
             if swarm.forget_outdated(samples.listing(connection, self._space.id)):
                 packed = swarm.pack()
             snapshots.save(connection, "swarm", self._space.id, packed, snapshots.revision(connection))

@@ -7,30 +7,27 @@ from facelearn.pipeline.watcher import Sighting
 from facelearn.service.context import Context
 from facelearn.service.messages import FACES, Faces
 from facelearn.service.refusals import Unavailable
-from facelearn.service.store import people, retention, snapshots, visits
+from facelearn.service.store import people, snapshots, visits
+from facelearn.service.store.leases import Progress
+from facelearn.service.store.retention import TRACK_SECONDS
 from facelearn.service.visits import VisitLog
 from facelearn.service.workers.worker import IDLE_SECONDS, Worker
-
-END_EVERY = 0.5
-RETENTION_EVERY = 20.0
 
 
 class MatchWorker(Worker):
     def __init__(self, context: Context) -> None:
         super().__init__(context, "match")
-        self._ended_at = self._retained_at = -float("inf")
+        self._progress = Progress()
 
     def step(self) -> None:
-        database, settings = self.context.database, self.context.settings
-        if time.monotonic() - self._ended_at >= END_EVERY:
-            self._ended_at = time.monotonic()
-            with database.write() as connection:
-                visits.end_silent(connection, time.time() - settings.visit_gap)
-        if time.monotonic() - self._retained_at >= RETENTION_EVERY:
-            self._retained_at = time.monotonic()
-            retention.enforce(database, settings, time.time())
-        if faces := self.context.bus.take(FACES, IDLE_SECONDS):
-            self.match(faces)
+        with self.context.bus.handle(FACES, IDLE_SECONDS) as faces:
+            if faces:
+                self.match(faces)
+        lag = max(time.time() - faces.sent_at, 0) if faces else 0
+        self._progress = Progress(lag, self._progress.handled + bool(faces))
+
+    def progress(self) -> Progress:
+        return self._progress
 
     def match(self, faces: Faces) -> None:
         context, space = self.context, self.context.front_end.space
@@ -42,14 +39,16 @@ class MatchWorker(Worker):
         except Unavailable:
             return  # Better no entry than "unknown" for everybody while the gallery is rebuilt.
         decisions = _decide(recognizer, faces.sightings)
-        with context.database.write() as connection:
+        with context.database.write(faces.camera_id) as connection:
             existing = people.by_label(connection, {decision.label for decision in decisions})
             log = VisitLog(connection, faces.camera_id, space, context.settings.visit_gap)
             forgotten_at = snapshots.forgotten_at(connection)
             for sighting, decision in zip(faces.sightings, decisions, strict=True):
                 # A deletion took its person's tracks with it, and these crops may be theirs.
                 is_erased = sighting.first_seen < forgotten_at and visits.track(connection, sighting.track_id) is None
-                if not is_erased and (decision.label is None or decision.label in existing):
+                # From a worker that was paused for so long that its track, if it was stored, has been cleared away.
+                is_stale = sighting.last_seen < time.time() - TRACK_SECONDS
+                if not (is_erased or is_stale) and (decision.label is None or decision.label in existing):
                     log.record(faces.sequence, sighting, decision)
 
 

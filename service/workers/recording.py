@@ -2,14 +2,16 @@
 
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 
 from facelearn.pipeline.clips import step_for
 from facelearn.pipeline.rejections import Rejected
-from facelearn.pipeline.samples import Collector
+from facelearn.pipeline.samples import Collector, Samples
 from facelearn.pipeline.sources import Frame
 from facelearn.pipeline.zones import Zone
 from facelearn.service.context import Context
 from facelearn.service.messages import CameraFailure, RecordingRequest, recording_reply
+from facelearn.service.refusals import Unavailable
 
 RECONNECT_SECONDS = 4.0
 """An offline camera gets one more attempt to connect before the caller is told."""
@@ -41,12 +43,15 @@ class Recording:
         elif now < self._started + self._request.seconds:
             return True
         else:
-            reply = recording_reply(self._request.id)
             try:
-                self._context.bus.put(reply, self._collector.samples(self._context.settings.max_clip_samples))
+                self._reply(self._collector.samples(self._context.settings.max_clip_samples))
             except Rejected as rejected:
-                self._context.bus.put(reply, rejected)
+                self._reply(rejected)
         return False
 
     def fail(self, detail: str) -> None:
-        self._context.bus.put(recording_reply(self._request.id), CameraFailure(detail))
+        self._reply(CameraFailure(detail))
+
+    def _reply(self, outcome: Samples | Rejected | CameraFailure) -> None:
+        with suppress(Unavailable):  # The caller waits on the same bus, and learns of the outage from it.
+            self._context.bus.put(recording_reply(self._request.id), outcome)

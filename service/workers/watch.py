@@ -4,6 +4,7 @@ import math
 import time
 from collections import deque
 from collections.abc import Sequence
+from contextlib import suppress
 
 from facelearn.pipeline.addresses import Address
 from facelearn.pipeline.sources import Source
@@ -11,11 +12,13 @@ from facelearn.pipeline.watcher import Sighting, Watcher
 from facelearn.pipeline.zones import Zone
 from facelearn.service.context import Context
 from facelearn.service.messages import FACES, Faces, recording_requests
+from facelearn.service.refusals import Unavailable
 from facelearn.service.store.cameras import Health
 from facelearn.service.workers.recording import Recording
 from facelearn.service.workers.worker import Worker
 
 RATE_SECONDS = 5.0
+ASK_EVERY = 0.3
 
 
 class Watch(Worker):
@@ -30,6 +33,8 @@ class Watch(Worker):
         self._analysed: deque[float] = deque(maxlen=round(RATE_SECONDS * context.settings.fps))
         self._sequence = 0
         self._displaced = 0
+        self._asked_at = 0.0
+        self.frames, self.lag = 0, 0.0
 
     def health(self) -> Health:
         status, error = self._source.state
@@ -51,22 +56,32 @@ class Watch(Worker):
         else:
             self._send(self._watcher.see(frame.image, frame.time, self.zones))
             self._analysed.append(time.monotonic())
-        self._accept_recordings()
+            self.frames += 1
+        self.lag = time.time() - frame.time if frame else 0
+        if time.monotonic() - self._asked_at >= ASK_EVERY:
+            self._asked_at = time.monotonic()
+            self._accept_recordings()
         self._recordings = [recording for recording in self._recordings if recording.goes_on(frame, error)]
 
     def finish(self) -> None:
         self._send(self._watcher.end(math.inf))
-        self._accept_recordings()
         for recording in self._recordings:
-            recording.fail("The camera was changed or removed, or the service is stopping.")
+            recording.fail("The camera was changed, removed or handed to another worker, or the service is stopping.")
 
     def _accept_recordings(self) -> None:
-        while request := self.context.bus.take(recording_requests(self.camera_id), 0):
-            if request.expires > time.time():
-                self._recordings.append(Recording(self.context, request, self.zones))
+        with suppress(Unavailable):
+            while request := self.context.bus.take(recording_requests(self.camera_id), 0):
+                recording = Recording(self.context, request, self.zones)
+                if request.space != self.context.front_end.space.id:
+                    recording.fail("The front end is being changed. Try again in a moment.")
+                elif request.expires > time.time():
+                    self._recordings.append(recording)
 
     def _send(self, sightings: list[Sighting]) -> None:
         if sightings:
             self._sequence += 1
             faces = Faces(self.camera_id, self._sequence, self.context.front_end.space.id, sightings)
-            self._displaced += len(self.context.bus.put(FACES, faces))
+            try:
+                self._displaced += self.context.bus.put(FACES, faces)
+            except Unavailable:
+                self._displaced += 1

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 import pytest
 
+from facelearn.models import IsvmLearnPP
 from facelearn.models.amcs import Evolution
 from facelearn.models.ensemble import Ensemble
 from facelearn.pipeline.frontends import load_front_end
@@ -19,16 +20,19 @@ def assert_close_to_nearest_neighbour(name, galleries):
         half = len(blocks) // 2
         evolution = evolve(Evolution(seed=seed), blocks[:half])
         starter, waiting = Ensemble(), evolution.ensemble.copy()
+        second = IsvmLearnPP(seed=seed)
         for block in blocks:
             starter.partial_fit(*block)
+            second.partial_fit(*block)
         for block in blocks[half:]:
             waiting.partial_fit(*block)
-        models = starter, waiting, evolve(evolution, blocks[half:]).ensemble
+        models = starter, waiting, evolve(evolution, blocks[half:]).ensemble, second
         errors.append([nearest_neighbour_error(blocks, *queries), *(error(model, *queries) for model in models)])
-    nearest, *ours = 100 * np.mean(errors, axis=0)
+    nearest, *ours, fused = 100 * np.mean(errors, axis=0)
     figures = "nearest neighbour {:.1f}, starter {:.1f}, half optimized {:.1f}, optimized {:.1f}".format(nearest, *ours)
-    print(f"\n{name}, error %: {figures}")
+    print(f"\n{name}, error %: {figures}, ISVM-Learn++ {fused:.1f}")
     assert max(ours) <= nearest + 3, figures
+    assert fused <= nearest + 10
 
 
 def described(photos):

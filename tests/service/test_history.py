@@ -2,7 +2,8 @@
 
 import random
 import time
-from datetime import datetime
+from datetime import UTC, datetime
+from itertools import chain
 
 import pytest
 from sqlalchemy import insert
@@ -17,7 +18,7 @@ DAY = 86_400
 
 
 @pytest.fixture
-def api(start):
+def api(start, either_store):
     return start(no_workers=True)
 
 
@@ -47,6 +48,30 @@ def test_filters_combine(api):
     assert ids(api, "known=false") == ["b"]
     assert ids(api, f"person_id={person}&camera_id=door") == ["a"]
     assert ids(api, "person_id=nobody") == []
+
+
+def test_every_mix_of_filters_pages_through_what_a_plain_search_finds(api):
+    chance, visits = random.Random(0), []
+    for n in range(60):
+        visit = {"seconds": chance.choice([5, 599, 601, 4000]), "name": chance.choice([None, "A", "B"])}
+        visits.append({"id": f"v{n:02}", "first_seen": chance.randrange(9000), "camera": chance.choice("xy"), **visit})
+        add_visit(api, **visits[-1])
+    people = {person["name"]: person["id"] for person in api.items("/v1/people")}
+    for _ in range(40):
+        name, camera, known = chance.choice([None, "A"]), chance.choice([None, "x"]), chance.choice([None, True, False])
+        since, until = sorted(chance.sample(range(12000), 2))
+        times = {key: datetime.fromtimestamp(t, UTC).isoformat() for key, t in (("since", since), ("until", until))}
+        query = {"person_id": people.get(name), "camera_id": camera, "known": known, "limit": 4, **times}
+        found = []
+        while not found or query["cursor"]:
+            page = api.get("/v1/recognitions", params={k: v for k, v in query.items() if v is not None}).json()
+            found, query["cursor"] = [*found, [visit["id"] for visit in page["items"]]], page["next_cursor"]
+        assert list(chain(*found)) == [
+            v["id"]
+            for v in sorted(visits, key=lambda v: (v["first_seen"], v["id"]), reverse=True)
+            if since - v["seconds"] <= v["first_seen"] < until
+            and (name in (None, v["name"]) and camera in (None, v["camera"]) and known in (None, bool(v["name"])))
+        ]
 
 
 def test_the_local_day_on_which_the_clocks_change_has_25_hours(api):

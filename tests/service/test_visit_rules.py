@@ -1,7 +1,6 @@
 """Which tracks make one visit, on invented tracks and decisions."""
 
 import random
-from contextlib import closing
 from itertools import count, pairwise
 
 import numpy as np
@@ -13,7 +12,6 @@ from facelearn.pipeline.recognizer import Decision
 from facelearn.pipeline.shots import Crop
 from facelearn.pipeline.watcher import Sighting
 from facelearn.service.store import people, schema
-from facelearn.service.store.database import Database
 from facelearn.service.visits import VisitLog
 
 SPOT = Box(100, 100, 80, 80)
@@ -38,12 +36,10 @@ class History:
 
 
 @pytest.fixture
-def history(tmp_path, classic):
-    with closing(Database(tmp_path / "test.db")) as database:
-        database.upgrade()
-        with database.write() as connection:
-            assert [people.add(connection, name) for name in "AB"] == [1, 2]
-            yield History(connection, classic.space)
+def history(database, classic):
+    with database.write() as connection:
+        assert [people.add(connection, name) for name in "AB"] == [1, 2]
+        yield History(connection, classic.space)
 
 
 def test_a_weak_name_is_withdrawn_and_a_settled_one_is_kept(history):

@@ -3,7 +3,7 @@
 from typing import Any
 
 from alembic import op
-from sqlalchemy import JSON, BigInteger, Boolean, Column, Float, ForeignKey, Integer, LargeBinary, Text
+from sqlalchemy import JSON, BigInteger, Boolean, Column, Computed, Float, ForeignKey, Integer, LargeBinary, Text, text
 
 revision = "0001"
 down_revision = None
@@ -21,11 +21,17 @@ def upgrade() -> None:
     gallery = op.create_table(
         "gallery",
         Column("id", Integer, primary_key=True),
-        *_columns(revision=BigInteger, front_end=Text, learner=Text),
+        *_columns(revision=BigInteger, front_end=Text, learner=Text, token=BigInteger),
         Column("projection", LargeBinary),
         Column("forgotten_at", BigInteger),
+        Column("leader", Text),
     )
-    op.bulk_insert(gallery, [{"id": 1, "revision": 0, "front_end": "classic", "learner": "amcs"}])
+    op.bulk_insert(gallery, [{"id": 1, "revision": 0, "front_end": "classic", "learner": "amcs", "token": 0}])
+    op.create_table(
+        "workers",
+        Column("id", Text, primary_key=True),
+        *_columns(kind=Text, host=Text, pid=Integer, heard_at=BigInteger, lag=Float, handled=BigInteger),
+    )
     op.create_table(
         "people",
         Column("label", Integer, primary_key=True),
@@ -59,7 +65,8 @@ def upgrade() -> None:
         "cameras",
         Column("id", Text, primary_key=True),
         *_columns(name=Text, location=Text, zones=JSON, from_settings=Boolean, created_at=BigInteger),
-        *_columns(status=Text, fps=Float, dropped=BigInteger, status_at=BigInteger),
+        *_columns(status=Text, fps=Float, dropped=BigInteger, overloaded=Boolean, status_at=BigInteger),
+        Column("worker_id", Text),
         Column("username", Text),
         Column("password", Text),
         Column("error", Text),
@@ -70,6 +77,7 @@ def upgrade() -> None:
         _owner("label", Integer, "people.label", nullable=True),
         *_columns(camera_id=Text, score=Float, confirmed=Boolean, first_seen=BigInteger, last_seen=BigInteger),
         *_columns(ended=Boolean, crop_bytes=Integer),
+        Column("is_long", Boolean, Computed("last_seen - first_seen > 600000000", persisted=True)),
     )
     op.create_table(
         "tracks",
@@ -81,7 +89,7 @@ def upgrade() -> None:
     )
     op.create_table(
         "crops",
-        Column("serial", Integer, primary_key=True),
+        Column("serial", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
         _owner("recognition_id", Text, "recognitions.id"),
         *_columns(track_id=Text, quality=Float, box=Text, jpeg=LargeBinary),
     )
@@ -96,6 +104,11 @@ def upgrade() -> None:
     op.create_index("recognitions_in_order", "recognitions", ["first_seen", "id"])
     op.create_index("recognitions_by_label", "recognitions", ["label", "first_seen", "id"])
     op.create_index("recognitions_by_camera", "recognitions", ["camera_id", "first_seen", "id"])
+    op.create_index("recognitions_by_both", "recognitions", ["label", "camera_id", "first_seen", "id"])
+    named: dict[str, Any] = dict.fromkeys(("sqlite_where", "postgresql_where"), text("label IS NOT NULL"))
+    op.create_index("recognitions_named", "recognitions", ["first_seen", "id"], **named)
+    op.create_index("recognitions_named_by_camera", "recognitions", ["camera_id", "first_seen", "id"], **named)
+    op.create_index("recognitions_long", "recognitions", ["is_long", "last_seen"])
     op.create_index("recognitions_by_end", "recognitions", ["ended", "last_seen"])
     op.create_index("tracks_by_recognition", "tracks", ["recognition_id"])
     op.create_index("crops_by_recognition", "crops", ["recognition_id"])

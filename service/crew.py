@@ -1,0 +1,126 @@
+"""The workers of one process. It renews their leases, and starts them anew when the stored choice changes."""
+
+import logging
+import threading
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from typing import Self
+
+import cv2
+
+from facelearn.models import kernels, svm_kernels
+from facelearn.pipeline.addresses import Address
+from facelearn.service.context import Context
+from facelearn.service.data_folder import DataFolder
+from facelearn.service.refusals import Refusal
+from facelearn.service.settings import Settings
+from facelearn.service.store import cameras, choices, leases
+from facelearn.service.store.database import OUTAGES, cause_of
+from facelearn.service.store.leases import Kind, Progress
+from facelearn.service.store.schema import new_id
+from facelearn.service.workers.capture import CaptureWorker
+from facelearn.service.workers.housekeeping import Housekeeper
+from facelearn.service.workers.learn import LearnWorker
+from facelearn.service.workers.match import MatchWorker
+from facelearn.service.workers.worker import Worker
+
+log = logging.getLogger(__name__)
+
+STOP_SECONDS = 4
+
+
+class Crew:
+    """Works from entering its `with` block to leaving it."""
+
+    def __init__(self, settings: Settings, kinds: Sequence[Kind]) -> None:
+        try:
+            addresses = [Address.of_argument(camera) for camera in settings.camera]
+        except ValueError as error:
+            raise Refusal(str(error)) from None
+        is_alone = settings.redis_url is None
+        with ExitStack() as held:
+            if is_alone:
+                held.enter_context(DataFolder(settings.data_dir).claim())
+            self.context = Context.open(settings)
+            held.callback(self.context.close)
+            with self.context.database.write() as connection:
+                # A service of one process need not wait for the leases of its own last run.
+                leases.dismiss(connection, everybody=is_alone)
+                cameras.adopt(connection, addresses, only=is_alone)
+            self._held = held.pop_all()
+        self._ids = {kind: new_id() for kind in kinds}
+        self._workers: dict[str, Worker] = {}
+        self._thread = threading.Thread(target=self._keep_up, name="crew", daemon=True)
+        self.stopping = threading.Event()
+        self.failure: Refusal | None = None
+        """Why it has stopped by itself."""
+        self.outage: str | None = None
+        """Why the latest renewal could not be stored."""
+
+    def __enter__(self) -> Self:
+        cv2.setNumThreads(1)  # Cameras and requests already run side by side.
+        self._renew()
+        self._start()
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stopping.set()
+        self._thread.join(STOP_SECONDS)
+        self._stop()
+        if not self.outage:  # So that the others take over at once.
+            with suppress(*OUTAGES), self.context.database.write() as connection:
+                for id in self._ids.values():
+                    leases.release(connection, id)
+        self._held.close()
+
+    def _start(self) -> None:
+        context, workers = self.context, dict[str, Worker]()
+        if "capture" in self._ids:
+            workers["capture"] = CaptureWorker(context, self._ids["capture"])
+        if "match" in self._ids:
+            workers |= {"match": MatchWorker(context), "housekeeping": Housekeeper(context)}
+        if "learn" in self._ids:
+            workers["learn"] = LearnWorker(context, self._ids["learn"])
+        self._workers = workers
+        threading.Thread(target=self._load_kernels, args=(context,), name="kernels", daemon=True).start()
+        for worker in workers.values():
+            worker.thread.start()
+
+    def _stop(self) -> None:
+        for worker in self._workers.values():
+            worker.stopping.set()
+        for worker in self._workers.values():
+            worker.thread.join(STOP_SECONDS)
+
+    def _load_kernels(self, context: Context) -> None:
+        if self._ids.keys() != {"capture"}:
+            (kernels if context.choice.learner == "amcs" else svm_kernels).warm_up()
+        context.kernels_ready.set()
+        log.info("Ready.")
+
+    def _keep_up(self) -> None:
+        while not self.stopping.wait(leases.RENEW_EVERY):
+            try:
+                if (choice := self._renew()) != self.context.choice:
+                    log.info("Following the change to %s and %s.", choice.front_end, choice.learner)
+                    self._stop()
+                    self.context = self.context.following(choice)
+                    self._start()
+            except Refusal as refusal:
+                self.failure = refusal
+                self.stopping.set()
+            except Exception as error:
+                if self.outage != cause_of(error):
+                    log.error("Storage failed: %s.", cause_of(error), exc_info=not isinstance(error, OUTAGES))
+                self.outage = cause_of(error)
+            else:
+                self.outage = None
+
+    def _renew(self) -> choices.Choice:
+        with self.context.database.write(min(self._ids.values())) as connection:
+            for kind, id in self._ids.items():
+                leases.renew(
+                    connection, id, kind, self._workers[kind].progress() if kind in self._workers else Progress()
+                )
+            return choices.get(connection)

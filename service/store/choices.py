@@ -1,0 +1,29 @@
+"""The front end and the learner that every process of a service uses."""
+
+from typing import NamedTuple
+
+from sqlalchemy import Connection, select, update
+
+from facelearn.service.store import snapshots
+from facelearn.service.store.schema import gallery
+
+
+class Choice(NamedTuple):
+    front_end: str
+    projection: bytes | None
+    learner: str
+
+
+def get(connection: Connection) -> Choice:
+    return Choice(*connection.execute(select(gallery.c.front_end, gallery.c.projection, gallery.c.learner)).one())
+
+
+def put(connection: Connection, choice: Choice) -> None:
+    """It deposes the learn worker, which would go on rebuilding the gallery for the old choice."""
+    if choice == get(connection):
+        return
+    if choice.learner != snapshots.learner(connection):
+        snapshots.erase(connection, "serving")
+        snapshots.erase(connection, "swarm")
+    connection.execute(update(gallery).values(**choice._asdict(), leader=None, token=gallery.c.token + 1))
+    snapshots.raise_revision(connection)

@@ -1,0 +1,69 @@
+"""Which workers live, and which of them leads the learning. A worker holds its work for as long as it is heard from."""
+
+import os
+import socket
+import time
+from dataclasses import asdict, dataclass
+from typing import Literal
+
+from sqlalchemy import Connection, delete, func, insert, select, update
+
+from facelearn.service.store.pages import Record
+from facelearn.service.store.schema import gallery, workers
+
+Kind = Literal["api", "capture", "match", "learn"]
+
+RENEW_EVERY = 2.0
+LEASE = 8.0
+
+
+@dataclass(frozen=True)
+class Progress:
+    lag: float = 0.0
+    """Seconds by which its latest work was behind."""
+    handled: int = 0
+
+
+def now(connection: Connection) -> float:
+    """By the database's clock, which all machines share."""
+    if connection.dialect.name == "sqlite":
+        return time.time()
+    return float(connection.execute(select(func.extract("epoch", func.clock_timestamp()))).scalar_one())
+
+
+def renew(connection: Connection, id: str, kind: Kind, progress: Progress) -> None:
+    values = {**asdict(progress), "heard_at": now(connection)}
+    if not connection.execute(update(workers).where(workers.c.id == id).values(values)).rowcount:
+        connection.execute(
+            insert(workers).values(id=id, kind=kind, host=socket.gethostname(), pid=os.getpid(), **values)
+        )
+
+
+def release(connection: Connection, id: str) -> None:
+    connection.execute(delete(workers).where(workers.c.id == id))
+
+
+def dismiss(connection: Connection, *, everybody: bool = False) -> None:
+    """Remove the workers whose lease has run out. One that was only paused returns with its next renewal."""
+    connection.execute(delete(workers).where(workers.c.heard_at < now(connection) + (LEASE if everybody else -LEASE)))
+
+
+def living(connection: Connection, kind: Kind | None = None) -> list[Record]:
+    query = select(workers).where(workers.c.heard_at >= now(connection) - LEASE).order_by(workers.c.kind, workers.c.id)
+    return [worker for worker in connection.execute(query) if kind in (None, worker.kind)]
+
+
+def leader(connection: Connection) -> str | None:
+    """The learn worker that may write, if it lives."""
+    id = connection.scalar(select(gallery.c.leader))
+    return id if any(worker.id == id for worker in living(connection, "learn")) else None
+
+
+def lead(connection: Connection, id: str) -> int:
+    """Returns the new fencing token. Whoever holds an older one may write no more."""
+    connection.execute(update(gallery).values(leader=id, token=gallery.c.token + 1))
+    return token(connection)
+
+
+def token(connection: Connection) -> int:
+    return int(connection.execute(select(gallery.c.token)).scalar_one())

@@ -1,0 +1,30 @@
+"""Ends visits and keeps the history within its limits, beside a match worker so that it never holds one up."""
+
+import time
+
+from facelearn.service.context import Context
+from facelearn.service.store import leases, retention, visits
+from facelearn.service.workers.worker import IDLE_SECONDS, Worker
+
+RETENTION_EVERY = 20.0
+
+
+class Housekeeper(Worker):
+    def __init__(self, context: Context) -> None:
+        super().__init__(context, "housekeeping")
+        self._retained_at = -float("inf")
+
+    def step(self) -> None:
+        database, settings = self.context.database, self.context.settings
+        before = time.time() - settings.visit_gap
+        with database.read() as connection:
+            silent = visits.silent(connection, before)
+        if silent:
+            with database.write() as connection:
+                visits.end(connection, visits.silent(connection, before))
+        if time.monotonic() - self._retained_at >= RETENTION_EVERY:
+            self._retained_at = time.monotonic()
+            retention.enforce(database, settings, time.time())
+            with database.write() as connection:
+                leases.dismiss(connection)
+        self.stopping.wait(IDLE_SECONDS)
