@@ -213,7 +213,7 @@ recognitions = Table(
     Index("recognitions_by_both", "label", "camera_id", "first_seen", "id"),
     Index("recognitions_named", "first_seen", "id", sqlite_where=NAMED, postgresql_where=NAMED),
     Index("recognitions_named_by_camera", "camera_id", "first_seen", "id", sqlite_where=NAMED, postgresql_where=NAMED),
-    Index("recognitions_long", "is_long", "last_seen"),
+    Index("recognitions_long", "is_long", "last_seen", "first_seen"),
     Index("recognitions_by_end", "ended", "last_seen"),
 )
 

@@ -108,7 +108,7 @@ def upgrade() -> None:
     named: dict[str, Any] = dict.fromkeys(("sqlite_where", "postgresql_where"), text("label IS NOT NULL"))
     op.create_index("recognitions_named", "recognitions", ["first_seen", "id"], **named)
     op.create_index("recognitions_named_by_camera", "recognitions", ["camera_id", "first_seen", "id"], **named)
-    op.create_index("recognitions_long", "recognitions", ["is_long", "last_seen"])
+    op.create_index("recognitions_long", "recognitions", ["is_long", "last_seen", "first_seen"])
     op.create_index("recognitions_by_end", "recognitions", ["ended", "last_seen"])
     op.create_index("tracks_by_recognition", "tracks", ["recognition_id"])
     op.create_index("crops_by_recognition", "crops", ["recognition_id"])
