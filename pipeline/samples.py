@@ -107,7 +107,7 @@ class Collector:
         self._front_end = front_end
         self._zones = zones
         self._min_face = min_face
-        self._follower = Follower(front_end, min_face=min_face, every_frame=True)
+        self._follower = Follower(front_end, min_face=min_face)
         self._by_track: dict[Track, _Subject] = {}
         self.frames = 0
 

@@ -17,7 +17,7 @@ from av.container import InputContainer
 from facelearn.pipeline.addresses import Address
 from facelearn.pipeline.connections import TIMEOUT, connect, explain, is_picture, packets
 from facelearn.pipeline.faces import Image
-from facelearn.pipeline.frames import FrameConverter
+from facelearn.pipeline.frames import FrameConverter, Picture
 
 Status = Literal["connecting", "online", "offline"]
 
@@ -28,9 +28,13 @@ SILENCE = 2 * TIMEOUT
 
 
 class Frame(NamedTuple):
-    image: Image
+    picture: Picture
     time: float
     """When it arrived, in seconds since the epoch."""
+
+    @property
+    def image(self) -> Image:
+        return self.picture.image
 
 
 @dataclass
@@ -91,8 +95,8 @@ class Source:
             if newest is not None:
                 stream.decoded = True
                 self._due = max(self._due + self._period, time.monotonic() + self._period / 2)
-                image = self._convert(newest[1], stream.container_aspect or stream.decoder.sample_aspect_ratio)
-                return Frame(image, time.time() - (time.monotonic() - newest[0]))
+                aspect = stream.container_aspect or stream.decoder.sample_aspect_ratio
+                return Frame(self._convert.picture(newest[1], aspect), time.time() - (time.monotonic() - newest[0]))
         self._due = time.monotonic()
         return None
 
@@ -105,6 +109,8 @@ class Source:
             return None
         newest, started = None, time.monotonic()
         for arrived, packet in backlog:
+            if stream.decoder.name == "h264":  # In H.265 a frame of another temporal layer may need a skipped one.
+                stream.decoder.skip_frame = "DEFAULT" if packet is backlog[-1][1] else "NONREF"
             try:
                 for frame in stream.decoder.decode(packet):
                     newest = arrived, frame

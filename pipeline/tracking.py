@@ -3,7 +3,7 @@
 import math
 import uuid
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from facelearn.pipeline.faces import Box, Face
@@ -78,13 +78,27 @@ class Tracker:
         self.tracks: list[Track] = []
 
     def update(
-        self, time: float, faces: Sequence[Face], take: Callable[[Face], Shot], is_steady: Callable[[Track], bool]
+        self,
+        time: float,
+        faces: Sequence[Face],
+        take: Callable[[Face], Shot],
+        is_steady: Callable[[Track], bool],
+        followed: Mapping[Track, Box] | None = None,
     ) -> list[Track]:
-        """Assign a frame's faces and return the tracks that got a new shot. `take` is called only where needed."""
+        """Assign a frame's faces and return the tracks that got a new shot. `take` is called only where needed.
+
+        `followed` are tracks that were found without the detector. None of the faces is theirs.
+        """
+        followed = followed or {}
         steady = [track for track in self.tracks if is_steady(track)]
         for track in self.tracks:
             track.unbroken = track.unbroken and track in steady
-        near = [[track for track in self.tracks if track.reaches(face.box, time)] for face in faces]
+        for track, box in followed.items():
+            track.box, track.last_seen = box, time
+        near = [
+            [track for track in self.tracks if track not in followed and track.reaches(face.box, time)]
+            for face in faces
+        ]
         shots: dict[int, Shot] = {}
         for index, (face, tracks) in enumerate(zip(faces, near, strict=True)):
             beyond_doubt = len(tracks) == 1 and sum(tracks[0] in others for others in near) == 1
@@ -124,5 +138,9 @@ class Tracker:
         return ended
 
     @property
+    def newest_first(self) -> list[Track]:
+        return sorted(self.tracks, key=lambda track: -track.last_seen)
+
+    @property
     def boxes(self) -> list[Box]:
-        return [track.box for track in sorted(self.tracks, key=lambda track: -track.last_seen)]
+        return [track.box for track in self.newest_first]

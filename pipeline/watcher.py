@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from facelearn.pipeline.faces import Box, Image, Vectors
-from facelearn.pipeline.follower import Follower
+from facelearn.pipeline.frames import Picture
 from facelearn.pipeline.frontends import FrontEnd
+from facelearn.pipeline.live_follower import LiveFollower
 from facelearn.pipeline.quality import USABLE
 from facelearn.pipeline.shots import Crop
 from facelearn.pipeline.tracking import CONFIRMED, Track
@@ -33,14 +34,20 @@ class Sighting:
 
 class Watcher:
     def __init__(self, front_end: FrontEnd, *, min_face: int) -> None:
-        self._follower = Follower(front_end, min_face=min_face)
+        self._follower = LiveFollower(front_end, min_face=min_face)
         self._tracker = self._follower.tracker
         self._reported_at = 0.0
+        self._zones: Sequence[Zone] = ()
 
-    def see(self, image: Image, time: float, zones: Sequence[Zone] = ()) -> list[Sighting]:
-        """The tracks that have ended, and the others if this frame added evidence or a second has passed."""
+    def see(self, image: Image | Picture, time: float, zones: Sequence[Zone] = ()) -> list[Sighting]:
+        """The tracks that have ended, and the others if this frame bettered their evidence or a second has passed."""
         ended = self._tracker.expire(time)
-        if is_due := self._follower.follow(image, time, zones) or time - self._reported_at >= REPORT_EVERY:
+        if tuple(zones) != self._zones:
+            self._zones = tuple(zones)
+            self._follower.changes.forget()
+        changed = self._follower.follow(image if isinstance(image, Picture) else Picture.of(image), time, zones)
+        is_news = any(track.latest[-1] in track.best for track in changed)
+        if is_due := is_news or time - self._reported_at >= REPORT_EVERY:
             self._reported_at = time
         return _sightings(ended, ended=True) + _sightings(self._tracker.tracks if is_due else [], ended=False)
 
@@ -49,7 +56,9 @@ class Watcher:
         return _sightings(self._tracker.expire(time), ended=True)
 
     def end(self, begun_before: float) -> list[Sighting]:
-        return _sightings(self._tracker.remove(lambda track: track.first_seen < begun_before), ended=True)
+        if ended := self._tracker.remove(lambda track: track.first_seen < begun_before):
+            self._follower.changes.forget()  # Their faces may still be there, and may not move.
+        return _sightings(ended, ended=True)
 
 
 def _sightings(tracks: Sequence[Track], *, ended: bool) -> list[Sighting]:

@@ -94,7 +94,7 @@ class Reader:
         """The watcher describes only some frames, so a second follower beside it supplies the figures per frame."""
         shared = _SharedWork(self.front_end)
         watcher = Watcher(cast(FrontEnd, shared), min_face=self.min_face)
-        follower = Follower(cast(FrontEnd, shared), min_face=self.min_face, every_frame=True)
+        follower = Follower(cast(FrontEnd, shared), min_face=self.min_face)
         frames: list[Vectors | None] = []
         sightings: list[Sighting] = []
         own, crowded = set(), False

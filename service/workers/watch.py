@@ -49,7 +49,7 @@ class Watch(Worker):
         if frame is None:
             self._send(self._watcher.wait(time.time()))
         else:
-            self._send(self._watcher.see(frame.image, frame.time, self.zones))
+            self._send(self._watcher.see(frame.picture, frame.time, self.zones))
             self._analysed.append(time.monotonic())
         self._accept_recordings()
         self._recordings = [recording for recording in self._recordings if recording.goes_on(frame, error)]

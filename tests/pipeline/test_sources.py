@@ -3,6 +3,7 @@ import time
 from contextlib import closing
 from fractions import Fraction
 
+import av
 import cv2
 import numpy as np
 import pytest
@@ -71,3 +72,27 @@ def test_closing_ends_the_reader():
         source.close()
         until(lambda: set(threading.enumerate()) <= before)
         assert source.read(1) is None
+
+
+@pytest.mark.parametrize("options", [{}, {"rotation": 90}, {"pixel_aspect": Fraction(2)}])
+def test_the_brightness_has_the_shape_and_the_content_of_the_picture(tmp_path, options):
+    (tmp_path / "clip.mp4").write_bytes(clip([frames("hopper")[0][:, :602]] * 10, **options))
+    with closing(Source(Address(str(tmp_path / "clip.mp4")), fps=10)) as source:
+        frame = until(lambda: source.read(1))
+    assert frame.picture.luma.shape == frame.image.shape[:2]
+    assert np.corrcoef(frame.picture.luma.ravel(), frame.image[..., 1].ravel())[0, 1] > 0.95
+
+
+def test_skipping_b_frames_spoils_no_other(tmp_path):
+    with av.open(tmp_path / "clip.mp4", "w") as container:
+        stream = container.add_stream("libx264", 25, {"x264-params": "bframes=3:b-adapt=0:scenecut=0"})
+        stream.width, stream.height = 160, 120
+        for image in frames("hopper"):
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(cv2.resize(image, (160, 120)), "bgr24")))
+        container.mux(stream.encode(None))
+    with av.open(tmp_path / "clip.mp4") as container:
+        whole = {frame.to_ndarray()[:120].tobytes() for frame in container.decode(video=0)}
+    with closing(Source(Address(str(tmp_path / "clip.mp4")), fps=10)) as source:
+        read = {until(lambda: source.read(1)).picture.luma.tobytes() for _ in range(10)}
+    assert len(read) > 5
+    assert read <= whole

@@ -1,0 +1,131 @@
+"""Decides when and where to search for new faces, from what has changed since the last search."""
+
+import math
+from collections.abc import Sequence
+from itertools import chain
+from typing import cast
+
+import cv2
+import numpy as np
+
+from facelearn.pipeline.faces import Box, Image
+
+CELL = 8
+CHANGE = 10
+"""Gray levels by which a cell's mean has to change; sensor and compression noise stay below it."""
+SEARCH_EVERY = 0.3
+AGAIN_EVERY = 4.0
+"""Seconds. Searching again finds a face that the detector missed and that has not moved since."""
+STILL_EVERY = 30.0
+"""On a camera, only what has changed is searched again that soon, and the rest after this many seconds."""
+BODY_EVERY = 2.0
+"""Seconds between searches of a tracked person's body. Another face has to come into that space from outside it."""
+MOST_PARTS = 8
+"""More separate changes than this, such as rain or leaves, are searched as one."""
+
+
+class Changes:
+    """In a clip."""
+
+    def __init__(self, *, min_face: int) -> None:
+        self._min_face = min_face
+        self._searched: Image | None = None
+        self._searched_at = self._whole_at = -math.inf
+
+    def regions(self, image: Image, time: float) -> list[Box]:
+        if time - self._searched_at < SEARCH_EVERY:
+            return []
+        cells, before = _cells(image[::2, ::2, 1], image), self._searched
+        if before is None or before.shape != cells.shape or time - self._whole_at >= AGAIN_EVERY:
+            self._whole_at, region = time, _whole(image)
+        elif (changed := _bounds(_differing(cells, before))).area:
+            region = _padded(changed, self._min_face)
+        else:
+            return []
+        self._searched, self._searched_at = cells, time
+        return [region]
+
+
+class LiveChanges:
+    """On a camera, which mostly shows nothing new."""
+
+    def __init__(self, *, min_face: int) -> None:
+        self._min_face = min_face
+        self._searched: Image = np.zeros((0, 0), np.uint8)
+        self._stirred: Image = np.zeros((0, 0), np.uint8)
+        """The cells that have changed since they were last searched again."""
+        self._searched_at = self._bodies_at = self._again_at = self._whole_at = -math.inf
+
+    def forget(self) -> None:
+        """Has the next search take the whole frame."""
+        self._searched = np.zeros((0, 0), np.uint8)
+
+    def regions(self, luma: Image, time: float, faces: Sequence[Box]) -> list[Box]:
+        if time - self._searched_at < SEARCH_EVERY:
+            return []
+        # Sixteen of its pixels stand for a cell, which halves the cost of the mean.
+        size = 2 * max(luma.shape[1] // CELL, 1), 2 * max(luma.shape[0] // CELL, 1)
+        cells = _cells(cast(Image, cv2.resize(luma, size, interpolation=cv2.INTER_LINEAR)), luma)
+        is_new = cells.shape != self._searched.shape
+        if is_new or time - self._whole_at >= STILL_EVERY:
+            self._stirred = np.ones_like(cells) if is_new else self._stirred | _differing(cells, self._searched)
+            self._searched = cells
+            self._searched_at = self._bodies_at = self._again_at = self._whole_at = time
+            return [_whole(luma)]
+
+        due = _differing(cells, self._searched)
+        with_bodies = not faces or time - self._bodies_at >= BODY_EVERY
+        for part in () if with_bodies else chain(*map(_person, faces)):
+            due[part.scaled(1 / CELL).within(cells).slices] = 0
+        np.copyto(self._searched, cells, where=due.astype(bool))
+        if with_bodies and time - self._again_at >= AGAIN_EVERY:
+            due, self._stirred, self._again_at = due | self._stirred, due, time
+        else:
+            self._stirred |= due
+        if not due.any():
+            return []
+        self._searched_at, self._bodies_at = time, time if with_bodies else self._bodies_at
+        return self._around(due, luma)
+
+    def _around(self, due: Image, luma: Image) -> list[Box]:
+        together, *apart = (
+            _padded(part, self._min_face, most=2 * self._min_face).within(luma)
+            for part in (_bounds(due), *_parts(due, gap=self._min_face))
+        )
+        return apart if len(apart) <= MOST_PARTS and sum(part.area for part in apart) < together.area else [together]
+
+
+def _cells(sampled: Image, image: Image) -> Image:
+    size = max(image.shape[1] // CELL, 1), max(image.shape[0] // CELL, 1)
+    return cast(Image, cv2.resize(sampled, size, interpolation=cv2.INTER_AREA))
+
+
+def _differing(cells: Image, before: Image) -> Image:
+    return (cv2.absdiff(cells, before) > CHANGE).astype(np.uint8)
+
+
+def _bounds(differing: Image) -> Box:
+    return Box(*cv2.boundingRect(differing)).scaled(CELL)
+
+
+def _parts(differing: Image, *, gap: int) -> list[Box]:
+    """Around each group of changed cells. Cells that are less than the gap apart belong together."""
+    joined = cv2.dilate(differing, np.ones((gap // CELL | 1,) * 2, np.uint8))
+    outlines, _ = cv2.findContours(joined, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
+    groups = (Box(*cv2.boundingRect(outline)) for outline in outlines)
+    return [_bounds(differing[group.slices]).moved(group.x * CELL, group.y * CELL) for group in groups]
+
+
+def _whole(image: Image) -> Box:
+    return Box(0, 0, image.shape[1], image.shape[0])
+
+
+def _padded(changed: Box, min_face: int, *, most: float = math.inf) -> Box:
+    """What moved may be only a part of a face, such as a hand that has left it."""
+    pad = max(min_face, int(min(changed.width // 2, changed.height // 2, most)))
+    return Box(changed.x - pad, changed.y - pad, changed.width + 2 * pad, changed.height + 2 * pad)
+
+
+def _person(face: Box) -> tuple[Box, Box]:
+    """The head, and the body as far as the elbows reach. Someone who looks over a shoulder is in neither."""
+    return face.grown(0.5), Box(face.x - 2 * face.width, face.y + face.height, 5 * face.width, 7 * face.height)
