@@ -54,7 +54,7 @@ class Watch(Worker):
         if frame is None:
             self._send(self._watcher.wait(time.time()))
         else:
-            self._send(self._watcher.see(frame.image, frame.time, self.zones))
+            self._send(self._watcher.see(frame.picture, frame.time, self.zones))
             self._analysed.append(time.monotonic())
             self.frames += 1
         self.lag = time.time() - frame.time if frame else 0
