@@ -98,6 +98,14 @@ class Evolution:
         self.ensemble = self.ensemble.copy()
         self.ensemble.forget(label)
 
+    def describe_archive(self) -> list[dict[str, Any]]:
+        """Each network's size and error, and whether the ensemble has it, before it learned the held-out rows."""
+        chosen = {(member.lineage, member.hyperparameters) for member in self.ensemble.members}
+        return [
+            {"nodes": each.size, "error": error(each), "chosen": (each.lineage, each.hyperparameters) in chosen}
+            for each in self.archive
+        ]
+
     def to_arrays(self) -> dict[str, NDArray[Any]]:
         """All that has been learned, and the random state. The settings are not included."""
         kept = [*(best for bests in self._bests for best in bests), *self.archive]

@@ -16,6 +16,7 @@ from facelearn.pipeline.zones import Zone
 
 CROPS = 4
 REPORT_EVERY = 1.0
+BLINK = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,12 +37,12 @@ class Watcher:
     def __init__(self, front_end: FrontEnd, *, min_face: int) -> None:
         self._follower = LiveFollower(front_end, min_face=min_face)
         self._tracker = self._follower.tracker
-        self._reported_at = 0.0
+        self._reported_at = self._seen_at = 0.0
         self._zones: Sequence[Zone] = ()
 
     def see(self, image: Image | Picture, time: float, zones: Sequence[Zone] = ()) -> list[Sighting]:
         """The tracks that have ended, and the others if this frame bettered their evidence or a second has passed."""
-        ended = self._tracker.expire(time)
+        ended, self._seen_at = self._tracker.expire(time), time
         if tuple(zones) != self._zones:
             self._zones = tuple(zones)
             self._follower.changes.forget()
@@ -50,6 +51,11 @@ class Watcher:
         if is_due := is_news or time - self._reported_at >= REPORT_EVERY:
             self._reported_at = time
         return _sightings(ended, ended=True) + _sightings(self._tracker.tracks if is_due else [], ended=False)
+
+    @property
+    def boxes(self) -> dict[str, Box]:
+        """Of the faces in view, by the id of their track."""
+        return {track.id: track.box for track in self._tracker.tracks if track.last_seen >= self._seen_at - BLINK}
 
     def wait(self, time: float) -> list[Sighting]:
         """The tracks that end because no frame has come."""

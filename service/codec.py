@@ -13,10 +13,11 @@ from facelearn.pipeline.rejections import Reason, Rejected
 from facelearn.pipeline.samples import Samples
 from facelearn.pipeline.shots import Crop, Shot
 from facelearn.pipeline.watcher import Sighting
-from facelearn.service.messages import CameraFailure, Faces, RecordingRequest
+from facelearn.service.messages import CameraFailure, Faces, Preview, PreviewRequest, RecordingRequest
 
 _MAKERS: dict[str, Callable[..., object]] = {
-    **{kind.__name__: kind for kind in (Box, CameraFailure, Crop, Faces, RecordingRequest, Samples, Shot, Sighting)},
+    **{kind.__name__: kind for kind in (CameraFailure, Faces, Preview, PreviewRequest, RecordingRequest)},
+    **{kind.__name__: kind for kind in (Box, Crop, Samples, Shot, Sighting)},
     "bytes": lambda data: b64decode(data),
     "array": lambda data, shape: np.frombuffer(data, "<f4").reshape(shape),
     "Rejected": lambda reason, detail, boxes: Rejected(Reason(reason), detail, boxes),

@@ -19,6 +19,7 @@ from facelearn.service.store.database import OUTAGES, cause_of
 from facelearn.service.store.leases import Kind, Progress
 from facelearn.service.store.schema import new_id
 from facelearn.service.workers.capture import CaptureWorker
+from facelearn.service.workers.delivery import Courier
 from facelearn.service.workers.housekeeping import Housekeeper
 from facelearn.service.workers.learn import LearnWorker
 from facelearn.service.workers.match import MatchWorker
@@ -79,7 +80,11 @@ class Crew:
         if "capture" in self._ids:
             workers["capture"] = CaptureWorker(context, self._ids["capture"])
         if "match" in self._ids:
-            workers |= {"match": MatchWorker(context), "housekeeping": Housekeeper(context)}
+            workers |= {
+                "match": MatchWorker(context),
+                "housekeeping": Housekeeper(context),
+                "webhooks": Courier(context),
+            }
         if "learn" in self._ids:
             workers["learn"] = LearnWorker(context, self._ids["learn"])
         self._workers = workers

@@ -3,6 +3,7 @@
 import time
 from dataclasses import dataclass, field
 
+from facelearn.pipeline.faces import Box
 from facelearn.pipeline.rejections import Rejected
 from facelearn.pipeline.samples import Samples
 from facelearn.pipeline.watcher import Sighting
@@ -30,6 +31,22 @@ class RecordingRequest:
 
 
 @dataclass(frozen=True)
+class PreviewRequest:
+    id: str
+    width: int
+    expires: float
+
+
+@dataclass(frozen=True)
+class Preview:
+    jpeg: bytes
+    width: int
+    height: int
+    track_ids: list[str]
+    boxes: list[Box]
+
+
+@dataclass(frozen=True)
 class CameraFailure:
     detail: str
 
@@ -39,8 +56,12 @@ GALLERY_CHANGED = Channel[bool]("gallery-changed")
 CAMERAS_CHANGED = Channel[bool]("cameras-changed")
 
 
-def recording_requests(camera_id: str) -> Channel[RecordingRequest]:
-    return Channel(f"record:{camera_id}", capacity=64)
+def requests(camera_id: str) -> Channel[RecordingRequest | PreviewRequest]:
+    return Channel(f"camera:{camera_id}", capacity=256)
+
+
+def preview_reply(request_id: str) -> Channel[Preview]:
+    return Channel(f"picture:{request_id}")
 
 
 def recording_reply(request_id: str) -> Channel[Samples | Rejected | CameraFailure]:

@@ -9,7 +9,7 @@ from facelearn.pipeline.rejections import Reason, Rejected
 from facelearn.pipeline.samples import Samples, from_file
 from facelearn.pipeline.shots import Shot
 from facelearn.service.context import Context
-from facelearn.service.messages import CameraFailure, RecordingRequest, recording_reply, recording_requests
+from facelearn.service.messages import CameraFailure, RecordingRequest, recording_reply, requests
 from facelearn.service.refusals import Conflict, Refusal, Unavailable
 from facelearn.service.store import cameras, leases, recognitions
 from facelearn.service.store.samples import Origin
@@ -46,7 +46,7 @@ def from_camera(context: Context, camera_id: str, seconds: float) -> Offer:
         if not leases.living(connection, "capture"):
             raise Unavailable("No capture worker is watching this camera.")
     request = RecordingRequest(new_id(), context.front_end.space.id, seconds, time.time() + CONNECT_SECONDS)
-    context.bus.put(recording_requests(camera_id), request)
+    context.bus.put(requests(camera_id), request)
     reply = context.bus.take(recording_reply(request.id), CONNECT_SECONDS + seconds + 5)
     if reply is None:
         raise Unavailable("The camera's capture worker did not answer.")

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from numba import config
 from sqlalchemy import Connection
 
 from facelearn.models.amcs import Evolution
+from facelearn.models.archive import error
 from facelearn.models.arrays import part, prefixed
 from facelearn.models.settings import Settings
 from facelearn.pipeline.frontends import FeatureSpace
@@ -51,6 +52,16 @@ class Swarm:
         if block.any():
             yield from self.evolution.update(space.learner_input(serving.vectors[block]), serving.listing.labels[block])
         self.listing = rows_of(serving.listing, ~serving.listing.held_out)
+
+    def figures(self) -> dict[str, Any]:
+        evolution, labels = self.evolution, self.listing.labels
+        return {
+            "people": len(np.unique(labels)),
+            "samples": len(labels),
+            "nodes": evolution.ensemble.n_nodes,
+            "error": float(np.mean([error(member) for member in evolution.ensemble.members])),
+            "archive": evolution.describe_archive(),
+        }
 
     def challenger(self, basis: Serving) -> Serving:
         """The swarm's ensemble in place of that of the snapshot which it was last updated on."""

@@ -1,6 +1,6 @@
 """Joins tracks into visits: the same person on the same camera, with no long gap, is one recognition."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sqlalchemy import Connection
 
@@ -29,6 +29,7 @@ class VisitLog:
     camera_id: str
     space: FeatureSpace
     gap: float
+    _merged: list[str] = field(default_factory=list)
 
     def record(self, sequence: int, sighting: Sighting, decision: Decision) -> None:
         track = visits.track(self.connection, sighting.track_id)
@@ -51,7 +52,8 @@ class VisitLog:
         if visit_id is not None:
             state = {"sequence": sequence, "label": label, "score": score, "settled": settled, "space": self.space.id}
             visits.put_track(self.connection, visit_id, sighting, **state)
-            visits.sum_up(self.connection, visit_id)
+            visits.sum_up(self.connection, visit_id, self._merged)
+            self._merged.clear()
 
     def _continues_a_stranger(self, track: Record | None, sighting: Sighting) -> bool:
         if track is None:
@@ -99,6 +101,7 @@ class VisitLog:
         for other in same:
             if other.id != kept.id:
                 visits.merge(self.connection, other.id, into=kept.id)
+                self._merged.append(other.id)
         return str(kept.id)
 
     def _recent(self, time: float) -> list[Record]:

@@ -110,11 +110,7 @@ def replicate(gallery: Gallery, job: Job, *, thorough: bool = False) -> Outcome:
     if isinstance(model, Evolution):
         swarm = np.array([(100 * error(each), each.size) for each in model.starts])
         values += [*swarm.mean(axis=0), *swarm.std(axis=0)]
-        chosen = {(member.lineage, member.hyperparameters) for member in model.ensemble.members}
-        outcome.archive = [
-            {"nodes": n.size, "error": 100 * error(n), "chosen": (n.lineage, n.hyperparameters) in chosen}
-            for n in model.archive
-        ]
+        outcome.archive = [each | {"error": 100 * each["error"]} for each in model.describe_archive()]
     outcome.measures = dict(zip(MEASURES, map(float, values), strict=False))
     outcome.measures["vote_error"] = vote_error(answers, test.labels)
     return outcome

@@ -12,8 +12,8 @@ from facelearn.service import offers
 from facelearn.service.api.enrollment_form import EnrollmentForm
 from facelearn.service.api.parameters import Queues, TheContext, read_form
 from facelearn.service.api.problems import documented
-from facelearn.service.api.replies import PersonName
 from facelearn.service.context import Context
+from facelearn.service.documents import PersonName
 from facelearn.service.enrolling import Enrollee, enroll
 from facelearn.service.store import enrollments
 from facelearn.service.store.pages import Record

@@ -6,7 +6,7 @@ from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 
 from facelearn.service.api.parameters import TheContext
-from facelearn.service.api.recognitions import Time
+from facelearn.service.documents import Time
 from facelearn.service.messages import FACES
 from facelearn.service.refusals import Unavailable
 from facelearn.service.store import cameras, enrollments, leases, people

@@ -5,8 +5,8 @@ from pydantic import BaseModel, Field
 
 from facelearn.service.api.parameters import LongPages, TheContext
 from facelearn.service.api.problems import documented
-from facelearn.service.api.replies import Page, PersonName
-from facelearn.service.forgetting import forget_person
+from facelearn.service.api.replies import Page
+from facelearn.service.curating import forget_person, merge_people
 from facelearn.service.names import clean_name
 from facelearn.service.store import people
 from facelearn.service.store.pages import Record
@@ -15,7 +15,9 @@ router = APIRouter(prefix="/v1/people", tags=["people"])
 MISSING = {404: "There is no such person."}
 
 
-class Person(PersonName):
+class Person(BaseModel):
+    id: str
+    name: str
     samples: int = Field(description="How many face crops are stored for them.")
     unusable_samples: int = Field(description="Those of them that another front end stored, and this one cannot use.")
 
@@ -26,6 +28,10 @@ class Person(PersonName):
 
 class PersonChange(BaseModel, extra="forbid"):
     name: str
+
+
+class Merger(BaseModel, extra="forbid"):
+    into: str = Field(description="The id of the person who stays.")
 
 
 @router.get("")
@@ -49,6 +55,13 @@ def rename_person(context: TheContext, id: str, change: PersonChange) -> Person:
     with context.database.write() as connection:
         people.rename(connection, id, name)
         return Person.of(people.get(connection, id, context.front_end.space.id))
+
+
+@router.post("/{id}/merge", responses=documented(MISSING))
+def merge_person(context: TheContext, id: str, merger: Merger) -> Person:
+    """For one person who was enrolled under two names. Their samples and history go to the one who stays."""
+    merge_people(context, id, merger.into)
+    return get_person(context, merger.into)
 
 
 @router.delete("/{id}", status_code=204, responses=documented(MISSING))

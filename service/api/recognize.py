@@ -6,7 +6,7 @@ from starlette.datastructures import UploadFile
 from facelearn.pipeline.faces import Box
 from facelearn.service.api.parameters import TheContext, read_form
 from facelearn.service.api.problems import documented
-from facelearn.service.api.replies import SCORE, PersonName
+from facelearn.service.documents import SCORE, PersonName
 from facelearn.service.recognizing import recognize
 from facelearn.service.refusals import Refusal
 

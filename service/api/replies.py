@@ -1,7 +1,7 @@
 """Shapes that several replies share."""
 
 from collections.abc import Callable
-from typing import Generic, Self, TypeVar
+from typing import Any, Generic, Self, TypeVar
 
 from pydantic import BaseModel, Field
 
@@ -9,7 +9,7 @@ from facelearn.service.store import pages
 
 Item = TypeVar("Item")
 
-SCORE = "From 0 to 1. There is a name exactly when it is 0.5 or more."
+JPEG: dict[int | str, dict[str, Any]] = {200: {"content": {"image/jpeg": {}}}}
 
 
 class Page(BaseModel, Generic[Item]):
@@ -19,8 +19,3 @@ class Page(BaseModel, Generic[Item]):
     @classmethod
     def of(cls, page: pages.Page, shape: Callable[[pages.Record], Item]) -> Self:
         return cls(items=[shape(row) for row in page.items], next_cursor=page.next_cursor)
-
-
-class PersonName(BaseModel):
-    id: str
-    name: str

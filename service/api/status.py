@@ -3,9 +3,10 @@ from pydantic import BaseModel, Field
 
 from facelearn.service.api.parameters import TheContext
 from facelearn.service.api.problems import documented
+from facelearn.service.documents import Time
 from facelearn.service.messages import FACES
 from facelearn.service.refusals import Unavailable
-from facelearn.service.store import samples, snapshots
+from facelearn.service.store import samples, snapshots, updates
 
 open_router = APIRouter(tags=["status"])
 router = APIRouter(tags=["status"])
@@ -36,6 +37,23 @@ class Part(BaseModel, extra="allow"):
     error: float | None = Field(description="On held-out samples; null while there have been none.")
 
 
+class Archived(BaseModel):
+    nodes: int
+    error: float
+    chosen: bool = Field(description="Whether the swarm's ensemble has it.")
+
+
+class Update(BaseModel):
+    """One run of the swarm, and the ensemble that it proposed."""
+
+    created_at: Time
+    people: int
+    samples: int
+    nodes: int
+    error: float = Field(description="Its members' mean, on the fitness set. That grows harder with more people.")
+    took_over: bool
+
+
 class Model(BaseModel):
     front_end: str
     learner: str
@@ -44,6 +62,8 @@ class Model(BaseModel):
     unusable_samples: int = Field(description="Kept from another front end; `/v1/people` shows whose.")
     nodes: int
     members: list[Member | Part]
+    archive: list[Archived] = Field(description="The networks that the latest update chose from.")
+    updates: list[Update] = Field(description="The latest hundred, oldest first.")
 
 
 @open_router.get("/healthz")
@@ -71,6 +91,7 @@ def get_model(context: TheContext) -> Model:
     with context.database.read() as connection:
         edition = context.gallery.current(connection)
         learner = snapshots.learner(connection)
+        history = updates.every(connection, context.front_end.space.id) if learner == "amcs" else []
         unusable = samples.count_unusable(connection, context.front_end.space.id)
     ensemble = edition.serving.ensemble
     members = [(Member if learner == "amcs" else Part)(**member) for member in ensemble.describe()]
@@ -82,4 +103,6 @@ def get_model(context: TheContext) -> Model:
         unusable_samples=unusable,
         nodes=ensemble.n_nodes,
         members=members,
+        archive=history[-1].archive if history else [],
+        updates=[Update(**row._asdict()) for row in history],
     )

@@ -60,7 +60,7 @@ def serve(**options: object) -> None:
         if settings.api_key is None:
             tell(f"The key is in {folder.key_file}.")
             if tell is say and (is_new or sys.stdout.isatty()):  # Not into a log at every start.
-                say(f"Sign in: {server.url}/docs#key={key}")
+                say(f"Sign in: {server.url}/#key={key}")
         _run(server.crew)
 
 

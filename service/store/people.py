@@ -8,7 +8,7 @@ from sqlalchemy import Connection, delete, func, insert, select, update
 from facelearn.service.names import name_key
 from facelearn.service.refusals import Conflict, Missing
 from facelearn.service.store.pages import Page, Paging, Query, Record, fetch_page
-from facelearn.service.store.schema import new_id, people, samples
+from facelearn.service.store.schema import events, new_id, people, recognitions, samples, tracks
 
 
 def _counted(space: str) -> Query:
@@ -51,6 +51,12 @@ def rename(connection: Connection, id: str, name: str) -> None:
     if label_of(connection, name) not in (None, get(connection, id).label):
         raise Conflict(f"Another person already has the name {name!r}.")
     connection.execute(update(people).where(people.c.id == id).values(name=name, name_key=name_key(name)))
+
+
+def hand_over_history(connection: Connection, label: int, to: int) -> None:
+    connection.execute(update(recognitions).where(recognitions.c.label == label).values(label=to, announced=to))
+    for table in (tracks, events):
+        connection.execute(update(table).where(table.c.label == label).values(label=to))
 
 
 def remove(connection: Connection, id: str) -> int:

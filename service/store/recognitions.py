@@ -6,8 +6,9 @@ from sqlalchemy import Connection, select, update
 
 from facelearn.pipeline.shots import Crop
 from facelearn.service.refusals import Gone, Missing
+from facelearn.service.store import events
 from facelearn.service.store.pages import Page, Paging, Record, fetch_page
-from facelearn.service.store.schema import LONG_VISIT, crops, people, recognitions
+from facelearn.service.store.schema import LONG_VISIT, crops, people, recognitions, tracks
 
 _NAMED = select(recognitions, people.c.id.label("person_id"), people.c.name).outerjoin(people)
 
@@ -53,6 +54,11 @@ def get(connection: Connection, id: str) -> Record:
     raise Missing("recognition", id)
 
 
+def of_track(connection: Connection, track_id: str) -> Record | None:
+    own = select(tracks.c.recognition_id).where(tracks.c.id == track_id).scalar_subquery()
+    return connection.execute(_NAMED.where(recognitions.c.id == own)).first()
+
+
 def best_crops(connection: Connection, id: str) -> list[tuple[Crop, float]]:
     """With their qualities, best first."""
     query = select(crops).where(crops.c.recognition_id == get(connection, id).id).order_by(crops.c.quality.desc())
@@ -62,4 +68,6 @@ def best_crops(connection: Connection, id: str) -> list[tuple[Crop, float]]:
 
 
 def confirm(connection: Connection, id: str, label: int) -> None:
-    connection.execute(update(recognitions).where(recognitions.c.id == id).values(label=label, score=1, confirmed=True))
+    values = {"label": label, "announced": label, "score": 1, "confirmed": True}
+    if connection.execute(update(recognitions).where(recognitions.c.id == id).values(values)).rowcount:
+        events.announce(connection, "corrected", id)

@@ -1,19 +1,28 @@
 """Samples: the truth from which vectors and snapshots are derived."""
 
 import hashlib
+import time
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from sqlalchemy import Connection, func, insert, select, update
+from sqlalchemy import Connection, delete, func, insert, select, update
 
 from facelearn.pipeline.faces import Vectors
 from facelearn.pipeline.shots import Crop, Shot
-from facelearn.service.store.schema import new_id, samples
+from facelearn.service.refusals import Missing
+from facelearn.service.store.pages import Page, Paging, Record, fetch_page
+from facelearn.service.store.schema import new_id, people, samples
 
 Origin = Literal["photo", "clip", "camera", "recognition"]
 BATCH = 500
+
+_DESCRIBED = select(
+    *(column for column in samples.c if column.name not in ("jpeg", "vector")),
+    people.c.id.label("person_id"),
+    people.c.name,
+).join(people)
 
 
 class Listing(NamedTuple):
@@ -37,7 +46,37 @@ def add(
 ) -> None:
     row = {"id": new_id(), "label": label, "enrollment_id": enrollment_id, "origin": origin, "held_out": held_out}
     face = {"digest": digest(shot), "quality": shot.quality, "box": shot.crop.box, "jpeg": shot.crop.jpeg}
-    connection.execute(insert(samples), {**row, **face, "space": space, "vector": shot.vector})
+    connection.execute(
+        insert(samples), {**row, **face, "space": space, "vector": shot.vector, "created_at": time.time()}
+    )
+
+
+def get(connection: Connection, id: str) -> Record:
+    if sample := connection.execute(_DESCRIBED.where(samples.c.id == id)).first():
+        return sample
+    raise Missing("sample", id)
+
+
+def page(connection: Connection, paging: Paging, label: int) -> Page:
+    query = _DESCRIBED.where(samples.c.label == label)
+    return fetch_page(connection, [query], paging, samples.c.created_at, samples.c.id, newest_first=True)
+
+
+def of_person(connection: Connection, label: int) -> list[Record]:
+    return list(connection.execute(_DESCRIBED.where(samples.c.label == label).order_by(samples.c.serial)))
+
+
+def remove(connection: Connection, serials: Sequence[int]) -> None:
+    for serial in serials:
+        connection.execute(delete(samples).where(samples.c.serial == serial))
+
+
+def move(connection: Connection, serials: Sequence[int], label: int, enrollment_id: str) -> None:
+    """Each gets a new serial, so that to every snapshot one person has lost a sample and another has gained one."""
+    for serial in serials:
+        row = connection.execute(delete(samples).where(samples.c.serial == serial).returning(samples)).one()._asdict()
+        del row["serial"]
+        connection.execute(insert(samples), row | {"label": label, "enrollment_id": enrollment_id, "held_out": False})
 
 
 def listing(connection: Connection, space: str) -> Listing:

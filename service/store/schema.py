@@ -88,6 +88,7 @@ gallery = Table(
     # The learn worker that may write, and its fencing token.
     Column("leader", Text),
     required("token", BigInteger),
+    required("last_event", BigInteger),
 )
 
 workers = Table(
@@ -140,6 +141,7 @@ samples = Table(
     required("label", Integer, ForeignKey("people.label", ondelete="CASCADE")),
     required("enrollment_id", Text, ForeignKey("enrollments.id", ondelete="CASCADE")),
     required("origin", Text),
+    required("created_at", Time),
     # Kept from both ensembles until they have been compared on it.
     required("held_out", Boolean),
     required("digest", Text),
@@ -205,6 +207,8 @@ recognitions = Table(
     required("last_seen", Time),
     required("ended", Boolean),
     required("crop_bytes", Integer),
+    # The label that the latest event gave it, with 0 for unknown.
+    Column("announced", Integer),
     # Longer than LONG_VISIT. All others can be found by `last_seen` in the order of `first_seen`.
     Column("is_long", Boolean, Computed(f"last_seen - first_seen > {LONG_VISIT * 10**6}", persisted=True)),
     Index("recognitions_in_order", "first_seen", "id"),
@@ -245,4 +249,77 @@ crops = Table(
     required("box", Rectangle),
     required("jpeg", LargeBinary),
     Index("crops_by_recognition", "recognition_id"),
+)
+
+events = Table(
+    "events",
+    metadata,
+    Column("serial", BigInteger, primary_key=True, autoincrement=False),
+    required("type", Text),
+    required("created_at", Time),
+    required("recognition_id", Text, ForeignKey("recognitions.id", ondelete="CASCADE")),
+    Column("replaces", Text),
+    required("camera_id", Text),
+    Column("label", Integer, ForeignKey("people.label", ondelete="CASCADE")),
+    required("score", Float),
+    required("first_seen", Time),
+    required("last_seen", Time),
+    required("ended", Boolean),
+    Index("events_by_recognition", "recognition_id"),
+    Index("events_by_label", "label"),
+    Index("events_by_time", "created_at"),
+)
+
+webhooks = Table(
+    "webhooks",
+    metadata,
+    Column("id", Text, primary_key=True),
+    required("url", Text),
+    required("secret", Text),
+    Column("error", Text),
+    required("created_at", Time),
+)
+
+deliveries = Table(
+    "deliveries",
+    metadata,
+    Column("webhook_id", Text, ForeignKey("webhooks.id", ondelete="CASCADE"), primary_key=True),
+    Column("serial", BigInteger, ForeignKey("events.serial", ondelete="CASCADE"), primary_key=True),
+    required("attempts", Integer),
+    required("due_at", Time),
+    Index("deliveries_by_event", "serial"),
+    Index("deliveries_by_time", "due_at"),
+)
+
+keys = Table(
+    "keys",
+    metadata,
+    Column("id", Text, primary_key=True),
+    required("name", Text),
+    required("role", Text),
+    required("digest", Text),
+    required("created_at", Time),
+)
+
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("key_id", Text, ForeignKey("keys.id", ondelete="CASCADE")),
+    required("expires_at", Time),
+)
+
+# Figures only: nothing in it says who was learned.
+updates = Table(
+    "updates",
+    metadata,
+    Column("serial", Integer, primary_key=True),
+    required("created_at", Time),
+    required("space", Text),
+    required("people", Integer),
+    required("samples", Integer),
+    required("nodes", Integer),
+    required("error", Float),
+    required("took_over", Boolean),
+    required("archive", JSON),
 )

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, delete, func, insert, select, update
 
 from facelearn.pipeline.watcher import CROPS, Sighting
+from facelearn.service.store import events
 from facelearn.service.store.pages import Record
 from facelearn.service.store.schema import crops, new_id, recognitions, tracks
 
@@ -70,7 +71,8 @@ def take_out(connection: Connection, track: Record) -> None:
     sum_up(connection, track.recognition_id)
 
 
-def sum_up(connection: Connection, id: str) -> None:
+def sum_up(connection: Connection, id: str, replaced: Sequence[str] = ()) -> None:
+    """And announce it if it is new, has another name, goes on after all, or has taken the place of others."""
     visit, parts = get(connection, id), tracks_of(connection, id)
     own = crops.c.recognition_id == id
     best = select(crops.c.serial).where(own).order_by(crops.c.quality.desc()).limit(CROPS)
@@ -83,19 +85,26 @@ def sum_up(connection: Connection, id: str) -> None:
             first_seen=min(part.first_seen for part in parts),
             last_seen=max(part.last_seen for part in parts),
             ended=False,
+            announced=visit.label or 0,
             crop_bytes=select(func.coalesce(func.sum(func.length(crops.c.jpeg)), 0)).where(own).scalar_subquery(),
         )
     )
+    is_news = visit.announced != (visit.label or 0) or visit.ended
+    others: Sequence[str | None] = replaced
+    for other in others or [None] * is_news:
+        events.announce(connection, "unknown" if visit.label is None else "recognized", id, replaces=other)
 
 
 def silent(connection: Connection, before: float) -> list[str]:
     """The visits that are due to end, as many as one transaction should take."""
     due = select(recognitions.c.id).where(~recognitions.c.ended, recognitions.c.last_seen < before)
-    return list(connection.scalars(due.limit(1000)))
+    return list(connection.scalars(due.limit(100)))
 
 
 def end(connection: Connection, ids: Sequence[str]) -> None:
     connection.execute(update(recognitions).where(recognitions.c.id.in_(ids)).values(ended=True))
+    for id in ids:
+        events.announce(connection, "ended", id)
 
 
 def _best_score(parts: Sequence[Record], label: int | None) -> float:

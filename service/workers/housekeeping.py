@@ -3,7 +3,7 @@
 import time
 
 from facelearn.service.context import Context
-from facelearn.service.store import leases, retention, visits
+from facelearn.service.store import events, leases, retention, visits
 from facelearn.service.workers.worker import IDLE_SECONDS, Worker
 
 RETENTION_EVERY = 20.0
@@ -27,4 +27,5 @@ class Housekeeper(Worker):
             retention.enforce(database, settings, time.time())
             with database.write() as connection:
                 leases.dismiss(connection)
+                events.expire(connection, time.time())
         self.stopping.wait(IDLE_SECONDS)

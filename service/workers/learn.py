@@ -13,7 +13,7 @@ from facelearn.service.context import Context
 from facelearn.service.messages import GALLERY_CHANGED
 from facelearn.service.rebuilding import describe_again
 from facelearn.service.serving import Serving
-from facelearn.service.store import choices, enrollments, leases, samples, snapshots
+from facelearn.service.store import choices, enrollments, leases, samples, snapshots, updates
 from facelearn.service.store.database import OUTAGES
 from facelearn.service.store.enrollments import Status
 from facelearn.service.store.leases import Progress
@@ -176,6 +176,9 @@ class LearnWorker(Worker):
             challenger = swarm.challenger(run.basis).caught_up(connection, self._space)
         takes_over = may_take_over(challenger, holder, self._space)
         self._end(run.enrollment_ids, challenger if takes_over else holder, Status.OPTIMIZED)
+        if swarm.evolution.ensemble.members:
+            with self._write() as connection:
+                updates.add(connection, space=self._space.id, took_over=takes_over, **swarm.figures())
         if takes_over:
             log.info("The swarm's ensemble serves now, with %d nodes.", self._serving.ensemble.n_nodes)
 

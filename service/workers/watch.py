@@ -6,19 +6,23 @@ from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
 
+import cv2
+
 from facelearn.pipeline.addresses import Address
-from facelearn.pipeline.sources import Source
+from facelearn.pipeline.frontends.patches import resized
+from facelearn.pipeline.sources import Frame, Source
 from facelearn.pipeline.watcher import Sighting, Watcher
 from facelearn.pipeline.zones import Zone
 from facelearn.service.context import Context
-from facelearn.service.messages import FACES, Faces, recording_requests
+from facelearn.service.messages import FACES, Faces, Preview, PreviewRequest, preview_reply, requests
 from facelearn.service.refusals import Unavailable
 from facelearn.service.store.cameras import Health
 from facelearn.service.workers.recording import Recording
 from facelearn.service.workers.worker import Worker
 
 RATE_SECONDS = 5.0
-ASK_EVERY = 0.3
+ASK_EVERY, WATCHED_SECONDS = 0.3, 2.0
+"""How often the bus is asked for requests; and for how long after a preview it is asked at every frame."""
 
 
 class Watch(Worker):
@@ -33,7 +37,8 @@ class Watch(Worker):
         self._analysed: deque[float] = deque(maxlen=round(RATE_SECONDS * context.settings.fps))
         self._sequence = 0
         self._displaced = 0
-        self._asked_at = 0.0
+        self._asked_at = self._previewed_at = 0.0
+        self._frame: Frame | None = None
         self.frames, self.lag = 0, 0.0
 
     def health(self) -> Health:
@@ -58,9 +63,10 @@ class Watch(Worker):
             self._analysed.append(time.monotonic())
             self.frames += 1
         self.lag = time.time() - frame.time if frame else 0
-        if time.monotonic() - self._asked_at >= ASK_EVERY:
+        self._frame = frame or self._frame
+        if time.monotonic() - self._asked_at >= ASK_EVERY or time.monotonic() - self._previewed_at < WATCHED_SECONDS:
             self._asked_at = time.monotonic()
-            self._accept_recordings()
+            self._take_requests()
         self._recordings = [recording for recording in self._recordings if recording.goes_on(frame, error)]
 
     def finish(self) -> None:
@@ -68,14 +74,27 @@ class Watch(Worker):
         for recording in self._recordings:
             recording.fail("The camera was changed, removed or handed to another worker, or the service is stopping.")
 
-    def _accept_recordings(self) -> None:
+    def _take_requests(self) -> None:
         with suppress(Unavailable):
-            while request := self.context.bus.take(recording_requests(self.camera_id), 0):
-                recording = Recording(self.context, request, self.zones)
-                if request.space != self.context.front_end.space.id:
-                    recording.fail("The front end is being changed. Try again in a moment.")
-                elif request.expires > time.time():
-                    self._recordings.append(recording)
+            while request := self.context.bus.take(requests(self.camera_id), 0):
+                if request.expires < time.time():
+                    continue
+                if isinstance(request, PreviewRequest):
+                    self._previewed_at = time.monotonic()
+                    self._preview(request)
+                elif request.space == self.context.front_end.space.id:
+                    self._recordings.append(Recording(self.context, request, self.zones))
+                else:
+                    Recording(self.context, request, ()).fail("The front end is being changed. Try again in a moment.")
+
+    def _preview(self, request: PreviewRequest) -> None:
+        if self._frame is not None:
+            image, boxes = self._frame.image, self._watcher.boxes
+            scale = min(request.width / image.shape[1], 1)
+            width, height = round(image.shape[1] * scale), max(round(image.shape[0] * scale), 1)
+            jpeg = cv2.imencode(".jpg", resized(image, width, height), [cv2.IMWRITE_JPEG_QUALITY, 75])[1].tobytes()
+            preview = Preview(jpeg, width, height, list(boxes), [box.scaled(scale) for box in boxes.values()])
+            self.context.bus.put(preview_reply(request.id), preview)
 
     def _send(self, sightings: list[Sighting]) -> None:
         if sightings:

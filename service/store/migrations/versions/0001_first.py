@@ -21,12 +21,13 @@ def upgrade() -> None:
     gallery = op.create_table(
         "gallery",
         Column("id", Integer, primary_key=True),
-        *_columns(revision=BigInteger, front_end=Text, learner=Text, token=BigInteger),
+        *_columns(revision=BigInteger, front_end=Text, learner=Text, token=BigInteger, last_event=BigInteger),
         Column("projection", LargeBinary),
         Column("forgotten_at", BigInteger),
         Column("leader", Text),
     )
-    op.bulk_insert(gallery, [{"id": 1, "revision": 0, "front_end": "classic", "learner": "amcs", "token": 0}])
+    counters = {"revision": 0, "token": 0, "last_event": 0}
+    op.bulk_insert(gallery, [{"id": 1, "front_end": "classic", "learner": "amcs", **counters}])
     op.create_table(
         "workers",
         Column("id", Text, primary_key=True),
@@ -51,7 +52,7 @@ def upgrade() -> None:
         Column("serial", Integer, primary_key=True),
         _owner("label", Integer, "people.label"),
         _owner("enrollment_id", Text, "enrollments.id"),
-        *_columns(id=Text, origin=Text, held_out=Boolean, digest=Text, quality=Float),
+        *_columns(id=Text, origin=Text, held_out=Boolean, digest=Text, quality=Float, created_at=BigInteger),
         Column("unusable_in", Text),
         *_columns(space=Text, vector=LargeBinary, box=Text, jpeg=LargeBinary),
         sqlite_autoincrement=True,
@@ -77,6 +78,7 @@ def upgrade() -> None:
         _owner("label", Integer, "people.label", nullable=True),
         *_columns(camera_id=Text, score=Float, confirmed=Boolean, first_seen=BigInteger, last_seen=BigInteger),
         *_columns(ended=Boolean, crop_bytes=Integer),
+        Column("announced", Integer),
         Column("is_long", Boolean, Computed("last_seen - first_seen > 600000000", persisted=True)),
     )
     op.create_table(
@@ -93,6 +95,49 @@ def upgrade() -> None:
         _owner("recognition_id", Text, "recognitions.id"),
         *_columns(track_id=Text, quality=Float, box=Text, jpeg=LargeBinary),
     )
+    op.create_table(
+        "events",
+        Column("serial", BigInteger, primary_key=True, autoincrement=False),
+        _owner("recognition_id", Text, "recognitions.id"),
+        _owner("label", Integer, "people.label", nullable=True),
+        *_columns(type=Text, created_at=BigInteger, camera_id=Text, score=Float, ended=Boolean),
+        *_columns(first_seen=BigInteger, last_seen=BigInteger),
+        Column("replaces", Text),
+    )
+    op.create_table(
+        "webhooks",
+        Column("id", Text, primary_key=True),
+        *_columns(url=Text, secret=Text, created_at=BigInteger),
+        Column("error", Text),
+    )
+    op.create_table(
+        "deliveries",
+        Column("webhook_id", Text, ForeignKey("webhooks.id", ondelete="CASCADE"), primary_key=True),
+        Column("serial", BigInteger, ForeignKey("events.serial", ondelete="CASCADE"), primary_key=True),
+        *_columns(attempts=Integer, due_at=BigInteger),
+    )
+    op.create_table(
+        "keys",
+        Column("id", Text, primary_key=True),
+        *_columns(name=Text, role=Text, digest=Text, created_at=BigInteger),
+    )
+    op.create_table(
+        "sessions",
+        Column("digest", Text, primary_key=True),
+        _owner("key_id", Text, "keys.id", nullable=True),
+        *_columns(expires_at=BigInteger),
+    )
+    op.create_table(
+        "updates",
+        Column("serial", Integer, primary_key=True),
+        *_columns(created_at=BigInteger, space=Text, people=Integer, samples=Integer, nodes=Integer),
+        *_columns(error=Float, took_over=Boolean, archive=JSON),
+    )
+    op.create_index("events_by_recognition", "events", ["recognition_id"])
+    op.create_index("events_by_label", "events", ["label"])
+    op.create_index("events_by_time", "events", ["created_at"])
+    op.create_index("deliveries_by_event", "deliveries", ["serial"])
+    op.create_index("deliveries_by_time", "deliveries", ["due_at"])
     op.create_index("people_by_id", "people", ["id"], unique=True)
     op.create_index("people_by_name", "people", ["name_key"], unique=True)
     op.create_index("enrollments_by_status", "enrollments", ["status"])

@@ -1,0 +1,55 @@
+"""Who a request is from."""
+
+import hmac
+from dataclasses import dataclass
+from typing import Self
+
+from starlette.requests import HTTPConnection
+
+from facelearn.service.store import keys
+from facelearn.service.store.database import Database
+from facelearn.service.store.keys import Role
+
+
+@dataclass(frozen=True)
+class Caller:
+    key_id: str | None = None
+    """None for the main key."""
+    name: str | None = None
+    role: Role = "admin"
+
+
+@dataclass(frozen=True)
+class Credential:
+    secret: str
+    is_cookie: bool = False
+
+    @classmethod
+    def of(cls, request: HTTPConnection) -> Self | None:
+        if is_compreface(request):
+            return cls(key) if (key := request.headers.get("x-api-key", "").strip()) else None
+        scheme, _, key = request.headers.get("authorization", "").partition(" ")
+        if scheme.lower() == "bearer":
+            return cls(key.strip())
+        return cls(token, is_cookie=True) if (token := request.cookies.get(cookie_name(request))) else None
+
+    def caller(self, database: Database, main_key: str) -> Caller | None:
+        if not self.is_cookie and hmac.compare_digest(self.secret.encode(), main_key.encode()):
+            return Caller()
+        with database.read() as connection:
+            key = (
+                keys.session(connection, self.secret, main_key)
+                if self.is_cookie
+                else keys.find(connection, self.secret)
+            )
+        return None if key is None else Caller(key.id, key.name, key.role or "admin")
+
+
+def is_compreface(request: HTTPConnection) -> bool:
+    return bool(request.scope["path"].startswith("/api/v1/"))
+
+
+def cookie_name(request: HTTPConnection) -> str:
+    """A browser shares a host's cookies among its ports, and each port may be another service."""
+    port = request.headers.get("host", "").rpartition(":")[2]
+    return f"facelearn-{port}" if port.isascii() and port.isdigit() else "facelearn"

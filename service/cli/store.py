@@ -1,0 +1,34 @@
+"""For the commands that open the store themselves."""
+
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from facelearn.service.cli.serve import read_settings
+from facelearn.service.footprint import prepare_process
+from facelearn.service.refusals import Unavailable
+
+if TYPE_CHECKING:
+    from facelearn.service.store.database import Database
+
+PANEL = "Finding the store"
+DataDir = Annotated[Path | None, typer.Option(help="The data folder, or FACELEARN_DATA_DIR.", rich_help_panel=PANEL)]
+DatabaseUrl = Annotated[str | None, typer.Option(help="PostgreSQL, or FACELEARN_DATABASE_URL.", rich_help_panel=PANEL)]
+
+
+@contextmanager
+def opened(data_dir: Path | None, database_url: str | None) -> Iterator["Database"]:
+    settings = read_settings(data_dir=data_dir, database_url=database_url)
+    prepare_process()
+    from facelearn.service.context import open_database
+    from facelearn.service.store.database import OUTAGES, cause_of
+
+    try:
+        with closing(open_database(settings)) as database:
+            database.upgrade()
+            yield database
+    except OUTAGES as error:
+        raise Unavailable(f"Storage failed: {cause_of(error)}.") from None

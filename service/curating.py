@@ -1,0 +1,71 @@
+"""Taking people and samples out of the gallery, or to somebody else."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from sqlalchemy import Connection
+
+from facelearn.service.context import Context
+from facelearn.service.messages import GALLERY_CHANGED
+from facelearn.service.refusals import Refusal
+from facelearn.service.serving import Serving
+from facelearn.service.store import enrollments, people, samples, snapshots
+from facelearn.service.store.pages import Record
+
+
+@contextmanager
+def editing(context: Context) -> Iterator[Connection]:
+    """A transaction that may remove or move samples. No snapshot outlives it that knows them as they were.
+
+    That holds whether or not a learn worker runs.
+    """
+    space = context.front_end.space
+    with context.database.write() as connection:
+        yield connection
+        header, serving = snapshots.header(connection, "serving", space.id), Serving.load(connection, space)
+        if header and serving:
+            serving.caught_up(connection, space).save(connection, space, header.revision)
+        else:
+            snapshots.erase(connection, "serving")
+        # The swarm is too large to edit here. The learn worker stores its own copy again, without them.
+        snapshots.erase(connection, "swarm")
+        snapshots.raise_revision(connection)
+    context.database.scrub()
+    context.bus.notify(GALLERY_CHANGED)
+
+
+def forget_person(context: Context, id: str) -> None:
+    with editing(context) as connection:
+        people.remove(connection, id)
+        snapshots.note_forgetting(connection)
+
+
+def merge_people(context: Context, id: str, into: str) -> None:
+    with editing(context) as connection:
+        label, other = people.get(connection, id).label, people.get(connection, into).label
+        if label == other:
+            raise Refusal("A person cannot be merged into themselves.")
+        _give(connection, samples.of_person(connection, label), other)
+        people.hand_over_history(connection, label, other)
+        people.remove(connection, id)
+
+
+def delete_sample(context: Context, id: str) -> None:
+    with editing(context) as connection:
+        samples.remove(connection, [samples.get(connection, id).serial])
+
+
+def move_sample(context: Context, id: str, person_id: str) -> None:
+    with editing(context) as connection:
+        sample, label = samples.get(connection, id), people.get(connection, person_id).label
+        if sample.label != label and not _give(connection, [sample], label):
+            raise Refusal("That person already has this very sample.")
+
+
+def _give(connection: Connection, moving: Sequence[Record], label: int) -> int:
+    """As an enrollment of the new owner's, without the samples that they have already. Returns how many that is."""
+    owned = samples.digests(connection, label)
+    if new := [sample.serial for sample in moving if sample.digest not in owned]:
+        id = enrollments.add(connection, label, accepted=len(new), rejected=[], warnings=[], resembles=None)
+        samples.move(connection, new, label, id)
+    return len(new)

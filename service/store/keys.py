@@ -1,0 +1,72 @@
+"""Named keys and the page's sessions. Only their digests are stored, which open nothing."""
+
+import hashlib
+import hmac
+import secrets
+import time
+from typing import Literal
+
+from sqlalchemy import Connection, delete, insert, select
+
+from facelearn.service.names import name_key
+from facelearn.service.refusals import Conflict, Refusal
+from facelearn.service.store.pages import Record
+from facelearn.service.store.schema import keys, new_id, sessions
+
+Role = Literal["admin", "viewer"]
+SESSION_SECONDS = 30 * 86_400
+
+
+def add(connection: Connection, name: str, role: Role) -> str:
+    """Returns the key. It is random enough that a fast digest hides it."""
+    if any(name_key(key.name) == name_key(name) for key in every(connection)):
+        raise Conflict(f"There is already a key called {name!r}.")
+    key = secrets.token_hex(24)
+    connection.execute(
+        insert(keys).values(id=new_id(), name=name, role=role, digest=_digest(key), created_at=time.time())
+    )
+    return key
+
+
+def every(connection: Connection) -> list[Record]:
+    return list(connection.execute(select(keys).order_by(keys.c.created_at)))
+
+
+def find(connection: Connection, key: str) -> Record | None:
+    return connection.execute(select(keys).where(keys.c.digest == _digest(key))).first()
+
+
+def revoke(connection: Connection, name: str) -> None:
+    """With its sessions."""
+    ids = [key.id for key in every(connection) if name_key(key.name) == name_key(name)]
+    if not ids:
+        raise Refusal(f"There is no key called {name!r}.")
+    connection.execute(delete(keys).where(keys.c.id.in_(ids)))
+
+
+def start_session(connection: Connection, key_id: str | None, main_key: str) -> str:
+    """Returns the cookie's value. Its digest depends on the main key, so changing that ends every session."""
+    token = secrets.token_urlsafe(32)
+    connection.execute(delete(sessions).where(sessions.c.expires_at < time.time()))
+    row = {"digest": _seal(token, main_key), "key_id": key_id, "expires_at": time.time() + SESSION_SECONDS}
+    connection.execute(insert(sessions), row)
+    return token
+
+
+def session(connection: Connection, token: str, main_key: str) -> Record | None:
+    """The id, name and role of its key, which are None for the main key."""
+    query = select(keys.c.id, keys.c.name, keys.c.role).select_from(sessions.outerjoin(keys))
+    is_open = (sessions.c.digest == _seal(token, main_key)) & (sessions.c.expires_at > time.time())
+    return connection.execute(query.where(is_open)).first()
+
+
+def end_session(connection: Connection, token: str, main_key: str) -> None:
+    connection.execute(delete(sessions).where(sessions.c.digest == _seal(token, main_key)))
+
+
+def _digest(key: str) -> str:
+    return hashlib.sha256(key.encode()).hexdigest()
+
+
+def _seal(token: str, main_key: str) -> str:
+    return hmac.new(token.encode(), main_key.encode(), "sha256").hexdigest()
