@@ -14,12 +14,16 @@ CELL = 8
 CHANGE = 10
 """Gray levels by which a cell's mean has to change; sensor and compression noise stay below it."""
 SEARCH_EVERY = 0.3
+SUDDEN = 3
+"""A change this many times as large as the last one is searched without waiting, so that a flicker delays nobody."""
 AGAIN_EVERY = 4.0
 """Seconds. Searching again finds a face that the detector missed and that has not moved since."""
 STILL_EVERY = 30.0
 """On a camera, only what has changed is searched again that soon, and the rest after this many seconds."""
 BODY_EVERY = 2.0
 """Seconds between searches of a tracked person's body. Another face has to come into that space from outside it."""
+SPECK = 1 / 3
+"""A lone change that is smaller than this, in smallest faces, is flicker."""
 MOST_PARTS = 8
 """More separate changes than this, such as rain or leaves, are searched as one."""
 
@@ -55,21 +59,21 @@ class LiveChanges:
         self._stirred: Image = np.zeros((0, 0), np.uint8)
         """The cells that have changed since they were last searched again."""
         self._searched_at = self._bodies_at = self._again_at = self._whole_at = -math.inf
+        self._amount = 0
+        """How many cells had changed at the last search."""
 
     def forget(self) -> None:
         """Has the next search take the whole frame."""
         self._searched = np.zeros((0, 0), np.uint8)
 
     def regions(self, luma: Image, time: float, faces: Sequence[Box]) -> list[Box]:
-        if time - self._searched_at < SEARCH_EVERY:
-            return []
         # Sixteen of its pixels stand for a cell, which halves the cost of the mean.
         size = 2 * max(luma.shape[1] // CELL, 1), 2 * max(luma.shape[0] // CELL, 1)
         cells = _cells(cast(Image, cv2.resize(luma, size, interpolation=cv2.INTER_LINEAR)), luma)
         is_new = cells.shape != self._searched.shape
         if is_new or time - self._whole_at >= STILL_EVERY:
             self._stirred = np.ones_like(cells) if is_new else self._stirred | _differing(cells, self._searched)
-            self._searched = cells
+            self._searched, self._amount = cells, 0
             self._searched_at = self._bodies_at = self._again_at = self._whole_at = time
             return [_whole(luma)]
 
@@ -77,6 +81,10 @@ class LiveChanges:
         with_bodies = not faces or time - self._bodies_at >= BODY_EVERY
         for part in () if with_bodies else chain(*map(_person, faces)):
             due[part.scaled(1 / CELL).within(cells).slices] = 0
+        amount = int(np.count_nonzero(due))
+        is_sudden = amount > SUDDEN * self._amount + (self._min_face / CELL) ** 2
+        if time - self._searched_at < SEARCH_EVERY and not is_sudden:
+            return []
         np.copyto(self._searched, cells, where=due.astype(bool))
         if with_bodies and time - self._again_at >= AGAIN_EVERY:
             due, self._stirred, self._again_at = due | self._stirred, due, time
@@ -85,12 +93,13 @@ class LiveChanges:
         if not due.any():
             return []
         self._searched_at, self._bodies_at = time, time if with_bodies else self._bodies_at
+        self._amount = amount
         return self._around(due, luma)
 
     def _around(self, due: Image, luma: Image) -> list[Box]:
+        parts = [part for part in _parts(due, gap=self._min_face) if part.area >= (SPECK * self._min_face) ** 2]
         together, *apart = (
-            _padded(part, self._min_face, most=2 * self._min_face).within(luma)
-            for part in (_bounds(due), *_parts(due, gap=self._min_face))
+            _padded(part, self._min_face, most=2 * self._min_face).within(luma) for part in (_bounds(due), *parts)
         )
         return apart if len(apart) <= MOST_PARTS and sum(part.area for part in apart) < together.area else [together]
 

@@ -10,7 +10,7 @@ from facelearn.pipeline.frontends import FrontEnd
 from facelearn.pipeline.scanner import Scanner, is_among
 from facelearn.pipeline.shots import Shot
 from facelearn.pipeline.templates import SAME_PICTURE, Template, glance, is_steady
-from facelearn.pipeline.tracking import BEST, PERIOD, Track, Tracker
+from facelearn.pipeline.tracking import BEST, PATIENCE_FRAMES, PERIOD, Track, Tracker
 from facelearn.pipeline.zones import Zone, is_watched
 
 LONGEST_REST = 2.0
@@ -44,7 +44,7 @@ class LiveFollower:
         ahead = {t: self._ahead(t, time) for t in self.tracker.newest_first if t not in followed}
         expected = [box for box in ahead.values() if not is_among(box, known)]
         fresh = [box for track, box in ahead.items() if not track.missed]
-        present = [followed.get(t, t.box) for t in self.tracker.tracks if t in followed or not t.missed]
+        present = [followed.get(t, t.box) for t in self.tracker.tracks if t in followed or t.missed < PATIENCE_FRAMES]
         regions = self.changes.regions(luma, time, present)
         faces = self._scanner.scan(picture.image, expected, regions, zones, fresh) if expected or regions else []
 
