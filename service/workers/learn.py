@@ -175,10 +175,10 @@ class LearnWorker(Worker):
             holder = self._serving.caught_up(connection, self._space)
             challenger = swarm.challenger(run.basis).caught_up(connection, self._space)
         takes_over = may_take_over(challenger, holder, self._space)
-        self._end(run.enrollment_ids, challenger if takes_over else holder, Status.OPTIMIZED)
         if swarm.evolution.ensemble.members:
             with self._write() as connection:
                 updates.add(connection, space=self._space.id, took_over=takes_over, **swarm.figures())
+        self._end(run.enrollment_ids, challenger if takes_over else holder, Status.OPTIMIZED)
         if takes_over:
             log.info("The swarm's ensemble serves now, with %d nodes.", self._serving.ensemble.n_nodes)
 
