@@ -1,0 +1,58 @@
+// Modal dialogs, and forms that show why the service refused them.
+
+import { announceChange } from "./changes.js";
+import { fill, h } from "./dom.js";
+import { button, iconButton, showError } from "./widgets.js";
+
+/** `make` gets `{close, signal}` and returns the content. The signal aborts when the dialog closes. */
+export function openDialog(title, make, { wide = false } = {}) {
+  const life = new AbortController();
+  const dialog = h("dialog", { class: wide && "wide", "aria-label": title });
+  const close = () => dialog.close();
+  dialog.addEventListener("close", () => {
+    life.abort();
+    dialog.remove();
+    announceChange();
+  });
+  const content = make({ close, signal: life.signal });
+  fill(dialog, h("header", h("h2", title), iconButton("close", "Close", close)), content);
+  document.body.append(dialog);
+  dialog.showModal();
+}
+
+export function closeDialogs() {
+  for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+}
+
+/** `submit` gets the place for messages, where any error of its own is then shown. It never runs twice at once. */
+export function form(content, buttons, submit) {
+  const outlet = h("div.outlet", { "aria-live": "polite" });
+  const element = h("form.stack", content, outlet, h("footer", buttons));
+  element.addEventListener("submit", async (event) => {
+    event.preventDefault();
+    if (element.classList.contains("busy")) return;
+    element.classList.add("busy");
+    fill(outlet);
+    try {
+      await submit(outlet, event.submitter);
+    } catch (error) {
+      showError(outlet, error);
+    } finally {
+      element.classList.remove("busy");
+    }
+  });
+  return element;
+}
+
+export const submitButton = (text, kind = "primary") => h("button.button", { type: "submit", class: kind }, text);
+
+/** One question. The dialog closes once `act` has succeeded. */
+export function ask({ title, content, verb, danger = false, act }) {
+  openDialog(title, ({ close }) =>
+    form(content, [button("Cancel", close), submitButton(verb, danger ? "danger" : "primary")], async () => {
+      await act();
+      if (document.querySelector("dialog[open]")) close();
+      else announceChange(); // The user closed it before the answer came.
+    }),
+  );
+}

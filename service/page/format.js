@@ -1,0 +1,21 @@
+// Numbers and times as words, in the browser's time zone.
+
+const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
+const calendar = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
+
+export const count = (number, one, many = `${one}s`) => `${number.toLocaleString()} ${number === 1 ? one : many}`;
+
+export const percent = (share) => (share == null ? "–" : `${Number((100 * share).toFixed(1))}%`);
+
+export function moment(text) {
+  const date = new Date(text);
+  return date.toDateString() === new Date().toDateString() ? `Today, ${clock.format(date)}` : calendar.format(date);
+}
+
+export function duration(from, until) {
+  const seconds = Math.max(1, Math.round((new Date(until) - new Date(from)) / 1000));
+  if (seconds < 90) return `${seconds} s`;
+  return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
+}
+
+export const byName = (items) => [...items].sort((a, b) => a.name.localeCompare(b.name));

@@ -1,0 +1,111 @@
+// The model: the ensemble that names people, the archive that it was chosen from, and the course of its error.
+
+import { get } from "./api.js";
+import { errorChart } from "./charts.js";
+import { fill, h } from "./dom.js";
+import { count, moment, percent } from "./format.js";
+import { repeat } from "./timing.js";
+import { empty, heading, note, table } from "./widgets.js";
+
+const PARTS = { isvm: "Incremental SVM", learnpp: "Learn++" };
+
+const yesOrNo = (truth) => (truth ? "Yes" : "No");
+const short = (value) => (typeof value === "number" ? Number(value.toPrecision(3)) : value);
+const panel = (title, text, ...content) => h("section.card.panel", h("h2", title), h("p.muted", text), content);
+const figuresOf = (...given) => h("details", h("summary", "As a table"), table(...given));
+
+function overview({ front_end, learner, members, nodes, strictness }) {
+  const facts = { "Front end": front_end, Learner: learner, Members: members.length, Nodes: nodes, Strictness: strictness };
+  return h("dl.overview", Object.entries(facts).map(([term, value]) => h("div.card", h("dt", term), h("dd", value.toLocaleString()))));
+}
+
+function archivePanel({ archive }, signal) {
+  const chosen = archive.filter((network) => network.chosen).length;
+  const summary = `The latest update chose ${chosen} of ${count(archive.length, "network")}. Lower left is smaller and more accurate.`;
+  const points = archive.map(({ nodes, error, chosen }) => {
+    return { x: nodes, y: error, marked: chosen, label: `${count(nodes, "node")}, ${percent(error)} error` };
+  });
+  const rows = archive.map(({ nodes, error, chosen }) => [nodes, percent(error), yesOrNo(chosen)]);
+  return panel(
+    "Archive",
+    summary,
+    errorChart({ points, summary: `Error against size. ${summary}`, xTitle: "Size in nodes", legend: ["Chosen", "Not chosen"] }, signal),
+    figuresOf("Archive", ["Nodes", "Error", "Chosen"], rows),
+  );
+}
+
+function updatesPanel({ updates }, signal) {
+  const [first, last] = [percent(updates[0].error), percent(updates.at(-1).error)];
+  const course = updates.length > 1 ? `From ${first} to ${last} in ${updates.length} updates.` : `${last} after one update.`;
+  const points = updates.map(({ error, took_over, people, created_at }, index) => {
+    const label = `${moment(created_at)}: ${percent(error)} error with ${count(people, "person", "people")}`;
+    return { x: index + 1, y: error, marked: took_over, label };
+  });
+  const rows = updates.map((update) => {
+    return [moment(update.created_at), update.people, update.samples, update.nodes, percent(update.error), yesOrNo(update.took_over)];
+  });
+  const legend = ["Took over", "Did not take over"];
+  return panel(
+    "Error by update",
+    `${course} It is measured on the fitness set, which grows harder with more people.`,
+    errorChart({ points, summary: `Error by update. ${course}`, xTitle: "Update", joined: true, legend }, signal),
+    figuresOf("Updates", ["Time", "People", "Samples", "Nodes", "Error", "Took over"], rows),
+  );
+}
+
+function membersPanel({ members }) {
+  const rows = members.map(({ nodes, error, alpha, beta, epsilon, rho }, index) => {
+    return [index + 1, nodes, percent(error), ...[alpha, beta, epsilon, rho].map(short)];
+  });
+  const columns = ["Member", "Nodes", "Error", "Choice α", "Learning rate β", "Match tracking ε", "Vigilance ρ"];
+  return panel("Members", "The fuzzy ARTMAP networks that vote on each face now.", table("Members", columns, rows));
+}
+
+function partsPanel({ members }) {
+  const rows = members.map(({ kind, nodes, error, ...settings }) => {
+    const described = Object.entries(settings).map(([name, value]) => `${name} ${short(value)}`);
+    return [PARTS[kind] ?? kind, nodes, percent(error), described.join(", ")];
+  });
+  const text = "This learner has no swarm, so there is no archive to chart. Error is on held-out samples, once there are any.";
+  return panel("Members", text, table("Members", ["Part", "Nodes", "Error", "Settings"], rows));
+}
+
+function details(model, signal) {
+  if (!model.members.length) {
+    const onward = h("a.button", { href: "#/people" }, "Go to People");
+    return empty("chart", "Nothing has been learned yet", "The model grows with the first enrollment.", onward);
+  }
+  if (model.learner !== "amcs") return partsPanel(model);
+  const charts = model.updates.length
+    ? h("div.charts", model.archive.length > 0 && archivePanel(model, signal), updatesPanel(model, signal))
+    : empty("chart", "No update yet", "The charts appear once the swarm has optimized an enrollment.");
+  return [charts, membersPanel(model)];
+}
+
+function notes({ front_end, unusable_samples }) {
+  const gain = " would name people from one photo, in other light and on other cameras.";
+  const unusable = `This front end cannot use ${count(unusable_samples, "sample")} that another stored. People shows whose.`;
+  return [
+    front_end !== "deep" && note("info", h("code", "--front-end deep"), gain),
+    unusable_samples > 0 && note("warning", unusable),
+  ];
+}
+
+export async function modelView({ signal }) {
+  const body = h("div.stack");
+  let shown, drawing;
+
+  async function load() {
+    const model = await get("model", { signal });
+    if (JSON.stringify(model) === shown) return;
+    shown = JSON.stringify(model);
+    drawing?.abort();
+    drawing = new AbortController();
+    fill(body, overview(model), notes(model), details(model, drawing.signal));
+  }
+
+  signal.addEventListener("abort", () => drawing?.abort());
+  await load();
+  repeat(3000, signal, load);
+  return [heading("Model", "What names people now, and how it came to be"), body];
+}

@@ -1,0 +1,49 @@
+// One person and their samples.
+
+import { all, get } from "./api.js";
+import { onChange } from "./changes.js";
+import { h, setText, syncList } from "./dom.js";
+import { acceptDrops } from "./enroll-files.js";
+import { enroll } from "./enroll.js";
+import { count } from "./format.js";
+import { icon } from "./icons.js";
+import { deletePerson, mergePerson, renamePerson } from "./person-actions.js";
+import { sampleTile } from "./sample-tile.js";
+import { isAdmin } from "./session.js";
+import { latestOnly } from "./timing.js";
+import { button, empty, heading } from "./widgets.js";
+
+export async function personView({ signal, id }) {
+  const [name, summary, grid] = [h("bdi"), h("span"), h("ul.samples")];
+  const nothing = empty("person", "No samples", "This person is not recognized until they are enrolled again.");
+  const path = `people/${encodeURIComponent(id)}`;
+  let person;
+
+  const load = latestOnly(signal, async (signal) => {
+    person = await get(path, { signal });
+    const samples = await all(`${path}/samples`, signal);
+    setText(name, person.name);
+    setText(summary, count(samples.length, "sample"));
+    syncList(grid, samples, sampleTile);
+    nothing.hidden = samples.length > 0;
+  });
+
+  try {
+    await load();
+  } catch (error) {
+    if (error.status !== 404) throw error;
+    const back = h("a.button", { href: "#/people" }, "See everybody");
+    return empty("person", "There is no such person", "They may have been merged or deleted.", back);
+  }
+  onChange(signal, load);
+  const actions = isAdmin() && [
+    button("Add samples", () => enroll({ name: person.name }), { kind: "primary", icon: "plus" }),
+    button("Rename", () => renamePerson(person)),
+    button("Merge", () => mergePerson(person)),
+    button("Delete", () => deletePerson(person), { kind: "risky" }),
+  ];
+  const seen = h("a", { href: `#/history?who=${person.id}` }, "Recognitions");
+  const back = h("a.back", { href: "#/people" }, icon("back"), "All people");
+  const view = h("div.droppable", back, heading(name, [summary, " · ", seen], actions), nothing, grid);
+  return isAdmin() ? acceptDrops(view, (files) => enroll({ name: person.name, files })) : view;
+}

@@ -1,0 +1,17 @@
+// The banner that says what is wrong with the service.
+
+import { get } from "./api.js";
+import { syncList } from "./dom.js";
+import { repeat } from "./timing.js";
+import { note } from "./widgets.js";
+
+export function watchProblems(signal) {
+  const show = (problems) => syncList(document.querySelector("#problems"), problems, (text) => note("warning", text));
+  async function check() {
+    const { problems } = await get("status", { signal }).catch((error) => ({ problems: [error.message] }));
+    if (!signal.aborted) show(problems);
+  }
+  signal.addEventListener("abort", () => show([]));
+  check();
+  repeat(5000, signal, check);
+}

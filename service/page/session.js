@@ -1,0 +1,47 @@
+// Who is signed in. The key is traded for a cookie that scripts cannot read, and is kept nowhere.
+
+import { ApiError, get, remove, request } from "./api.js";
+
+let current = null;
+
+export const session = () => current;
+export const isAdmin = () => current?.role === "admin";
+
+/** The key of a printed link, which leaves the address and the tab's history at once. */
+export function takeKeyFromAddress() {
+  if (!location.hash.startsWith("#key=")) return null;
+  const key = location.hash.slice("#key=".length);
+  history.replaceState(null, "", location.pathname + location.search);
+  try {
+    return decodeURIComponent(key);
+  } catch {
+    return key;
+  }
+}
+
+export async function signIn(key) {
+  if (!/^[!-~]+$/.test(key)) throw new ApiError(401, { detail: "The key is wrong." });
+  await request("POST", "session", { key });
+  if (!(await resume())) throw new Error("The key is right, but this browser refuses the cookie. Allow cookies here.");
+}
+
+export async function resume() {
+  try {
+    current = await get("session");
+  } catch (error) {
+    if (error.status !== 401) throw error;
+    current = null;
+  }
+  return current;
+}
+
+export async function signOut() {
+  await remove("session").catch((error) => {
+    if (error.status !== 401) throw error;
+  });
+  forgetSession();
+}
+
+export function forgetSession() {
+  current = null;
+}

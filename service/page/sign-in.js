@@ -1,0 +1,18 @@
+// The form for a key, for whoever comes without the printed link.
+
+import { form, submitButton } from "./dialogs.js";
+import { h } from "./dom.js";
+import { signIn } from "./session.js";
+import { field, showError } from "./widgets.js";
+
+export function signInView(error, onSignedIn) {
+  const key = h("input", { type: "password", required: true, autocomplete: "off" });
+  const hint = "Or open the link that the service printed when it started.";
+  const entry = form(field("Key", key, hint), submitButton("Sign in"), async () => {
+    await signIn(key.value.trim());
+    await onSignedIn();
+  });
+  if (error) showError(entry.querySelector(".outlet"), error);
+  const logo = h("img", { src: "static/logo.svg", alt: "", width: 48, height: 48 });
+  return h("section.card.sign-in", logo, h("h1", "Sign in to facelearn"), entry);
+}

@@ -1,0 +1,72 @@
+// The small parts that every view is made of.
+
+import { fill, h } from "./dom.js";
+import { icon } from "./icons.js";
+
+let fields = 0;
+
+export function button(text, onclick, { kind, icon: name, label } = {}) {
+  return h("button.button", { type: "button", class: kind, "aria-label": label, onclick }, name && icon(name), text);
+}
+
+export function iconButton(name, label, onclick) {
+  return h("button.button.quiet.square", { type: "button", "aria-label": label, title: label, onclick }, icon(name));
+}
+
+export function field(label, control, hint) {
+  control.id = `field-${++fields}`;
+  if (hint) control.setAttribute("aria-describedby", `${control.id}-hint`);
+  const help = hint && h("small", { id: `${control.id}-hint` }, hint);
+  return h("div.field", h("label", { for: control.id }, label), control, help);
+}
+
+export const option = (value, text) => h("option", { value }, text);
+
+export const options = (items) => items.map(({ id, name }) => option(id, name));
+
+/** `kind` is info, good, warning or error. */
+export function note(kind, ...children) {
+  const symbol = { info: "info", good: "check" }[kind] ?? "warning";
+  return h("div.note", { class: kind, role: kind === "error" && "alert" }, icon(symbol), h("div", children));
+}
+
+export const working = (text) => h("p.working", text);
+
+export function showError(outlet, error) {
+  if (error.name !== "AbortError") fill(outlet, note("error", error.message));
+}
+
+export function heading(title, subtitle, ...actions) {
+  return h("div.heading", h("div", h("h1", { tabindex: -1 }, title), h("p.muted", subtitle)), h("div.actions", actions));
+}
+
+export function empty(symbol, title, text, action) {
+  return h("div.empty", icon(symbol), h("h2", title), h("p.muted", text), action);
+}
+
+/** A face crop, which may have expired. */
+export function crop(source, alt, missing = "No crop") {
+  const frame = h("div.crop");
+  const giveUp = () => fill(frame, icon("person"), h("small", missing));
+  if (!source) return giveUp();
+  return fill(frame, h("img", { loading: "lazy", src: source, alt, onerror: giveUp }));
+}
+
+/** A stranger differs from a person by more than the words, since a person may be called anything. */
+export function who(person, { linked = false } = {}) {
+  if (!person) return h("span.stranger", icon("question"), "Stranger");
+  const name = h("bdi", person.name);
+  return linked ? h("a.name", { href: `#/people/${person.id}` }, name) : h("span.name", name);
+}
+
+export function table(caption, columns, rows) {
+  const head = h("thead", h("tr", columns.map((column) => h("th", { scope: "col" }, column))));
+  const body = h("tbody", rows.map((row) => h("tr", row.map((cell) => h("td", String(cell))))));
+  return h("div.scroller", { tabindex: 0, role: "group", "aria-label": caption }, h("table", head, body));
+}
+
+export function toast(text) {
+  const element = h("div.toast", text);
+  document.querySelector("#toasts").append(element);
+  setTimeout(() => element.remove(), 6000);
+}
