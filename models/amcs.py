@@ -14,7 +14,7 @@ from facelearn.models.arrays import Arrays, part, prefixed
 from facelearn.models.ensemble import Ensemble, Vote, starter
 from facelearn.models.fam import Block, Network, complement_code, pack, unpack
 from facelearn.models.inputs import as_features, as_ids, as_key
-from facelearn.models.kernels import Reals
+from facelearn.models.kernels import Labels, Reals
 from facelearn.models.lesson import Lesson
 from facelearn.models.memory import Memory
 from facelearn.models.selection import select
@@ -97,6 +97,15 @@ class Evolution:
         self._bests = [list(map(without, bests)) for bests in self._bests]
         self.ensemble = self.ensemble.copy()
         self.ensemble.forget(label)
+
+    @property
+    def people(self) -> Labels:
+        return np.unique(self._memory.witnesses.labels)
+
+    def memory_error(self, ensemble: Ensemble) -> float:
+        """On the long-term memory."""
+        rows, labels = self._memory.witnesses.join(self._memory.held_out)
+        return float(np.mean(ensemble.predict(rows[:, : ensemble.width]) != labels)) if len(labels) else 0.0
 
     def describe_archive(self) -> list[dict[str, Any]]:
         """Each network's size and error, and whether the ensemble has it, before it learned the held-out rows."""

@@ -4,6 +4,7 @@ A classifier always answers with somebody, and neither fuzzy ARTMAP's match valu
 stranger apart. The gate does, from cosines between unit vectors.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -55,8 +56,15 @@ class Gate:
     """Over unit vectors and their integer labels, at least one of each. It never changes once built."""
 
     def __init__(
-        self, calibration: Calibration, vectors: Floats, labels: NDArray[np.int64], *, strictness: float = 0.0
+        self,
+        calibration: Calibration,
+        vectors: Floats,
+        labels: NDArray[np.int64],
+        *,
+        strictness: float = 0.0,
+        impostors: Sequence[tuple[int, Floats]] = (),
     ) -> None:
+        """`impostors` are labels, each with faces that are known not to be that person's."""
         if not len(labels) or len(vectors) != len(labels):
             raise ValueError(f"a gate needs one label for each vector, not {len(labels)} for {len(vectors)}")
         order = np.argsort(labels, kind="stable")
@@ -68,20 +76,22 @@ class Gate:
         doublings = np.log2(1 + (len(self.people) - 1) / calibration.crowd)
         thresholds = calibration.floor + calibration.growth * doublings + calibration.maturity * (1 - counts**-0.5)
         self._thresholds = thresholds + strictness * calibration.reach
+        self._impostors = [(self.people == label, faces) for label, faces in impostors]
         self._wariness = self._lookalike_rise(thresholds)
 
     def scores(self, faces: Floats) -> Floats:
         """Faces × people, in [0, 1]. A face passes at 0.5, and for one person at most."""
-        return self._squashed(self._slack(self._likeness(faces)))
+        return self._squashed(self._slack(faces, self._likeness(faces)))
 
     def track_scores(self, frames: Floats, weights: Floats, *, doubt: float = 0.0) -> Floats:
         """The same for one track. Its frames' mean must pass, and most of the frames must come close by themselves.
 
         `doubt` runs from 0 for good frames to 1 for barely usable ones.
         """
-        likeness = self._likeness(np.vstack([unit(weights @ frames), frames]))
+        faces = np.vstack([unit(weights @ frames), frames])
+        likeness = self._likeness(faces)
         typical = np.quantile(self._excess(likeness[1:]), 0.5, axis=0, method="lower")
-        slack = np.minimum(self._slack(likeness[:1])[0], typical + self._calibration.frame_allowance)
+        slack = np.minimum(self._slack(faces[:1], likeness[:1])[0], typical + self._calibration.frame_allowance)
         return self._squashed(slack - doubt * self._calibration.caution)
 
     def excess(self, faces: Floats) -> Floats:
@@ -115,7 +125,16 @@ class Gate:
         # Looking unlike everybody else is no evidence of being this person, so the threshold only ever rises.
         return np.asarray(likeness - ROOM_WEIGHT * np.maximum(room, 0) - self._thresholds, np.float32)
 
-    def _slack(self, likeness: Floats) -> Floats:
+    def _slack(self, faces: Floats, likeness: Floats) -> Floats:
+        """A face that is more like a person's impostor than like the person is not them."""
+        slack = self._slack_among_people(likeness)
+        for person, impostor in self._impostors:
+            slack[:, person] = np.minimum(
+                slack[:, person], likeness[:, person] - (faces @ impostor.T).max(axis=1)[:, None]
+            )
+        return slack
+
+    def _slack_among_people(self, likeness: Floats) -> Floats:
         if len(self.people) == 1:
             return self._excess(likeness)
         second, first = np.split(np.sort(likeness, axis=1)[:, -2:], 2, axis=1)

@@ -14,6 +14,7 @@ from facelearn.pipeline.frontends import FeatureSpace
 from facelearn.pipeline.quality import GOOD, USABLE
 
 THRESHOLD = 0.5
+CLOSE = 0.1
 FEWEST_FRAMES = 2
 """Usable ones, for a track to be named."""
 
@@ -43,15 +44,25 @@ class Recognizer:
     """One state of the gallery: all its samples, and a learner that knows them. Threads may share it."""
 
     def __init__(
-        self, space: FeatureSpace, learner: Namer, vectors: ArrayLike, labels: ArrayLike, *, strictness: float = 0.0
+        self,
+        space: FeatureSpace,
+        learner: Namer,
+        vectors: ArrayLike,
+        labels: ArrayLike,
+        *,
+        strictness: float = 0.0,
+        impostors: Sequence[tuple[int, Vectors]] = (),
     ) -> None:
         """`strictness` runs from −1, for fewer misses, to 1, for fewer false names."""
         if not -1 <= strictness <= 1:
             raise ValueError(f"strictness must be between -1 and 1, not {strictness}")
-        self._space = space
+        self.space = space
         self._learner = learner
         ids = np.asarray(labels, np.int64)
-        self._gate = Gate(space.calibration, self._rows(vectors), ids, strictness=strictness) if len(ids) else None
+        self._gate: Gate | None = None
+        if len(ids):
+            known = [(label, self._rows(faces)) for label, faces in impostors]
+            self._gate = Gate(space.calibration, self._rows(vectors), ids, strictness=strictness, impostors=known)
 
     def identify(self, vectors: Vectors | Sequence[Vectors]) -> list[Decision]:
         """A decision for each face of one photo. Nobody is there twice, so only the best match keeps a name."""
@@ -84,15 +95,22 @@ class Recognizer:
             return None
         # Each sample counts by itself too, since one photo of somebody else among many hardly moves their mean.
         together, *alone = self._gate.excess(np.vstack([unit(samples.sum(axis=0)), samples]))
-        excess = np.maximum(together, np.max(alone, axis=0) - self._space.calibration.frame_allowance)
+        excess = np.maximum(together, np.max(alone, axis=0) - self.space.calibration.frame_allowance)
         excess[self._gate.people == besides] = -1
         return int(self._gate.people[excess.argmax()]) if excess.max() >= 0 else None
 
+    def could_be(self, label: int, faces: Vectors) -> NDArray[np.bool_]:
+        """For each face, whether it comes close to this person's threshold, and to nobody else's."""
+        if self._gate is None:
+            return np.zeros(len(faces), bool)
+        is_close = self._gate.excess(faces) >= -CLOSE
+        return np.asarray((is_close == (self._gate.people == label)).all(axis=1) & is_close.any(axis=1))
+
     def _rows(self, vectors: ArrayLike) -> Vectors:
-        return np.asarray(vectors, np.float32).reshape(-1, self._space.dimensions)
+        return np.asarray(vectors, np.float32).reshape(-1, self.space.dimensions)
 
     def _names(self, faces: Vectors) -> NDArray[np.int64]:
-        return self._learner.predict(self._space.learner_input(faces))
+        return self._learner.predict(self.space.learner_input(faces))
 
 
 def _decision(people: NDArray[np.int64], scores: Vectors, names: ArrayLike) -> Decision:

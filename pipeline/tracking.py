@@ -7,6 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from facelearn.pipeline.faces import Box, Face
+from facelearn.pipeline.lending import Trail
 from facelearn.pipeline.shots import Shot
 
 BEST, LATEST = 8, 6
@@ -36,6 +37,7 @@ class Track:
     """Whether the picture of the face has changed only slowly, frame by frame, since the last shot."""
     best: list[Shot] = field(default_factory=list)
     latest: deque[Shot] = field(default_factory=lambda: deque(maxlen=LATEST))
+    trail: Trail | None = None
 
     @property
     def confirmed(self) -> bool:

@@ -1,22 +1,26 @@
 """One camera's frames to sightings: all that a match worker needs to decide on each track."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import combinations
 
 import numpy as np
 
 from facelearn.pipeline.faces import Box, Image, Vectors
 from facelearn.pipeline.frames import Picture
 from facelearn.pipeline.frontends import FrontEnd
+from facelearn.pipeline.lending import Trail
 from facelearn.pipeline.live_follower import LiveFollower
 from facelearn.pipeline.quality import USABLE
-from facelearn.pipeline.shots import Crop
+from facelearn.pipeline.shots import Crop, Shot
 from facelearn.pipeline.tracking import CONFIRMED, Track
 from facelearn.pipeline.zones import Zone
 
 CROPS = 4
 REPORT_EVERY = 1.0
 BLINK = 0.5
+CLOSE = 0.75
+"""Two faces are close if their boxes would touch with this margin."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +35,8 @@ class Sighting:
     vectors: Vectors
     qualities: list[float]
     crops: list[Crop]
+    spare: list[Shot] = field(default_factory=list)
+    """Once it has ended, varied good shots that it could lend; see lending.py."""
 
 
 class Watcher:
@@ -38,6 +44,7 @@ class Watcher:
         self._follower = LiveFollower(front_end, min_face=min_face)
         self._tracker = self._follower.tracker
         self._reported_at = self._seen_at = 0.0
+        self._link = front_end.space.same_visit
         self._zones: Sequence[Zone] = ()
 
     def see(self, image: Image | Picture, time: float, zones: Sequence[Zone] = ()) -> list[Sighting]:
@@ -47,6 +54,7 @@ class Watcher:
             self._zones = tuple(zones)
             self._follower.changes.forget()
         changed = self._follower.follow(image if isinstance(image, Picture) else Picture.of(image), time, zones)
+        self._extend_trails(changed)
         is_news = any(track.latest[-1] in track.best for track in changed)
         if is_due := is_news or time - self._reported_at >= REPORT_EVERY:
             self._reported_at = time
@@ -66,6 +74,19 @@ class Watcher:
             self._follower.changes.forget()  # Their faces may still be there, and may not move.
         return _sightings(ended, ended=True)
 
+    def _extend_trails(self, changed: Sequence[Track]) -> None:
+        for track in changed:
+            *before, shot = track.latest
+            track.trail = track.trail or Trail(self._link)
+            track.trail.add(shot, max((float(shot.vector @ each.vector) for each in before), default=1))
+        for pair in combinations(self._tracker.tracks, 2):
+            # Side by side, or one in the other's place: either way a frame of one could pass for the other's.
+            if pair[0].box.grown(CLOSE).shared_area(pair[1].box.grown(CLOSE)) and all(
+                track.confirmed for track in pair
+            ):
+                for trail in filter(None, (track.trail for track in pair)):
+                    trail.spoil()
+
 
 def _sightings(tracks: Sequence[Track], *, ended: bool) -> list[Sighting]:
     sightings = []
@@ -82,6 +103,7 @@ def _sightings(tracks: Sequence[Track], *, ended: bool) -> list[Sighting]:
                     vectors=np.stack([shot.vector for shot in shots]),
                     qualities=[shot.quality for shot in shots],
                     crops=[shot.crop for shot in shots[:CROPS]],
+                    spare=track.trail.shots if ended and track.trail else [],
                 )
             )
     return sightings

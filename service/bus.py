@@ -37,6 +37,9 @@ class Bus(ABC):
     @abstractmethod
     def waiting(self, channel: Channel[Message]) -> int: ...
 
+    @abstractmethod
+    def clear(self, channel: Channel[Message]) -> None: ...
+
     def close(self) -> None:  # noqa: B027 (optional)
         """After the last use."""
 
@@ -77,3 +80,7 @@ class LocalBus(Bus):
 
     def waiting(self, channel: Channel[Message]) -> int:
         return len(self._queues.get(channel.name, ()))
+
+    def clear(self, channel: Channel[Message]) -> None:
+        with self._changed:
+            self._queues.pop(channel.name, None)

@@ -1,13 +1,13 @@
 """Taking people and samples out of the gallery, or to somebody else."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from sqlalchemy import Connection
 
 from facelearn.service.context import Context
-from facelearn.service.messages import GALLERY_CHANGED
-from facelearn.service.refusals import Refusal
+from facelearn.service.messages import FACES, GALLERY_CHANGED
+from facelearn.service.refusals import Refusal, Unavailable
 from facelearn.service.serving import Serving
 from facelearn.service.store import enrollments, people, samples, snapshots
 from facelearn.service.store.pages import Record
@@ -38,6 +38,8 @@ def forget_person(context: Context, id: str) -> None:
     with editing(context) as connection:
         people.remove(connection, id)
         snapshots.note_forgetting(connection)
+    with suppress(Unavailable):  # Their crops may wait there. Each track that goes on is sent again within a second.
+        context.bus.clear(FACES)
 
 
 def merge_people(context: Context, id: str, into: str) -> None:
@@ -52,14 +54,32 @@ def merge_people(context: Context, id: str, into: str) -> None:
 
 def delete_sample(context: Context, id: str) -> None:
     with editing(context) as connection:
-        samples.remove(connection, [samples.get(connection, id).serial])
+        sample = samples.get(connection, id)
+        samples.remove(connection, [sample.serial])
+        _doubt(connection, sample)
+
+
+def undo_learning(context: Context, person_id: str | None) -> int:
+    with editing(context) as connection:
+        return samples.remove_learned(
+            connection, None if person_id is None else people.get(connection, person_id).label
+        )
 
 
 def move_sample(context: Context, id: str, person_id: str) -> None:
     with editing(context) as connection:
         sample, label = samples.get(connection, id), people.get(connection, person_id).label
-        if sample.label != label and not _give(connection, [sample], label):
+        if sample.label == label:
+            return
+        if not _give(connection, [sample], label):
             raise Refusal("That person already has this very sample.")
+        _doubt(connection, sample)
+
+
+def _doubt(connection: Connection, sample: Record) -> None:
+    """An approved sample that was not this person's after all may have vouched for any that were learned."""
+    if sample.origin != "learned":
+        samples.remove_learned(connection, sample.label)
 
 
 def _give(connection: Connection, moving: Sequence[Record], label: int) -> int:

@@ -55,7 +55,10 @@ def enroll(context: Context, person: Enrollee, offers: Sequence[Offer]) -> Recor
     """Waits a moment for the learner, so that the caller's very next request usually finds the person known."""
     resembles = _resembles(context, person.name, offers)
     with context.database.write() as connection:
-        id = _store(connection, context, person.label_now(connection), offers, resembles)
+        label = person.label_now(connection)
+        if (id := store_offers(connection, context, label, offers, resembles)) is None:
+            _, rejected = _sift(offers, samples.digests(connection, label))
+            raise Refusal(f"Nothing was usable. {rejected[0]['detail']}", accepted=0, rejected=rejected)
         enrollment, has_learner = enrollments.get(connection, id), bool(leases.living(connection, "learn"))
     context.bus.notify(GALLERY_CHANGED)
     deadline = time.monotonic() + LEARN_SECONDS * has_learner
@@ -67,10 +70,13 @@ def enroll(context: Context, person: Enrollee, offers: Sequence[Offer]) -> Recor
     return enrollment
 
 
-def _store(connection: Connection, context: Context, label: int, offers: Sequence[Offer], resembles: int | None) -> str:
+def store_offers(
+    connection: Connection, context: Context, label: int, offers: Sequence[Offer], resembles: int | None = None
+) -> str | None:
+    """The new enrollment's id, or None if nothing was usable."""
     accepted, rejected = _sift(offers, samples.digests(connection, label))
     if not accepted:
-        raise Refusal(f"Nothing was usable. {rejected[0]['detail']}", accepted=0, rejected=rejected)
+        return None
     id = enrollments.add(
         connection,
         label,
@@ -81,12 +87,12 @@ def _store(connection: Connection, context: Context, label: int, offers: Sequenc
     )
     space, has_swarm = context.front_end.space.id, snapshots.learner(connection) == "amcs"
     for offer, shots in accepted:
+        provenance = samples.Provenance(id, offer.origin, offer.source if offer.origin == "recognition" else None)
         for number, shot in enumerate(shots, 1):
             held_out = has_swarm and len(shots) >= HOLD_OUT_FROM and number % HOLD_OUT_EVERY == 0
-            samples.add(
-                connection, shot, label=label, enrollment_id=id, origin=offer.origin, space=space, held_out=held_out
-            )
+            samples.add(connection, shot, label, provenance, space=space, held_out=held_out)
         if offer.origin == "recognition":
+            samples.remove_from_visit(connection, offer.source, but=label)
             recognitions.confirm(connection, offer.source, label)
     snapshots.raise_revision(connection)
     return id

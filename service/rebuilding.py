@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager
 from sqlalchemy import Connection
 
 from facelearn.service.context import Context
-from facelearn.service.store import samples, snapshots
+from facelearn.service.store import corrections, samples, snapshots
 
 log = logging.getLogger(__name__)
 
@@ -22,6 +22,11 @@ def describe_again(
     database, front_end, space = context.database, context.front_end, context.front_end.space.id
     with database.read() as connection:
         serials = samples.undescribed(connection, space)
+        uncounted = corrections.undescribed(connection, space)
+    for id, crop in uncounted:
+        if (vector := crop.describe(front_end)) is not None:
+            with write() as connection:
+                corrections.set_vectors(connection, id, space, vector)
     for start in range(0, len(serials), BATCH):
         if stopping.is_set():
             return

@@ -81,6 +81,10 @@ class RedisBus(Bus):
         with _reaching():
             return int(self._redis.xlen(_key(channel)))
 
+    def clear(self, channel: Channel[Message]) -> None:
+        with _reaching():
+            self._redis.xtrim(_key(channel), 0, approximate=False)
+
     def close(self) -> None:
         self._redis.close()
 

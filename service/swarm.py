@@ -1,6 +1,6 @@
 """The swarm's snapshot, and whether its ensemble may take over."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -11,6 +11,8 @@ from sqlalchemy import Connection
 from facelearn.models.amcs import Evolution
 from facelearn.models.archive import error
 from facelearn.models.arrays import part, prefixed
+from facelearn.models.change import Change, change_in
+from facelearn.models.ensemble import Ensemble
 from facelearn.models.settings import Settings
 from facelearn.pipeline.frontends import FeatureSpace
 from facelearn.service.serving import NOTHING, SEED, Serving, listing_in, outdated_labels, rows_of
@@ -44,6 +46,17 @@ class Swarm:
             self.evolution.forget(int(label))
         self.listing = rows_of(self.listing, ~np.isin(self.listing.labels, labels))
         return bool(len(labels))
+
+    def change(self, serving: Serving, space: FeatureSpace, serials: Sequence[int]) -> Change | None:
+        """Why these samples call for an update, or None if they can wait for the next."""
+        self.forget_outdated(serving.listing)
+        if not isinstance(serving.ensemble, Ensemble) or not len(serving.vectors):
+            return None
+        block, labels = np.isin(serving.listing.serials, serials), serving.listing.labels
+        waiting = len(labels) - len(self.listing.labels)
+        return change_in(
+            self.evolution, serving.ensemble, space.learner_input(serving.vectors[block]), labels[block], waiting
+        )
 
     def update(self, serving: Serving, space: FeatureSpace) -> Iterator[None]:
         """Run ADNPSO on one block: all that the serving ensemble has learned and the swarm has not."""

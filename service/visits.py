@@ -1,6 +1,6 @@
 """Joins tracks into visits: the same person on the same camera, with no long gap, is one recognition."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from sqlalchemy import Connection
 
@@ -29,6 +29,7 @@ class VisitLog:
     camera_id: str
     space: FeatureSpace
     gap: float
+    keeps_strangers: bool = True
     _merged: list[str] = field(default_factory=list)
 
     def record(self, sequence: int, sighting: Sighting, decision: Decision) -> None:
@@ -51,6 +52,9 @@ class VisitLog:
                 return
         if visit_id is not None:
             state = {"sequence": sequence, "label": label, "score": score, "settled": settled, "space": self.space.id}
+            if not self.keeps_strangers and visits.get(self.connection, visit_id).label is None:
+                sighting = replace(sighting, crops=[])
+                visits.drop_crops(self.connection, visit_id)
             visits.put_track(self.connection, visit_id, sighting, **state)
             visits.sum_up(self.connection, visit_id, self._merged)
             self._merged.clear()
@@ -70,7 +74,9 @@ class VisitLog:
             return None
         recent = self._recent(sighting.first_seen)
         if label is not None:
-            if nameless := self._resembled([visit for visit in recent if visit.label is None], sighting):
+            if nameless := self._resembled(
+                [visit for visit in recent if visit.label is None and not visit.confirmed], sighting
+            ):
                 return self._name(nameless, label)
             if same := [visit for visit in recent if visit.label == label]:
                 return str(same[0].id)

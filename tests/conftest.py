@@ -83,6 +83,7 @@ def start(tmp_path, request, monkeypatch):
             running.close()
             return running.enter_context(in_process(tmp_path / "data", **settings))
 
+        start.stop = running.close
         yield start
 
 

@@ -1,11 +1,12 @@
 import asyncio
-from typing import Self
+from typing import Literal, Self
 
 from anyio.to_thread import run_sync
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 from starlette.requests import ClientDisconnect
 
+from facelearn.models.change import Change
 from facelearn.pipeline.faces import Box
 from facelearn.pipeline.rejections import Reason
 from facelearn.service import offers
@@ -38,6 +39,9 @@ class Enrollment(BaseModel):
     rejected: list[Rejection]
     warnings: list[str]
     error: str | None = Field(description="Why the status is `failed`.")
+    change: Change | Literal["none"] | None = Field(
+        description="Why the swarm runs for it; `none` if the ensemble knew it already, and null until that is decided."
+    )
 
     @classmethod
     def of(cls, row: Record) -> Self:

@@ -1,12 +1,17 @@
+from contextlib import ExitStack
+from tempfile import TemporaryFile
 from typing import Self
 
 from fastapi import APIRouter
+from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
+from starlette.background import BackgroundTask
 
 from facelearn.service.api.parameters import LongPages, TheContext
 from facelearn.service.api.problems import documented
 from facelearn.service.api.replies import Page
 from facelearn.service.curating import forget_person, merge_people
+from facelearn.service.dossier import write_dossier
 from facelearn.service.names import clean_name
 from facelearn.service.store import people
 from facelearn.service.store.pages import Record
@@ -19,11 +24,12 @@ class Person(BaseModel):
     id: str
     name: str
     samples: int = Field(description="How many face crops are stored for them.")
+    learned_samples: int = Field(description="Those of them that the service took from visits by itself.")
     unusable_samples: int = Field(description="Those of them that another front end stored, and this one cannot use.")
 
     @classmethod
     def of(cls, row: Record) -> Self:
-        return cls(id=row.id, name=row.name, samples=row.samples, unusable_samples=row.unusable_samples)
+        return cls.model_validate(row._asdict())
 
 
 class PersonChange(BaseModel, extra="forbid"):
@@ -46,6 +52,22 @@ def get_person(context: TheContext, id: str) -> Person:
     """One person."""
     with context.database.read() as connection:
         return Person.of(people.get(connection, id, context.front_end.space.id))
+
+
+@router.get(
+    "/{id}/export",
+    response_class=StreamingResponse,
+    responses={200: {"content": {"application/zip": {}}}, **documented(MISSING)},
+)
+def export_person(context: TheContext, id: str) -> StreamingResponse:
+    """All that is held on them: `person.json`, and every crop as a JPEG."""
+    with ExitStack() as opened, context.database.read() as connection:
+        file = opened.enter_context(TemporaryFile())
+        write_dossier(connection, id, file)
+        file.seek(0)
+        closing = BackgroundTask(opened.pop_all().close)
+    headers = {"Content-Disposition": 'attachment; filename="person.zip"'}
+    return StreamingResponse(iter(lambda: file.read(2**16), b""), 200, headers, "application/zip", closing)
 
 
 @router.patch("/{id}", responses=documented({**MISSING, 409: "Somebody else has that name."}))

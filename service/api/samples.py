@@ -18,7 +18,8 @@ MISSING = {404: "There is no such sample."}
 class Sample(BaseModel):
     id: str
     person_id: str
-    origin: samples.Origin
+    origin: samples.Origin = Field(description="`learned` if the service took it from a visit by itself.")
+    recognition_id: str | None = Field(description="The visit that it was learned or enrolled from.")
     quality: float = Field(description="From 0 to 1.")
     usable: bool = Field(description="False if another front end stored it, and this one finds no face in it.")
     created_at: Time
@@ -26,6 +27,10 @@ class Sample(BaseModel):
     @classmethod
     def of(cls, row: Record, space: str) -> Self:
         return cls.model_validate({**row._asdict(), "usable": row.unusable_in != space})
+
+
+class Undone(BaseModel):
+    deleted: int
 
 
 class SampleChange(BaseModel, extra="forbid"):
@@ -38,6 +43,12 @@ def list_samples(context: TheContext, id: str, paging: LongPages) -> Page[Sample
     with context.database.read() as connection:
         page = samples.page(connection, paging, people.get(connection, id).label)
     return Page[Sample].of(page, lambda row: Sample.of(row, context.front_end.space.id))
+
+
+@router.delete("/learned-samples", responses=documented({404: "There is no such person."}))
+def undo_learning(context: TheContext, person_id: str | None = None) -> Undone:
+    """Deletes every sample with the origin `learned`: one person's, or everybody's."""
+    return Undone(deleted=curating.undo_learning(context, person_id))
 
 
 @router.get("/samples/{id}", responses=documented(MISSING))
@@ -64,5 +75,8 @@ def move_sample(context: TheContext, id: str, change: SampleChange) -> Sample:
 
 @router.delete("/samples/{id}", status_code=204, responses=documented(MISSING))
 def delete_sample(context: TheContext, id: str) -> None:
-    """Its person is learned again without it before the reply, and stays even if it was their last."""
+    """Its person is learned again without it before the reply, and stays even if it was their last.
+
+    Their learned samples go with an approved one, which may have vouched for them.
+    """
     curating.delete_sample(context, id)

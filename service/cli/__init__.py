@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from facelearn.service.cli import cameras, demo, enroll, evaluate, fit, keys, people, queries, reproduce, serve
+from facelearn.service.cli import backups, cameras, demo, enroll, evaluate, fit, keys, people, queries, reproduce, serve
 from facelearn.service.cli.output import complain
 from facelearn.service.refusals import Refusal
 
@@ -24,6 +24,8 @@ app.command()(queries.recognitions)
 app.add_typer(people.app, name="people")
 app.add_typer(cameras.app, name="cameras")
 app.add_typer(keys.app, name="keys")
+app.command()(backups.backup)
+app.command()(backups.restore)
 app.command()(evaluate.evaluate)
 app.add_typer(reproduce.app, name="reproduce")
 app.command()(fit.fit_projection)

@@ -57,10 +57,20 @@ class Client:
 
     def call(self, method: str, path: str, **request: Any) -> Json:
         """An error's further fields, such as `rejected`, are in the refusal's `extra`."""
+        return self._document(self._send(method, path, **request))
+
+    def download(self, path: str) -> bytes:
+        if not (reply := self._send("GET", path)).is_success:
+            self._document(reply)
+        return reply.content
+
+    def _send(self, method: str, path: str, **request: Any) -> httpx.Response:
         try:
-            reply = self._http.request(method, path, **request)
+            return self._http.request(method, path, **request)
         except httpx.TransportError as error:
             raise Refusal(f"No service answers at {self._url} ({error}). Is `facelearn serve` running?") from None
+
+    def _document(self, reply: httpx.Response) -> Json:
         if reply.status_code == 204:
             return {}
         document: Json = reply.json() if "json" in reply.headers.get("content-type", "") else {}

@@ -1,5 +1,6 @@
 """`facelearn people`."""
 
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -15,7 +16,7 @@ Who = Annotated[str, typer.Argument(help="A name or an id.")]
 def people(
     context: typer.Context, as_json: AsJson = False, url: Url = None, api_key: ApiKey = None, data_dir: DataDir = None
 ) -> None:
-    """List the enrolled people, or rename or delete one."""
+    """List the enrolled people, or rename, export or delete one."""
     if context.invoked_subcommand is None:
         with Client.find(url, api_key, data_dir) as client:
             page = client.items("/v1/people")
@@ -56,6 +57,23 @@ def delete(
             typer.confirm(f"Erase {person}, with their samples and history?", abort=True)
         client.call("DELETE", f"/v1/people/{id}")
     say(f"Erased {person}.")
+
+
+@app.command()
+def export(
+    context: typer.Context,
+    person: Who,
+    file: Annotated[Path, typer.Argument(dir_okay=False, help="The ZIP file to write.")],
+    url: Url = None,
+    api_key: ApiKey = None,
+    data_dir: DataDir = None,
+) -> None:
+    """Write all that is held on a person to a file."""
+    with Client.under(context, url, api_key, data_dir) as client:
+        content = client.download(f"/v1/people/{client.id_of('/v1/people', 'person', person)}/export")
+    file.touch(mode=0o600)
+    file.write_bytes(content)
+    say(f"Wrote {file}.")
 
 
 def _show(people: list[Json]) -> None:

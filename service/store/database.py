@@ -36,10 +36,10 @@ class Database(ABC):
     def upgrade(self) -> None:
         try:
             with self.read() as connection:
-                if _stored_version(connection) == max(file.name[:4] for file in MIGRATIONS.glob("versions/*.py")):
+                if stored_format(connection) == max(known_formats()):
                     return
             with self.write() as connection:
-                _migrate(connection)
+                migrate(connection, "head")
         except exc.DBAPIError as error:
             raise Refusal(f"Cannot open {self._title}: {cause_of(error)}.") from None
 
@@ -52,12 +52,16 @@ def cause_of(error: Exception) -> str:
     return str(getattr(error, "orig", None) or error).strip().partition("\n")[0].rstrip(".")
 
 
-def _stored_version(connection: Connection) -> str | None:
+def known_formats() -> list[str]:
+    return [file.name[:4] for file in MIGRATIONS.glob("versions/*.py")]
+
+
+def stored_format(connection: Connection) -> str | None:
     is_new = not inspect(connection).has_table("alembic_version")
     return None if is_new else connection.exec_driver_sql("SELECT version_num FROM alembic_version").scalar()
 
 
-def _migrate(connection: Connection) -> None:
+def migrate(connection: Connection, to: str) -> None:
     # Most starts have nothing to migrate, and are spared Alembic's time and memory.
     from alembic import command
     from alembic.config import Config
@@ -66,6 +70,6 @@ def _migrate(connection: Connection) -> None:
     config = Config(attributes={"connection": connection})
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
     try:
-        command.upgrade(config, "head")
+        command.upgrade(config, to)
     except CommandError as error:
         raise Refusal(f"The database was written by a newer facelearn; upgrade this one. {error}") from None

@@ -66,6 +66,11 @@ def oldest_queued(connection: Connection) -> float | None:
     return oldest
 
 
+def note_change(connection: Connection, ids: Sequence[str], change: str) -> None:
+    for id in ids:
+        connection.execute(update(enrollments).where(enrollments.c.id == id).values(change=change))
+
+
 def set_status(connection: Connection, ids: Sequence[str], status: Status, error: str | None = None) -> None:
     for id in ids:
         connection.execute(update(enrollments).where(enrollments.c.id == id).values(status=status, error=error))

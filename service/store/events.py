@@ -31,6 +31,12 @@ def announce(connection: Connection, type: Type, recognition_id: str, *, replace
     connection.execute(insert(deliveries).from_select(["webhook_id", "serial", "attempts", "due_at"], due))
 
 
+def retract(connection: Connection, recognition_id: str, *, but: int | None) -> None:
+    """The events that gave this visit a name, other than this one."""
+    named = events.c.label.is_not(None) & events.c.label.is_distinct_from(but)
+    connection.execute(delete(events).where(events.c.recognition_id == recognition_id, named))
+
+
 def latest(connection: Connection) -> int:
     return int(connection.execute(select(gallery.c.last_event)).scalar_one())
 

@@ -8,13 +8,14 @@ from sqlalchemy import Connection, delete, func, insert, select, update
 from facelearn.service.names import name_key
 from facelearn.service.refusals import Conflict, Missing
 from facelearn.service.store.pages import Page, Paging, Query, Record, fetch_page
-from facelearn.service.store.schema import events, new_id, people, recognitions, samples, tracks
+from facelearn.service.store.schema import corrections, events, new_id, people, recognitions, samples, tracks
 
 
 def _counted(space: str) -> Query:
     own = select(func.count()).where(samples.c.label == people.c.label)
     unusable = own.where(samples.c.unusable_in == space)
-    return select(people, own.scalar_subquery().label("samples"), unusable.scalar_subquery().label("unusable_samples"))
+    learned = own.where(samples.c.origin == "learned")
+    return select(people, own.label("samples"), unusable.label("unusable_samples"), learned.label("learned_samples"))
 
 
 def page(connection: Connection, paging: Paging, space: str) -> Page:
@@ -55,12 +56,20 @@ def rename(connection: Connection, id: str, name: str) -> None:
 
 def hand_over_history(connection: Connection, label: int, to: int) -> None:
     connection.execute(update(recognitions).where(recognitions.c.label == label).values(label=to, announced=to))
-    for table in (tracks, events):
+    # That a face was not the one but the other is now no difference.
+    own = corrections.c.recognition_id.in_(select(recognitions.c.id).where(recognitions.c.label == to))
+    connection.execute(delete(corrections).where(corrections.c.label.in_((label, to)), own))
+    for table in (tracks, events, corrections):
         connection.execute(update(table).where(table.c.label == label).values(label=to))
 
 
 def remove(connection: Connection, id: str) -> int:
     """With their samples, enrollments, recognitions and crops. Returns their label."""
     label: int = get(connection, id).label
+    # A correction against somebody else may show their face.
+    own = select(recognitions.c.id).where(recognitions.c.label == label)
+    enrolled = select(samples.c.recognition_id).where(samples.c.label == label)
+    shown = corrections.c.recognition_id.in_(own) | corrections.c.recognition_id.in_(enrolled)
+    connection.execute(delete(corrections).where(shown))
     connection.execute(delete(people).where(people.c.label == label))
     return label

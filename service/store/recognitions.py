@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, select, update
+from sqlalchemy import Connection, delete, select, update
 
 from facelearn.pipeline.shots import Crop
 from facelearn.service.refusals import Gone, Missing
-from facelearn.service.store import events
+from facelearn.service.store import corrections, events
 from facelearn.service.store.pages import Page, Paging, Record, fetch_page
 from facelearn.service.store.schema import LONG_VISIT, crops, people, recognitions, tracks
 
@@ -67,7 +67,16 @@ def best_crops(connection: Connection, id: str) -> list[tuple[Crop, float]]:
     raise Gone("This recognition has no crop any more: crops of unknown faces expire before the history does.")
 
 
-def confirm(connection: Connection, id: str, label: int) -> None:
-    values = {"label": label, "announced": label, "score": 1, "confirmed": True}
+def confirm(connection: Connection, id: str, label: int | None) -> None:
+    """A user has said who it was. No track and no undelivered event still says otherwise."""
+    values = {"label": label, "announced": label or 0, "score": float(label is not None), "confirmed": True}
     if connection.execute(update(recognitions).where(recognitions.c.id == id).values(values)).rowcount:
+        connection.execute(update(tracks).where(tracks.c.recognition_id == id).values(label=label, settled=False))
+        events.retract(connection, id, but=label)
         events.announce(connection, "corrected", id)
+        if label is not None:
+            corrections.withdraw(connection, id, label)
+
+
+def remove(connection: Connection, id: str) -> None:
+    connection.execute(delete(recognitions).where(recognitions.c.id == id))

@@ -7,7 +7,7 @@ from facelearn.service.store.database import Database
 from facelearn.service.store.schema import crops, recognitions, tracks
 
 DAY = 86_400
-ROW_BYTES = 500
+ROW_BYTES = 1000
 """What a recognition is taken to occupy, with its indexes, apart from its crops."""
 BATCH = 200
 """Rows a transaction, so that other writers never wait long."""

@@ -13,9 +13,9 @@ from facelearn.pipeline.faces import Vectors
 from facelearn.pipeline.shots import Crop, Shot
 from facelearn.service.refusals import Missing
 from facelearn.service.store.pages import Page, Paging, Record, fetch_page
-from facelearn.service.store.schema import new_id, people, samples
+from facelearn.service.store.schema import enrollments, new_id, people, samples
 
-Origin = Literal["photo", "clip", "camera", "recognition"]
+Origin = Literal["photo", "clip", "camera", "recognition", "learned"]
 BATCH = 500
 
 _DESCRIBED = select(
@@ -33,6 +33,12 @@ class Listing(NamedTuple):
     held_out: NDArray[np.bool_]
 
 
+class Provenance(NamedTuple):
+    enrollment_id: str
+    origin: Origin
+    recognition_id: str | None = None
+
+
 def digest(shot: Shot) -> str:
     return hashlib.sha256(shot.crop.jpeg).hexdigest()
 
@@ -41,14 +47,10 @@ def digests(connection: Connection, label: int) -> set[str]:
     return set(connection.scalars(select(samples.c.digest).where(samples.c.label == label)))
 
 
-def add(
-    connection: Connection, shot: Shot, *, label: int, enrollment_id: str, origin: Origin, space: str, held_out: bool
-) -> None:
-    row = {"id": new_id(), "label": label, "enrollment_id": enrollment_id, "origin": origin, "held_out": held_out}
+def add(connection: Connection, shot: Shot, label: int, provenance: Provenance, *, space: str, held_out: bool) -> None:
+    row = {"id": new_id(), "label": label, "held_out": held_out, "created_at": time.time(), **provenance._asdict()}
     face = {"digest": digest(shot), "quality": shot.quality, "box": shot.crop.box, "jpeg": shot.crop.jpeg}
-    connection.execute(
-        insert(samples), {**row, **face, "space": space, "vector": shot.vector, "created_at": time.time()}
-    )
+    connection.execute(insert(samples), {**row, **face, "space": space, "vector": shot.vector})
 
 
 def get(connection: Connection, id: str) -> Record:
@@ -69,6 +71,39 @@ def of_person(connection: Connection, label: int) -> list[Record]:
 def remove(connection: Connection, serials: Sequence[int]) -> None:
     for serial in serials:
         connection.execute(delete(samples).where(samples.c.serial == serial))
+
+
+def approved(connection: Connection) -> list[int]:
+    return list(connection.scalars(select(samples.c.serial).where(samples.c.origin != "learned")))
+
+
+def all_exist(connection: Connection, serials: Sequence[int]) -> bool:
+    return connection.scalar(select(func.count()).where(samples.c.serial.in_(serials))) == len(serials)
+
+
+def of_enrollments(connection: Connection, ids: Sequence[str]) -> list[int]:
+    query = select(samples.c.serial)
+    return [serial for id in ids for serial in connection.scalars(query.where(samples.c.enrollment_id == id))]
+
+
+def remove_learned(connection: Connection, label: int | None, *, keep: int = 0) -> int:
+    """Of one person or of everybody, all but the newest. Returns how many."""
+    query = select(samples.c.serial, samples.c.enrollment_id).where(samples.c.origin == "learned")
+    own = query if label is None else query.where(samples.c.label == label)
+    leaving = connection.execute(own.order_by(samples.c.serial.desc())).all()[keep:]
+    remove(connection, [sample.serial for sample in leaving])
+    for id in {sample.enrollment_id for sample in leaving}:
+        is_empty = ~select(samples.c.serial).where(samples.c.enrollment_id == id).exists()
+        connection.execute(delete(enrollments).where(enrollments.c.id == id, is_empty))
+    return len(leaving)
+
+
+def remove_from_visit(connection: Connection, recognition_id: str, *, but: int | None = None) -> None:
+    """What was learned or enrolled from it, under any label but this."""
+    wrong = (samples.c.recognition_id == recognition_id) & samples.c.label.is_distinct_from(but)
+    for label in connection.scalars(select(samples.c.label).where(wrong, samples.c.origin != "learned")).all():
+        remove_learned(connection, label)  # It may have vouched for them.
+    connection.execute(delete(samples).where(wrong))
 
 
 def move(connection: Connection, serials: Sequence[int], label: int, enrollment_id: str) -> None:

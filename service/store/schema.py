@@ -123,6 +123,8 @@ enrollments = Table(
     required("label", Integer, ForeignKey("people.label", ondelete="CASCADE")),
     required("status", Text),
     Column("error", Text),
+    # Why the swarm ran for it, or "none".
+    Column("change", Text),
     required("accepted", Integer),
     required("rejected", JSON),
     required("warnings", JSON),
@@ -142,6 +144,8 @@ samples = Table(
     required("enrollment_id", Text, ForeignKey("enrollments.id", ondelete="CASCADE")),
     required("origin", Text),
     required("created_at", Time),
+    # The visit that it was learned or enrolled from. No foreign key: a sample outlives the history.
+    Column("recognition_id", Text),
     # Kept from both ensembles until they have been compared on it.
     required("held_out", Boolean),
     required("digest", Text),
@@ -209,6 +213,8 @@ recognitions = Table(
     required("crop_bytes", Integer),
     # The label that the latest event gave it, with 0 for unknown.
     Column("announced", Integer),
+    # Where in the frame it was last seen.
+    Column("box", Rectangle),
     # Longer than LONG_VISIT. All others can be found by `last_seen` in the order of `first_seen`.
     Column("is_long", Boolean, Computed(f"last_seen - first_seen > {LONG_VISIT * 10**6}", persisted=True)),
     Index("recognitions_in_order", "first_seen", "id"),
@@ -249,6 +255,23 @@ crops = Table(
     required("box", Rectangle),
     required("jpeg", LargeBinary),
     Index("crops_by_recognition", "recognition_id"),
+)
+
+corrections = Table(
+    "corrections",
+    metadata,
+    Column("id", Text, primary_key=True),
+    required("recognition_id", Text),
+    required("camera_id", Text),
+    Column("place", Rectangle),
+    # Whom it is not. Without one, it is no face.
+    Column("label", Integer, ForeignKey("people.label", ondelete="CASCADE")),
+    required("created_at", Time),
+    required("space", Text),
+    required("vectors", Floats),
+    Column("box", Rectangle),
+    Column("jpeg", LargeBinary),
+    Index("corrections_by_camera", "camera_id"),
 )
 
 events = Table(

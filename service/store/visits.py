@@ -7,7 +7,7 @@ from sqlalchemy import Connection, delete, func, insert, select, update
 from facelearn.pipeline.watcher import CROPS, Sighting
 from facelearn.service.store import events
 from facelearn.service.store.pages import Record
-from facelearn.service.store.schema import crops, new_id, recognitions, tracks
+from facelearn.service.store.schema import crops, new_id, recognitions, samples, tracks
 
 
 def track(connection: Connection, id: str) -> Record | None:
@@ -42,7 +42,7 @@ def relabel(connection: Connection, id: str, label: int | None) -> None:
 
 
 def merge(connection: Connection, id: str, into: str) -> None:
-    for table in (tracks, crops):
+    for table in (tracks, crops, samples):
         connection.execute(update(table).where(table.c.recognition_id == id).values(recognition_id=into))
     connection.execute(delete(recognitions).where(recognitions.c.id == id))
 
@@ -60,6 +60,11 @@ def put_track(connection: Connection, visit_id: str, sighting: Sighting, **state
         if quality > to_beat and (sighting.track_id, quality) not in stored:
             face = {"quality": quality, "box": crop.box, "jpeg": crop.jpeg}
             connection.execute(insert(crops), {"recognition_id": visit_id, "track_id": sighting.track_id, **face})
+
+
+def drop_crops(connection: Connection, id: str) -> None:
+    connection.execute(delete(crops).where(crops.c.recognition_id == id))
+    connection.execute(update(recognitions).where(recognitions.c.id == id).values(crop_bytes=0))
 
 
 def take_out(connection: Connection, track: Record) -> None:
@@ -85,6 +90,7 @@ def sum_up(connection: Connection, id: str, replaced: Sequence[str] = ()) -> Non
             first_seen=min(part.first_seen for part in parts),
             last_seen=max(part.last_seen for part in parts),
             ended=False,
+            box=max(parts, key=lambda part: part.last_seen).box,
             announced=visit.label or 0,
             crop_bytes=select(func.coalesce(func.sum(func.length(crops.c.jpeg)), 0)).where(own).scalar_subquery(),
         )

@@ -163,8 +163,15 @@ class LearnWorker(Worker):
         with self._database.read() as connection:
             waiting = enrollments.with_status(connection, Status.LEARNED)
             is_stored = snapshots.header(connection, "swarm", self._space.id) is not None
-        if waiting or (self._rebuilt and len(self._serving.vectors)):
+            serials = samples.of_enrollments(connection, waiting)
+        change = self._swarm.change(self._serving, self._space, serials) if waiting else None
+        if waiting:
+            with self._write() as connection:
+                enrollments.note_change(connection, waiting, change or "none")
+        if change or (not waiting and self._rebuilt and len(self._serving.vectors)):
             self._run = _Run(waiting, self._serving, self._swarm.update(self._serving, self._space))
+        elif waiting:
+            self._end(waiting, self._serving, Status.OPTIMIZED)
         elif not is_stored and len(self._swarm.listing.serials):
             self._store_swarm(self._swarm)
         self._rebuilt = False

@@ -2,12 +2,16 @@
 
 import time
 
+from facelearn.pipeline.faces import Box, Vectors
+from facelearn.pipeline.frontends import FeatureSpace
 from facelearn.pipeline.recognizer import Decision, Recognizer
+from facelearn.pipeline.shots import likeness
 from facelearn.pipeline.watcher import Sighting
+from facelearn.service import self_update
 from facelearn.service.context import Context
 from facelearn.service.messages import FACES, Faces
 from facelearn.service.refusals import Unavailable
-from facelearn.service.store import people, snapshots, visits
+from facelearn.service.store import corrections, people, snapshots, visits
 from facelearn.service.store.leases import Progress
 from facelearn.service.store.retention import TRACK_SECONDS
 from facelearn.service.visits import VisitLog
@@ -30,26 +34,41 @@ class MatchWorker(Worker):
         return self._progress
 
     def match(self, faces: Faces) -> None:
-        context, space = self.context, self.context.front_end.space
+        context, settings, space = self.context, self.context.settings, self.context.front_end.space
         if faces.space != space.id:
             return
         try:
             with context.database.read() as connection:
-                recognizer = context.gallery.current(connection).recognizer
+                edition = context.gallery.current(connection)
+                silenced = corrections.silenced(connection, faces.camera_id, space.id)
         except Unavailable:
             return  # Better no entry than "unknown" for everybody while the gallery is rebuilt.
-        decisions = _decide(recognizer, faces.sightings)
+        sightings = [each for each in faces.sightings if not any(_shows(each, *thing, space) for thing in silenced)]
+        if not sightings:
+            return
+        decisions = _decide(edition.recognizer, sightings)
         with context.database.write(faces.camera_id) as connection:
             existing = people.by_label(connection, {decision.label for decision in decisions})
-            log = VisitLog(connection, faces.camera_id, space, context.settings.visit_gap)
+            log = VisitLog(
+                connection, faces.camera_id, space, settings.visit_gap, keeps_strangers=settings.unknown_crop_days > 0
+            )
             forgotten_at = snapshots.forgotten_at(connection)
-            for sighting, decision in zip(faces.sightings, decisions, strict=True):
+            for sighting, decision in zip(sightings, decisions, strict=True):
                 # A deletion took its person's tracks with it, and these crops may be theirs.
                 is_erased = sighting.first_seen < forgotten_at and visits.track(connection, sighting.track_id) is None
                 # From a worker that was paused for so long that its track, if it was stored, has been cleared away.
                 is_stale = sighting.last_seen < time.time() - TRACK_SECONDS
                 if not (is_erased or is_stale) and (decision.label is None or decision.label in existing):
                     log.record(faces.sequence, sighting, decision)
+        for sighting, decision in zip(sightings, decisions, strict=True):
+            if sighting.spare and decision.label is not None and self_update.is_on(context):
+                self_update.learn_from(context, edition, sighting, decision.label)
+
+
+def _shows(sighting: Sighting, place: Box, vectors: Vectors, space: FeatureSpace) -> bool:
+    """It must be in the same place too, or silencing somebody's poster would silence them."""
+    is_there = place.overlap(sighting.box) > 0.5
+    return is_there and likeness(vectors.reshape(-1, space.dimensions), sighting.vectors) >= space.same_visit
 
 
 def _decide(recognizer: Recognizer, sightings: list[Sighting]) -> list[Decision]:

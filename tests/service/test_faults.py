@@ -69,6 +69,8 @@ def assert_nothing_lost_or_doubled(cluster, cameras, acknowledged, settings, spa
     assert len(acknowledged) >= 2
     for enrollment in acknowledged:
         cluster.api.reached(enrollment, "optimized")
+    # Somebody new, for whom the swarm runs on whatever has waited.
+    cluster.api.reached(cluster.api.enroll("s40", *orl(40, 1, 2, 3)), "optimized")
     assert [cluster.api.seen(camera_id=id) for id in cameras] == [["Grace Hopper"]] * len(cameras)
 
     def is_learned_once():

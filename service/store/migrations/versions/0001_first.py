@@ -45,6 +45,7 @@ def upgrade() -> None:
         _owner("label", Integer, "people.label"),
         *_columns(status=Text, accepted=Integer, rejected=JSON, warnings=JSON, created_at=BigInteger),
         Column("error", Text),
+        Column("change", Text),
         Column("resembles", Integer, ForeignKey("people.label", ondelete="SET NULL")),
     )
     op.create_table(
@@ -54,6 +55,7 @@ def upgrade() -> None:
         _owner("enrollment_id", Text, "enrollments.id"),
         *_columns(id=Text, origin=Text, held_out=Boolean, digest=Text, quality=Float, created_at=BigInteger),
         Column("unusable_in", Text),
+        Column("recognition_id", Text),
         *_columns(space=Text, vector=LargeBinary, box=Text, jpeg=LargeBinary),
         sqlite_autoincrement=True,
     )
@@ -79,6 +81,7 @@ def upgrade() -> None:
         *_columns(camera_id=Text, score=Float, confirmed=Boolean, first_seen=BigInteger, last_seen=BigInteger),
         *_columns(ended=Boolean, crop_bytes=Integer),
         Column("announced", Integer),
+        Column("box", Text),
         Column("is_long", Boolean, Computed("last_seen - first_seen > 600000000", persisted=True)),
     )
     op.create_table(
@@ -94,6 +97,15 @@ def upgrade() -> None:
         Column("serial", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
         _owner("recognition_id", Text, "recognitions.id"),
         *_columns(track_id=Text, quality=Float, box=Text, jpeg=LargeBinary),
+    )
+    op.create_table(
+        "corrections",
+        Column("id", Text, primary_key=True),
+        _owner("label", Integer, "people.label", nullable=True),
+        *_columns(recognition_id=Text, camera_id=Text, created_at=BigInteger, space=Text, vectors=LargeBinary),
+        Column("place", Text),
+        Column("box", Text),
+        Column("jpeg", LargeBinary),
     )
     op.create_table(
         "events",
@@ -133,6 +145,7 @@ def upgrade() -> None:
         *_columns(created_at=BigInteger, space=Text, people=Integer, samples=Integer, nodes=Integer),
         *_columns(error=Float, took_over=Boolean, archive=JSON),
     )
+    op.create_index("corrections_by_camera", "corrections", ["camera_id"])
     op.create_index("events_by_recognition", "events", ["recognition_id"])
     op.create_index("events_by_label", "events", ["label"])
     op.create_index("events_by_time", "events", ["created_at"])
