@@ -99,7 +99,7 @@ class LiveChanges:
     def _around(self, due: Image, luma: Image) -> list[Box]:
         parts = [part for part in _parts(due, gap=self._min_face) if part.area >= (SPECK * self._min_face) ** 2]
         together, *apart = (
-            _padded(part, self._min_face, most=2 * self._min_face).within(luma) for part in (_bounds(due), *parts)
+            _padded(part, self._min_face, most=1.25 * self._min_face).within(luma) for part in (_bounds(due), *parts)
         )
         return apart if len(apart) <= MOST_PARTS and sum(part.area for part in apart) < together.area else [together]
 

@@ -10,9 +10,11 @@ from facelearn.pipeline.frontends import FrontEnd
 from facelearn.pipeline.scanner import Scanner, is_among
 from facelearn.pipeline.shots import Shot
 from facelearn.pipeline.templates import SAME_PICTURE, Template, glance, is_steady
-from facelearn.pipeline.tracking import BEST, PATIENCE_FRAMES, PERIOD, Track, Tracker
+from facelearn.pipeline.tracking import BEST, LATEST, PATIENCE_FRAMES, PERIOD, Track, Tracker
 from facelearn.pipeline.zones import Zone, is_watched
 
+ENOUGH = BEST + LATEST
+"""Shots before a track may rest. The first ones show a single moment, which may be a poor one."""
 LONGEST_REST = 2.0
 """A face that looks as in its last shot is left alone for half of its track's age, and at most this many seconds."""
 
@@ -77,7 +79,7 @@ class LiveFollower:
         followed: dict[Track, Box] = {}
         for track in self.tracker.newest_first:
             memory, rest = self._memories[track], min(max((time - track.first_seen) / 2, PERIOD), LONGEST_REST)
-            has_enough = track.shots >= BEST or (track.confirmed and track.missed)
+            has_enough = track.shots >= ENOUGH or (track.confirmed and track.missed)
             if has_enough and time - memory.looked_at < rest:
                 box, correlation = memory.template.match(luma, self._ahead(track, time))
                 is_whole = box.within(luma) == box or box.overlap(track.shot_box) > 0.8

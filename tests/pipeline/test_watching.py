@@ -8,6 +8,7 @@ import pytest
 
 from facelearn.pipeline.frames import Picture
 from facelearn.pipeline.frontends.patches import gray
+from facelearn.pipeline.live_follower import ENOUGH
 from facelearn.pipeline.watcher import Watcher
 from facelearn.pipeline.zones import Zone
 from tests.datasets import collins, hopper
@@ -85,7 +86,7 @@ def test_someone_who_walks_across_keeps_one_track(room, step):
     (end,) = room.watcher.end(room.time)
     assert tracks(sightings) == {end.track_id}
     assert end.last_seen == room.time
-    assert room.calls["describe"] < 10 + len(places) / 3
+    assert room.calls["describe"] <= ENOUGH + len(places) / 6
 
 
 @pytest.mark.parametrize("stay", [60, 67, 74])
