@@ -29,7 +29,12 @@ export function editCamera(camera = null) {
   openDialog(camera ? "Edit camera" : "Add a camera", ({ close, signal }) => {
     const verbatim = { autocomplete: "off", autocapitalize: "off", spellcheck: "false" };
     const name = h("input", { required: true, autofocus: true, placeholder: "Front door", autocomplete: "off" });
-    const url = h("input", { required: true, inputmode: "url", placeholder: "rtsp://camera.example/stream", ...verbatim });
+    const url = h("input", {
+      required: true,
+      inputmode: "url",
+      placeholder: "rtsp://camera.example/stream",
+      ...verbatim,
+    });
     const username = h("input", verbatim);
     const password = h("input", { type: "password", autocomplete: "new-password" });
     const submit = submitButton("Add and test");
@@ -65,7 +70,7 @@ export function editCamera(camera = null) {
         toast(`${camera.name} is online.`);
         return close();
       }
-      const advice = "It is saved, and will be tried again and again. Correct it here, or remove it.";
+      const advice = "It is saved, and the service keeps trying. Correct it here, or remove it.";
       fill(outlet, note("error", h("strong", camera.error ?? "The camera is offline."), h("p", advice)));
     }
 

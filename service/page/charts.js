@@ -25,7 +25,11 @@ function draw(width, { points, xTitle, summary, joined }) {
   const [left, right, bottom] = [MARGIN.left, width - MARGIN.right, HEIGHT - MARGIN.bottom];
   const [x, y] = [scale(xTicks, left + 10, right), scale(yTicks, bottom, MARGIN.top)];
   const dot = (point) =>
-    svg("circle", { class: point.marked ? "marked" : "plain", cx: x(point.x), cy: y(point.y), r: point.marked ? 5.5 : 4 }, svg("title", point.label));
+    svg(
+      "circle",
+      { class: point.marked ? "marked" : "plain", cx: x(point.x), cy: y(point.y), r: point.marked ? 5.5 : 4 },
+      svg("title", point.label),
+    );
   return svg(
     "svg",
     { viewBox: `0 0 ${width} ${HEIGHT}`, role: "img", "aria-label": summary },

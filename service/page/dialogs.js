@@ -48,11 +48,11 @@ export const submitButton = (text, kind = "primary") => h("button.button", { typ
 
 /** One question. The dialog closes once `act` has succeeded. */
 export function ask({ title, content, verb, danger = false, act }) {
-  openDialog(title, ({ close }) =>
+  openDialog(title, ({ close, signal }) =>
     form(content, [button("Cancel", close), submitButton(verb, danger ? "danger" : "primary")], async () => {
       await act();
-      if (document.querySelector("dialog[open]")) close();
-      else announceChange(); // The user closed it before the answer came.
+      if (signal.aborted) announceChange(); // The user closed it before the answer came.
+      close();
     }),
   );
 }

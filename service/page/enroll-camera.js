@@ -21,7 +21,10 @@ export function cameraSource(signal) {
       fill(stage, preview(cameras[choice.selectedIndex], showing.signal).element);
     };
     fill(choice, options(cameras)).addEventListener("change", show);
-    choice.selectedIndex = Math.max(0, cameras.findIndex(({ status }) => status === "online"));
+    choice.selectedIndex = Math.max(
+      0,
+      cameras.findIndex(({ status }) => status === "online"),
+    );
     const advice = h("small", "Stand alone in front of the camera, and turn your head a little while it records.");
     fill(element, h("div.pair", field("Record from", choice), field("Seconds", seconds)), stage, advice);
     show();

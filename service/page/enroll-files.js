@@ -31,7 +31,12 @@ export function fileSource(_signal, files = []) {
       show(files.filter((other) => other !== file));
       input.focus();
     };
-    const row = (file) => h("li", h("bdi", file.name), iconButton("close", `Leave out ${file.name}`, () => leaveOut(file)));
+    const row = (file) =>
+      h(
+        "li",
+        h("bdi", file.name),
+        iconButton("close", `Leave out ${file.name}`, () => leaveOut(file)),
+      );
     fill(list, files.map(row));
   }
 

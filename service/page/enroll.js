@@ -22,9 +22,13 @@ const SOURCES = [
 function nameField(value, signal) {
   const known = h("datalist", { id: "known-names" });
   const input = h("input", { required: true, autofocus: true, autocomplete: "off", list: known.id, value });
-  const suggest = (people) => fill(known, byName(people).map(({ name }) => h("option", { value: name })));
+  const suggest = (people) =>
+    fill(
+      known,
+      byName(people).map(({ name }) => h("option", { value: name })),
+    );
   all("people", signal).then(suggest, unlessFromRequest);
-  return [input, [field("Name", input, "A name that is already enrolled gets more samples."), known]];
+  return [input, [field("Name", input, "An enrolled name gets more samples."), known]];
 }
 
 /** `makeChooser(use)` returns what stands above the source, and calls `use` with each source's maker. */
@@ -57,8 +61,8 @@ function openEnrollment(title, givenName, makeChooser) {
       const outcome = await offer(offered, signal);
       life.abort();
       life = new AbortController();
-      const done = button(outcome.accepted ? "Done" : "Cancel", close, { kind: outcome.accepted > 0 && "primary" });
-      const footer = h("footer", button(outcome.accepted ? "Enroll more" : "Try again", again), done);
+      const done = button(outcome.accepted ? "Done" : "Close", close, { kind: outcome.accepted > 0 && "primary" });
+      const footer = h("footer", button(outcome.accepted ? "Enroll more" : "Start again", again), done);
       const result = h("div.stack", { tabindex: -1 }, report(outcome, offered, life.signal), footer);
       fill(body, result);
       result.focus();

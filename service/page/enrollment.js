@@ -44,7 +44,8 @@ function progress(enrollment, signal) {
   const isOver = () => ["optimized", "failed"].includes(enrollment.status);
 
   function show() {
-    if (enrollment.status === "failed") return fill(element, note("error", `Learning failed. ${enrollment.error ?? ""}`));
+    if (enrollment.status === "failed")
+      return fill(element, note("error", `Learning failed. ${enrollment.error ?? ""}`));
     const reached = Object.keys(STAGES).indexOf(enrollment.status);
     const stages = Object.values(STAGES).map(([title], index) =>
       h("li", { class: index <= reached && "done", "aria-current": index === reached && "step" }, title),
@@ -81,7 +82,13 @@ function choice(rejection, file, name, signal) {
     element.focus();
   }
   const picker = facePicker(file, rejection.boxes, pick, signal);
-  const question = h("p", h("bdi.name", rejection.file), ` shows ${rejection.boxes.length} faces. Which is `, h("bdi", name), "?");
+  const question = h(
+    "p",
+    h("bdi.name", rejection.file),
+    ` shows ${rejection.boxes.length} faces. Which is `,
+    h("bdi", name),
+    "?",
+  );
   return fill(element, question, picker, outlet);
 }
 
@@ -90,11 +97,24 @@ export function report(outcome, offered, signal) {
   const rejections = outcome.rejected.map((rejection) => {
     const file = files.get(rejection.file);
     if (file && isPickable(rejection, file)) return choice(rejection, file, offered.name, signal);
-    return note("error", h("strong", file ? [h("bdi", rejection.file), " was refused"] : "Nothing was usable"), h("p", rejection.detail));
+    return note(
+      "error",
+      h("strong", file ? [h("bdi", rejection.file), " was refused"] : "Nothing was usable"),
+      h("p", rejection.detail),
+    );
   });
   if (!outcome.accepted) return rejections;
   // A warning about a recording names the camera by its id.
   const plain = (warning) => (offered.camera_id ? warning.replace(offered.camera_id, "The recording") : warning);
-  const stored = h("p.stored", icon("check"), h("span", `${count(outcome.accepted, "sample")} stored for `, who(outcome.person)));
-  return [stored, progress(outcome, signal), outcome.warnings.map((warning) => note("warning", plain(warning))), rejections];
+  const stored = h(
+    "p.stored",
+    icon("check"),
+    h("span", `${count(outcome.accepted, "sample")} stored for `, who(outcome.person)),
+  );
+  return [
+    stored,
+    progress(outcome, signal),
+    outcome.warnings.map((warning) => note("warning", plain(warning))),
+    rejections,
+  ];
 }

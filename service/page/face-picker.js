@@ -13,7 +13,8 @@ export function isPickable({ reason, boxes }, file) {
 /** A size that holds every box, for a photo whose own is not known. */
 function sizeAround(boxes) {
   const span = (start, length) =>
-    Math.max(...boxes.map((box) => box[start] + box[length])) + Math.max(0, Math.min(...boxes.map((box) => box[start])));
+    Math.max(...boxes.map((box) => box[start] + box[length])) +
+    Math.max(0, Math.min(...boxes.map((box) => box[start])));
   return { width: span("x", "width"), height: span("y", "height") };
 }
 
@@ -25,7 +26,11 @@ export function facePicker(file, boxes, onPick, signal) {
 
   function show(size, isShown) {
     const choices = fromLeft.map((box, index) => {
-      const attributes = { type: "button", "aria-label": `Face ${index + 1} from the left`, onclick: () => onPick(box) };
+      const attributes = {
+        type: "button",
+        "aria-label": `Face ${index + 1} from the left`,
+        onclick: () => onPick(box),
+      };
       return place(h("button.face.named", attributes, h("span.label", String(index + 1))), box, size);
     });
     const frame = h("div.frame", isShown && image, choices);

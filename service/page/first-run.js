@@ -20,8 +20,20 @@ export function firstRun({ hasCamera, hasPerson }) {
     h("h2", "Two steps to your name on your camera"),
     h(
       "ol",
-      step(1, hasCamera, "Connect a camera", "Give its stream's address. It is tested at once, and any fault is named.", adding),
-      step(2, hasPerson, "Teach it a face", "Stand in front of the camera for a few seconds, or use photos, a clip or your webcam.", enrolling),
+      step(
+        1,
+        hasCamera,
+        "Connect a camera",
+        "Give its stream's address. It is tested at once, and any fault is named.",
+        adding,
+      ),
+      step(
+        2,
+        hasPerson,
+        "Teach it a face",
+        "Stand in front of the camera for a few seconds, or use photos, a clip or your webcam.",
+        enrolling,
+      ),
     ),
   );
 }

@@ -53,7 +53,10 @@ export async function historyView({ signal, query }) {
   const newer = button("Newer", () => turnTo(cursors.slice(0, -1)));
   const older = button("Older", () => turnTo([...cursors, next]));
   const pager = h("nav.pager", { "aria-label": "Pages" }, newer, position, older);
-  const chosen = () => Object.entries(controls).filter(([, { value }]) => value).map(([name, { value }]) => [name, value]);
+  const chosen = () =>
+    Object.entries(controls)
+      .filter(([, { value }]) => value)
+      .map(([name, { value }]) => [name, value]);
   let cursors = [null];
   let next = null;
 

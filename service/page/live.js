@@ -31,7 +31,12 @@ export async function liveView({ signal }) {
       if (!tiles.has(camera.id)) tiles.set(camera.id, cameraTile(camera));
       tiles.get(camera.id).update(camera);
     }
-    syncList(wall, cameras, ({ id }) => tiles.get(id).element, ({ id }) => id);
+    syncList(
+      wall,
+      cameras,
+      ({ id }) => tiles.get(id).element,
+      ({ id }) => id,
+    );
   }
 
   const load = latestOnly(signal, async (signal) => {
@@ -55,6 +60,7 @@ export async function liveView({ signal }) {
     if (error.name !== "AbortError") throw error;
   });
   repeat(3000, signal, load);
-  onChange(signal, () => load().then(feed.load));
+  repeat(15000, signal, feed.load); // No event tells of a person who was renamed or deleted elsewhere.
+  onChange(signal, () => load().finally(feed.load));
   return [heading("Live", summary, adding), guide, nothing, body];
 }

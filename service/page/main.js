@@ -9,7 +9,7 @@ import { liveView } from "./live.js";
 import { modelView } from "./model.js";
 import { peopleView } from "./people.js";
 import { personView } from "./person.js";
-import { watchProblems } from "./problems.js";
+import { showProblems, watchProblems } from "./problems.js";
 import { forgetSession, isAdmin, resume, session, signIn, signOut, takeKeyFromAddress } from "./session.js";
 import { signInView } from "./sign-in.js";
 import { button, empty, toast } from "./widgets.js";
@@ -36,7 +36,11 @@ function showMasthead(current) {
   const links = [...VIEWS].map(([name, { title, symbol }]) =>
     h("a", { href: `#/${name}`, "aria-current": name === current && "page" }, icon(symbol), title),
   );
-  const leave = () => signOut().then(() => showSignIn(), (error) => toast(error.message));
+  const leave = () =>
+    signOut().then(
+      () => showSignIn(),
+      (error) => toast(error.message),
+    );
   fill(masthead.querySelector("nav"), links);
   fill(
     masthead.querySelector(".account"),
@@ -49,6 +53,7 @@ function showMasthead(current) {
 
 function showSignIn(error) {
   leaveView();
+  showProblems([]);
   masthead.hidden = true;
   document.title = "Sign in · facelearn";
   fill(main, signInView(error, showView));

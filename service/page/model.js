@@ -15,8 +15,17 @@ const panel = (title, text, ...content) => h("section.card.panel", h("h2", title
 const figuresOf = (...given) => h("details", h("summary", "As a table"), table(...given));
 
 function overview({ front_end, learner, members, nodes, strictness }) {
-  const facts = { "Front end": front_end, Learner: learner, Members: members.length, Nodes: nodes, Strictness: strictness };
-  return h("dl.overview", Object.entries(facts).map(([term, value]) => h("div.card", h("dt", term), h("dd", value.toLocaleString()))));
+  const facts = {
+    "Front end": front_end,
+    Learner: learner,
+    Members: members.length,
+    Nodes: nodes,
+    Strictness: strictness,
+  };
+  return h(
+    "dl.overview",
+    Object.entries(facts).map(([term, value]) => h("div.card", h("dt", term), h("dd", value.toLocaleString()))),
+  );
 }
 
 function archivePanel({ archive }, signal) {
@@ -29,20 +38,31 @@ function archivePanel({ archive }, signal) {
   return panel(
     "Archive",
     summary,
-    errorChart({ points, summary: `Error against size. ${summary}`, xTitle: "Size in nodes", legend: ["Chosen", "Not chosen"] }, signal),
+    errorChart(
+      { points, summary: `Error against size. ${summary}`, xTitle: "Size in nodes", legend: ["Chosen", "Not chosen"] },
+      signal,
+    ),
     figuresOf("Archive", ["Nodes", "Error", "Chosen"], rows),
   );
 }
 
 function updatesPanel({ updates }, signal) {
   const [first, last] = [percent(updates[0].error), percent(updates.at(-1).error)];
-  const course = updates.length > 1 ? `From ${first} to ${last} in ${updates.length} updates.` : `${last} after one update.`;
+  const course =
+    updates.length > 1 ? `From ${first} to ${last} in ${updates.length} updates.` : `${last} after one update.`;
   const points = updates.map(({ error, took_over, people, created_at }, index) => {
     const label = `${moment(created_at)}: ${percent(error)} error with ${count(people, "person", "people")}`;
     return { x: index + 1, y: error, marked: took_over, label };
   });
   const rows = updates.map((update) => {
-    return [moment(update.created_at), update.people, update.samples, update.nodes, percent(update.error), yesOrNo(update.took_over)];
+    return [
+      moment(update.created_at),
+      update.people,
+      update.samples,
+      update.nodes,
+      percent(update.error),
+      yesOrNo(update.took_over),
+    ];
   });
   const legend = ["Took over", "Did not take over"];
   return panel(
@@ -66,7 +86,8 @@ function partsPanel({ members }) {
     const described = Object.entries(settings).map(([name, value]) => `${name} ${short(value)}`);
     return [PARTS[kind] ?? kind, nodes, percent(error), described.join(", ")];
   });
-  const text = "This learner has no swarm, so there is no archive to chart. Error is on held-out samples, once there are any.";
+  const text =
+    "This learner has no swarm, so there is no archive to chart. Error is on held-out samples, once there are any.";
   return panel("Members", text, table("Members", ["Part", "Nodes", "Error", "Settings"], rows));
 }
 
@@ -78,7 +99,7 @@ function details(model, signal) {
   if (model.learner !== "amcs") return partsPanel(model);
   const charts = model.updates.length
     ? h("div.charts", model.archive.length > 0 && archivePanel(model, signal), updatesPanel(model, signal))
-    : empty("chart", "No update yet", "The charts appear once the swarm has optimized an enrollment.");
+    : empty("chart", "No update yet", "The charts appear once the swarm has had two people to tell apart.");
   return [charts, membersPanel(model)];
 }
 
@@ -107,5 +128,5 @@ export async function modelView({ signal }) {
   signal.addEventListener("abort", () => drawing?.abort());
   await load();
   repeat(3000, signal, load);
-  return [heading("Model", "What names people now, and how it came to be"), body];
+  return [heading("Model", "The ensemble that names people"), body];
 }

@@ -38,7 +38,12 @@ function personCard(person, signal) {
 
 export async function peopleView({ signal }) {
   const [summary, grid] = [h("span"), h("ul.people")];
-  const search = h("input", { type: "search", placeholder: "Find a person", "aria-label": "Find a person", oninput: show });
+  const search = h("input", {
+    type: "search",
+    placeholder: "Find a person",
+    "aria-label": "Find a person",
+    oninput: show,
+  });
   const enrolling = () => isAdmin() && button("Enroll a person", () => enroll(), { kind: "primary", icon: "plus" });
   const advice = isAdmin() ? "Drop photos or clips of one person here, or record them." : "An admin can enroll people.";
   const nobody = empty("person", "Nobody is enrolled yet", advice, enrolling());

@@ -10,7 +10,8 @@ import { field, option, options, toast, who } from "./widgets.js";
 export async function choiceOfOthers(id) {
   try {
     const others = byName(await all("people")).filter((person) => person.id !== id);
-    if (others.length) return h("select", { required: true, autofocus: true }, option("", "Choose a person"), options(others));
+    if (others.length)
+      return h("select", { required: true, autofocus: true }, option("", "Choose a person"), options(others));
     toast("Nobody else is enrolled.");
   } catch (error) {
     toast(error.message);
@@ -32,7 +33,12 @@ export function renamePerson(person) {
 export async function mergePerson(person) {
   const into = await choiceOfOthers(person.id);
   if (!into) return;
-  const effect = h("p", "The samples and the history of ", who(person), " go to the person who stays. This cannot be undone.");
+  const effect = h(
+    "p",
+    "The samples and the history of ",
+    who(person),
+    " go to the person who stays. This cannot be undone.",
+  );
   ask({
     title: "Merge two people",
     content: [effect, field("Person who stays", into)],

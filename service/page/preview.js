@@ -68,7 +68,10 @@ export function preview(camera, signal) {
     canvas.getContext("2d").drawImage(bitmap, 0, 0);
     bitmap.close();
     say("");
-    fill(faces, picture.faces.map((face) => faceBox(face, picture)));
+    fill(
+      faces,
+      picture.faces.map((face) => faceBox(face, picture)),
+    );
   }
 
   const observer = new IntersectionObserver((entries) => (isOnScreen = entries.at(-1).isIntersecting));

@@ -5,13 +5,15 @@ import { syncList } from "./dom.js";
 import { repeat } from "./timing.js";
 import { note } from "./widgets.js";
 
+export function showProblems(problems) {
+  syncList(document.querySelector("#problems"), problems, (text) => note("warning", text));
+}
+
 export function watchProblems(signal) {
-  const show = (problems) => syncList(document.querySelector("#problems"), problems, (text) => note("warning", text));
   async function check() {
     const { problems } = await get("status", { signal }).catch((error) => ({ problems: [error.message] }));
-    if (!signal.aborted) show(problems);
+    if (!signal.aborted) showProblems(problems);
   }
-  signal.addEventListener("abort", () => show([]));
   check();
   repeat(5000, signal, check);
 }

@@ -8,9 +8,7 @@ import { isAdmin } from "./session.js";
 import { button, crop, who } from "./widgets.js";
 
 /** What an admin can do with a recognition. Each returns a control, or nothing where it does not apply. */
-const ACTIONS = [
-  (recognition) => button("Enroll this face", () => enrollRecognition(recognition), { kind: "link" }),
-];
+const ACTIONS = [(recognition) => button("Enroll this face", () => enrollRecognition(recognition), { kind: "link" })];
 
 /** Takes a recognition with its `camera_name`, which is missing once the camera has been removed. */
 export function recognitionCard(recognition) {
@@ -24,7 +22,11 @@ export function recognitionCard(recognition) {
       h("p.title", who(person, { linked: true }), person && h("span.badge", { title: "Score" }, score.toFixed(2))),
       h("p.muted", h("time", { datetime: first_seen }, moment(first_seen)), " · ", stay),
       h("p.muted", camera_name == null ? h("em", "Removed camera") : h("bdi", camera_name)),
-      isAdmin() && h("div.actions", ACTIONS.map((action) => action(recognition))),
+      isAdmin() &&
+        h(
+          "div.actions",
+          ACTIONS.map((action) => action(recognition)),
+        ),
     ),
   );
 }

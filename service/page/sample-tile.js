@@ -8,7 +8,7 @@ import { choiceOfOthers } from "./person-actions.js";
 import { isAdmin } from "./session.js";
 import { crop, field, iconButton, toast } from "./widgets.js";
 
-const ORIGINS = { photo: "Photo", clip: "Clip", camera: "Camera", recognition: "Recognition" };
+const ORIGINS = { photo: "Photo", clip: "Clip", camera: "Camera", recognition: "Recognition", learned: "Learned" };
 
 /** What an admin can do with a sample. Each returns a control, or nothing where it does not apply. */
 const ACTIONS = [
@@ -53,6 +53,10 @@ export function sampleTile(sample) {
       h("p.title", ORIGINS[sample.origin] ?? sample.origin, sample.usable ? quality : unusable),
       h("p.muted", h("time", { datetime: sample.created_at }, moment(sample.created_at))),
     ),
-    isAdmin() && h("div.actions", ACTIONS.map((action) => action(sample))),
+    isAdmin() &&
+      h(
+        "div.actions",
+        ACTIONS.map((action) => action(sample)),
+      ),
   );
 }

@@ -37,7 +37,11 @@ export function showError(outlet, error) {
 }
 
 export function heading(title, subtitle, ...actions) {
-  return h("div.heading", h("div", h("h1", { tabindex: -1 }, title), h("p.muted", subtitle)), h("div.actions", actions));
+  return h(
+    "div.heading",
+    h("div", h("h1", { tabindex: -1 }, title), h("p.muted", subtitle)),
+    h("div.actions", actions),
+  );
 }
 
 export function empty(symbol, title, text, action) {
@@ -60,8 +64,22 @@ export function who(person, { linked = false } = {}) {
 }
 
 export function table(caption, columns, rows) {
-  const head = h("thead", h("tr", columns.map((column) => h("th", { scope: "col" }, column))));
-  const body = h("tbody", rows.map((row) => h("tr", row.map((cell) => h("td", String(cell))))));
+  const head = h(
+    "thead",
+    h(
+      "tr",
+      columns.map((column) => h("th", { scope: "col" }, column)),
+    ),
+  );
+  const body = h(
+    "tbody",
+    rows.map((row) =>
+      h(
+        "tr",
+        row.map((cell) => h("td", String(cell))),
+      ),
+    ),
+  );
   return h("div.scroller", { tabindex: 0, role: "group", "aria-label": caption }, h("table", head, body));
 }
 

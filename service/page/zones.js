@@ -114,15 +114,27 @@ class Editor {
   }
 
   row(zone, number) {
-    const mode = h("select", { "aria-label": `Mode of zone ${number}` }, option("watch", "Watch"), option("ignore", "Ignore"));
+    const mode = h(
+      "select",
+      { "aria-label": `Mode of zone ${number}` },
+      option("watch", "Watch"),
+      option("ignore", "Ignore"),
+    );
     mode.value = zone.mode;
     mode.addEventListener("change", () => {
       zone.mode = mode.value;
       this.drawShapes();
     });
-    const choice = button(`Zone ${number} · ${count(zone.points.length, "corner")}`, () => this.select(zone), { kind: "quiet" });
+    const choice = button(`Zone ${number} · ${count(zone.points.length, "corner")}`, () => this.select(zone), {
+      kind: "quiet",
+    });
     choice.setAttribute("aria-pressed", zone === this.selected);
-    return h("li", choice, mode, iconButton("trash", `Delete zone ${number}`, () => this.removeZone(zone)));
+    return h(
+      "li",
+      choice,
+      mode,
+      iconButton("trash", `Delete zone ${number}`, () => this.removeZone(zone)),
+    );
   }
 
   drawShapes() {
@@ -131,8 +143,14 @@ class Editor {
 
   draw() {
     this.drawShapes();
-    fill(this.corners, this.selected?.points.map((_, index) => this.corner(index)));
-    fill(this.list, this.zones.map((zone, index) => this.row(zone, index + 1)));
+    fill(
+      this.corners,
+      this.selected?.points.map((_, index) => this.corner(index)),
+    );
+    fill(
+      this.list,
+      this.zones.map((zone, index) => this.row(zone, index + 1)),
+    );
   }
 
   finished() {
@@ -150,7 +168,7 @@ export function editZones(camera) {
       h("div.stage.drawing", editor.picture.element),
       h("small", { id: "zone-help" }, HELP),
       h(
-        "div.actions",
+        "div.actions.zone-tools",
         button("Zone to watch", () => editor.addZone("watch"), { icon: "plus", label: "Add a zone to watch" }),
         button("Zone to ignore", () => editor.addZone("ignore"), { icon: "plus", label: "Add a zone to ignore" }),
         button("Undo corner", () => editor.removeCorner(-1), { kind: "quiet" }),

@@ -1,0 +1,53 @@
+from contextlib import ExitStack, closing
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.page.browsing import PATIENCE, Tab
+from tests.pictures import frames, saved
+from tests.running import KEY
+from tests.streams import HttpCamera, program
+
+FLAGS = (
+    "--no-sandbox --disable-gpu --disable-quic --no-first-run --disable-background-networking "
+    "--disable-component-update --disable-sync --use-fake-device-for-media-stream --use-fake-ui-for-media-stream"
+)
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    """Its webcam shows Eileen Collins. It ends with the module, and so does Playwright's event loop."""
+    chromium, webcam = program("chromium"), tmp_path_factory.mktemp("webcam") / "webcam.mjpeg"
+    webcam.write_bytes(b"".join(saved(frame) for frame in frames("collins")))
+    flags = [*FLAGS.split(), f"--use-file-for-fake-video-capture={webcam}"]
+    expect.set_options(timeout=PATIENCE)
+    with sync_playwright() as driver, closing(driver.chromium.launch(executable_path=chromium, args=flags)) as browser:
+        yield browser
+
+
+@pytest.fixture
+def visit(browser, start):
+    """Opens the page, by the printed link if there is a key. Any complaint of the browser's then fails the test.
+
+    It takes `start` so that the tabs close before the service does.
+    """
+    tabs = []
+    with ExitStack() as opened:
+
+        def visit(api, view=None, *, key=KEY, **options):
+            context = opened.enter_context(closing(browser.new_context(locale="en-US", **options)))
+            tabs.append(tab := Tab(context.new_page(), str(api.base_url).rstrip("/")))
+            tab.page.goto(f"{tab.origin}/#key={key}" if key else tab.origin)
+            if view:
+                tab.go(view)
+            return tab
+
+        yield visit
+    for tab in tabs:
+        assert tab.complaints() == []
+
+
+@pytest.fixture
+def camera():
+    with HttpCamera(frames("hopper")) as camera:
+        yield camera

@@ -1,0 +1,174 @@
+"""Signing in, the history, the model, and what holds in every view."""
+
+import csv
+import unicodedata
+from datetime import UTC, datetime, timedelta
+
+from playwright.sync_api import expect
+
+from facelearn.service.store import keys
+from tests.page.browsing import NAMES, PHONE, add_recognition, samples_by_name
+from tests.pictures import empty_room, other_photo, portrait
+from tests.running import KEY
+
+NOON = datetime(2100, 1, 5, 12, tzinfo=UTC)
+
+
+def exported(tab):
+    with tab.page.expect_download() as download:
+        tab.page.get_by_role("link", name="Export CSV").click()
+    return list(csv.DictReader(download.value.path().read_text("utf-8-sig").splitlines()))
+
+
+def test_signing_in_and_out(start, visit):
+    tab = visit(start(no_workers=True), key=None)
+    page, title = tab.page, tab.page.locator("h1")
+    tab.expect_refusals(401)
+    tab.field("Key").fill("wrong")
+    page.keyboard.press("Enter")
+    expect(page.get_by_role("alert")).to_have_text("The key is wrong.")
+    tab.field("Key").fill(KEY)
+    page.keyboard.press("Enter")
+    expect(title).to_have_text("Live")
+    page.reload()
+    tab.press("Sign out")
+    expect(title).to_have_text("Sign in to facelearn")
+    assert page.context.cookies() == []
+
+    page.evaluate("(key) => { location.hash = `key=${key}` }", KEY)
+    expect(title).to_have_text("Live")
+    assert page.url == f"{tab.origin}/"
+    page.context.clear_cookies()
+    expect(page.get_by_role("alert")).to_contain_text("signed out")
+
+
+def test_the_history_is_paged_filtered_in_local_time_and_exported(start, visit, camera):
+    api = start(no_workers=True)
+    door = api.add_camera(camera.url)
+    for n in range(30):
+        fields = {"name": None if n % 3 else "Grace Hopper", "camera": "gone" if n % 2 else door, "has_crop": n != 29}
+        add_recognition(api, f"r{n}", (NOON + timedelta(hours=n)).timestamp(), **fields)
+    tab = visit(api, "History", timezone_id="Asia/Tokyo")
+    cards = tab.page.locator(".history .recognition")
+    expect(cards).to_have_count(24)
+    expect(cards.first).to_contain_text("Expired")
+    expect(cards.first).to_contain_text("Removed camera")
+    tab.press("Older")
+    expect(cards).to_have_count(6)
+    expect(cards.last).to_contain_text("Jan 5, 2100, 9:00")
+    expect(tab.button("Older")).to_be_disabled()
+    tab.press("Newer")
+    expect(cards).to_have_count(24)
+
+    tab.field("Who").select_option(label="Strangers")
+    expect(cards).to_have_count(20)
+    tab.field("Who").select_option(label="Grace Hopper")
+    tab.field("Camera").select_option(label="door")
+    expect(cards).to_have_count(5)
+    tab.field("From").fill("2100-01-06T00:00")
+    tab.field("Until").fill("2100-01-06T12:00")
+    expect(cards).to_have_count(2)
+    tab.page.reload()
+    expect(cards).to_have_count(2)
+    assert [row["id"] for row in exported(tab)] == ["r12", "r6"]
+    tab.press("Clear filters")
+    expect(cards).to_have_count(24)
+
+
+def test_names_stay_text_and_a_person_called_unknown_is_no_stranger(api, visit):
+    for n, name in enumerate([None, *NAMES]):
+        add_recognition(api, f"r{n}", NOON.timestamp() - n, name=name)
+    tab = visit(api, "History")
+    expect(tab.page.locator(".history .name")).to_have_text(NAMES)
+    expect(tab.page.locator(".history .stranger")).to_have_count(1)
+    expect(tab.page.get_by_text("unknown", exact=True).last).to_have_css("font-style", "normal")
+    expect(tab.page.locator(".history .stranger")).to_have_css("font-style", "italic")
+    assert [row["person"] for row in exported(tab)] == ["", *(f"'{n}" if n == "=1+1" else n for n in NAMES)]
+    for name in ("A/B #1", "<b>x</b>"):
+        tab.open_person(name)
+    tab.press("Delete")
+    expect(tab.dialog.locator(".name")).to_have_text("<b>x</b>")
+    tab.confirm("Cancel")
+
+    tab.go("People")
+    assert sorted(tab.page.locator(".person .name").all_inner_texts()) == sorted(NAMES)
+    tab.press("Enroll a person")
+    tab.field("Name").fill(unicodedata.normalize("NFD", " ZOË "))
+    tab.choose_files([("<i>.jpg", portrait("hopper"))])
+    tab.press("Enroll")
+    tab.confirm("Done")
+    assert samples_by_name(api) == {name: int(name == "Zoë") for name in NAMES}
+    tab.field("Find a person").fill("zoe")
+    expect(tab.page.locator(".person .name")).to_have_text(["Zoë"])
+
+
+def test_the_model_view_charts_the_archive_and_the_updates(api, visit):
+    tab = visit(api, "Model")
+    expect(tab.page.locator("main")).to_contain_text("Nothing has been learned yet")
+    expect(tab.page.locator("main")).to_contain_text("--front-end deep")
+    for name, who in (("Grace Hopper", "hopper"), ("Eileen Collins", "collins")):
+        api.reached(api.enroll(name, portrait(who), other_photo(who)), "optimized")
+    model = api.get("/v1/model").json()
+    archive, updates, members = (tab.page.locator(".panel").nth(n) for n in range(3))
+    expect(updates.locator("circle")).to_have_count(len(model["updates"]))
+    expect(archive.locator("circle")).to_have_count(len(model["archive"]))
+    expect(archive.locator("circle.marked")).to_have_count(sum(each["chosen"] for each in model["archive"]))
+    expect(members.locator("tbody tr")).to_have_count(len(model["members"]))
+    archive.get_by_text("As a table").click()
+    expect(archive.locator("td:first-child")).to_have_text([str(each["nodes"]) for each in model["archive"]])
+
+
+def test_the_model_view_describes_the_other_learner(start, visit):
+    api = start(learner="isvm-learnpp")
+    api.reached(api.enroll("Grace Hopper", portrait("hopper")), "optimized")
+    tab = visit(api, "Model")
+    expect(tab.page.locator("td:first-child")).to_have_text(["Incremental SVM", "Learn++"])
+    expect(tab.page.locator(".plot")).to_have_count(0)
+
+
+def test_a_viewer_sees_everything_and_no_control_that_changes_it(api, visit, camera):
+    camera.show(empty_room(0.1))
+    api.add_camera(camera.url)
+    api.enroll("Grace Hopper", portrait("hopper"))
+    add_recognition(api, "seen", NOON.timestamp())
+    with api.context.database.write() as connection:
+        key = keys.add(connection, "hall", "viewer")
+    tab = visit(api, key=key)
+    buttons = tab.page.locator("main").get_by_role("button")
+    expect(tab.page.locator(".account")).to_contain_text("Viewer")
+    for view, content, harmless in (
+        ("Live", ".feed li", []),
+        ("People", ".person", []),
+        ("History", ".crop", ["Clear"]),
+    ):
+        tab.go(view)
+        expect(tab.page.locator(content)).to_have_count(1)
+        expect(buttons).to_have_text(harmless)
+    tab.open_person("Grace Hopper")
+    expect(tab.page.locator(".sample")).to_have_count(1)
+    expect(buttons).to_have_count(0)
+
+
+def test_nothing_overflows_on_a_phone_even_with_the_longest_names(api, visit, camera):
+    name = "W" * 200
+    camera.show(empty_room(0.1))
+    id = api.add_camera(camera.url, name)
+    api.reached(api.enroll(name, portrait("hopper")), "optimized")
+    add_recognition(api, "seen", NOON.timestamp(), name=name, camera=id)
+    tab, overflows = visit(api, color_scheme="dark", **PHONE), {}
+
+    def measure(place, *dialogs):
+        overflows[place] = tab.overflow()
+        for opener in dialogs:
+            tab.press(opener)
+            expect(tab.dialog).to_be_visible()
+            overflows[opener] = tab.overflow()
+            tab.page.keyboard.press("Escape")
+            expect(tab.dialog).to_have_count(0)
+
+    for view, dialogs in {"Live": ["Edit", "Zones"], "People": ["Enroll a person"], "History": [], "Model": []}.items():
+        tab.go(view)
+        measure(view, *dialogs)
+    tab.open_person(name)
+    measure("Person", "Delete")
+    assert overflows == dict.fromkeys(overflows, 0)
