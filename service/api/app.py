@@ -7,6 +7,7 @@ from fastapi.security import HTTPBearer
 
 from facelearn.service.api import (
     cameras,
+    corrections,
     enrollments,
     events,
     metrics,
@@ -20,6 +21,7 @@ from facelearn.service.api import (
     status,
     webhooks,
 )
+from facelearn.service.api.compreface import examples, matching, subjects
 from facelearn.service.api.guard import Guard
 from facelearn.service.api.pages import serve_pages
 from facelearn.service.api.parameters import Queues
@@ -31,6 +33,8 @@ Add a camera, enroll people, and ask who was seen.
 
 Send the key as `Authorization: Bearer KEY`. Ids are opaque strings, times are RFC 3339, a list is
 `{items, next_cursor}`, and an error is a problem document (RFC 9457) whose `detail` names the cause.
+
+The routes under `/api/v1/` follow CompreFace instead: the key goes in `x-api-key`, and an error is `{message, code}`.
 """
 ERRORS = {
     401: "The key is missing or wrong.",
@@ -46,6 +50,7 @@ ROUTES = (
     people,
     samples,
     recognitions,
+    corrections,
     recognize,
     events,
     webhooks,
@@ -72,6 +77,8 @@ def create_app(crew: Crew, key: str) -> FastAPI:
     documents_the_key = Depends(HTTPBearer(auto_error=False))
     for module in ROUTES:
         app.include_router(module.router, dependencies=[documents_the_key], responses=documented(ERRORS))
+    for module in (matching, examples, subjects):
+        app.include_router(module.router)
     app.include_router(status.open_router)
 
     serve_pages(app)

@@ -1,4 +1,4 @@
-"""Every error as a problem document (RFC 9457)."""
+"""Every error as a problem document (RFC 9457), or as CompreFace words it on its routes."""
 
 import json
 import logging
@@ -14,6 +14,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from facelearn.pipeline.rejections import Reason, Rejected
+from facelearn.service.api.access import is_compreface
 from facelearn.service.refusals import Refusal, summarize
 from facelearn.service.store.database import OUTAGES, cause_of
 
@@ -39,45 +40,56 @@ def problem(status: int, detail: str, headers: Mapping[str, str] | None = None, 
     return Response(json.dumps(document), status, headers, MEDIA_TYPE)
 
 
+def _answer(
+    request: Request, status: int, detail: str, headers: Mapping[str, str] | None = None, /, **extra: object
+) -> Response:
+    if not is_compreface(request):
+        return problem(status, detail, headers, **extra)
+    document = {"message": detail, "code": extra.get("code", 0)}
+    return Response(json.dumps(document), 400 if status == 422 else status, headers, "application/json")
+
+
 def handle_errors(app: FastAPI) -> None:
     @app.exception_handler(Refusal)
-    async def refused(_: Request, error: Refusal) -> Response:
-        return problem(error.status, error.detail, None, **error.extra)
+    async def refused(request: Request, error: Refusal) -> Response:
+        return _answer(request, error.status, error.detail, None, **error.extra)
 
     @app.exception_handler(Rejected)
-    async def rejected(_: Request, error: Rejected) -> Response:
-        return problem(413 if error.reason is Reason.TOO_LARGE else 422, error.detail, reason=error.reason)
+    async def rejected(request: Request, error: Rejected) -> Response:
+        return _answer(request, 413 if error.reason is Reason.TOO_LARGE else 422, error.detail, reason=error.reason)
 
     @app.exception_handler(HTTPException)
     async def http_error(request: Request, error: HTTPException) -> Response:
         if error.status_code in (404, 405):
-            return problem(error.status_code, f"There is no {request.method} at this path; see /docs.", error.headers)
-        return problem(error.status_code, error.detail, error.headers)
+            return _answer(
+                request, error.status_code, f"There is no {request.method} at this path; see /docs.", error.headers
+            )
+        return _answer(request, error.status_code, error.detail, error.headers)
 
     @app.exception_handler(RequestValidationError)
-    async def invalid(_: Request, error: RequestValidationError) -> Response:
+    async def invalid(request: Request, error: RequestValidationError) -> Response:
         if isinstance(error.body, bytes):
-            return problem(415, "Send the body as JSON, with the header Content-Type: application/json.")
+            return _answer(request, 415, "Send the body as JSON, with the header Content-Type: application/json.")
         if (first := error.errors()[0])["type"] == "json_invalid":
-            return problem(400, f"The body is not valid JSON: {first['ctx']['error']} at {first['loc'][-1]}.")
-        return problem(422, summarize(error.errors()))
+            return _answer(request, 400, f"The body is not valid JSON: {first['ctx']['error']} at {first['loc'][-1]}.")
+        return _answer(request, 422, summarize(error.errors()))
 
     @app.exception_handler(ClientDisconnect)
-    async def disconnected(_: Request, error: ClientDisconnect) -> Response:
-        return problem(400, "The request was cut off.")
+    async def disconnected(request: Request, error: ClientDisconnect) -> Response:
+        return _answer(request, 400, "The request was cut off.")
 
-    async def storage_failed(_: Request, error: Exception) -> Response:
+    async def storage_failed(request: Request, error: Exception) -> Response:
         cause = error.strerror if isinstance(error, OSError) else cause_of(error)
         log.error("Storage failed: %s.", cause)
-        return problem(503, f"Storage failed: {cause}.")
+        return _answer(request, 503, f"Storage failed: {cause}.")
 
     for kind in (OSError, *OUTAGES):
         app.add_exception_handler(kind, storage_failed)
 
     @app.exception_handler(DataError)
-    async def unstorable(_: Request, error: DataError) -> Response:
-        return problem(422, f"{cause_of(error)}.")
+    async def unstorable(request: Request, error: DataError) -> Response:
+        return _answer(request, 422, f"{cause_of(error)}.")
 
     @app.exception_handler(Exception)
-    async def unexpected(_: Request, error: Exception) -> Response:
-        return problem(500, "The service met an error of its own, which is in its log.")
+    async def unexpected(request: Request, error: Exception) -> Response:
+        return _answer(request, 500, "The service met an error of its own, which is in its log.")

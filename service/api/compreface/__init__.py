@@ -1,0 +1,1 @@
+"""CompreFace's REST API on our gallery, for the programs that speak only that."""

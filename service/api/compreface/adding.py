@@ -1,0 +1,57 @@
+"""Adding one face, so that it is recognized by the time of the reply."""
+
+import time
+from typing import BinaryIO
+
+from facelearn.pipeline.quality import USABLE
+from facelearn.pipeline.samples import POOR, Samples
+from facelearn.pipeline.shots import Shot
+from facelearn.service.api.compreface.faults import Code, Fault
+from facelearn.service.api.compreface.finding import Found
+from facelearn.service.context import Context
+from facelearn.service.enrolling import Enrollee, enroll
+from facelearn.service.offers import Offer
+from facelearn.service.refusals import Conflict, Refusal, Unavailable
+from facelearn.service.store import examples, leases, samples
+from facelearn.service.store.enrollments import Status
+from facelearn.service.store.pages import Record
+
+LEARN_SECONDS = 30.0
+
+
+def take(context: Context, file: BinaryIO, least_probability: float) -> Shot:
+    found = Found.of(context, file, least_probability)
+    shot = Shot.take(context.front_end, found.photo, found.only())
+    if shot.quality < USABLE:
+        raise Fault(Code.NO_FACE, POOR)
+    return shot
+
+
+def add(context: Context, person: Enrollee, shot: Shot) -> Record:
+    """A face that the person has already is not stored again, so a client may repeat the call."""
+    digest = samples.digest(shot)
+
+    def look() -> tuple[Record | None, bool]:
+        with context.database.read() as connection:
+            example = examples.find(connection, person.label, person.name, digest)
+            return example, bool(leases.living(connection, "learn"))
+
+    example, has_learner = look()
+    if example is None:
+        if not has_learner:
+            raise Unavailable("No learn worker is running, so the face was not added.")
+        try:
+            enroll(context, person, [Offer("file", "photo", Samples([shot], is_photo=True))])
+        except Refusal:
+            if look()[0] is None:  # Otherwise a request beside this one has just added it.
+                raise
+    deadline = time.monotonic() + LEARN_SECONDS
+    while True:
+        example, has_learner = look()
+        if example is None:
+            raise Conflict("The face was deleted or moved while it was being added.")
+        if example.status != Status.QUEUED:
+            return example
+        if not has_learner or time.monotonic() > deadline:
+            raise Unavailable("The face is stored, but no learn worker has learned it yet. Send it again later.")
+        time.sleep(0.02)

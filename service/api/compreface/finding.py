@@ -1,0 +1,70 @@
+"""The faces in an uploaded photo. To CompreFace's clients, finding none is an error."""
+
+from dataclasses import dataclass
+from typing import BinaryIO, Self, cast
+
+import cv2
+import numpy as np
+
+from facelearn.pipeline.faces import Box, Face, Image, Vectors
+from facelearn.pipeline.photos import read_photo
+from facelearn.pipeline.rejections import Reason, Rejected
+from facelearn.pipeline.shots import MARGIN
+from facelearn.service.api.compreface.faults import Code, Fault
+from facelearn.service.context import Context
+
+CUT_OUT_SIDE = 256
+USUAL_THRESHOLD = 0.8
+
+
+def probability(face: Face) -> float:
+    """Our detectors have scales of their own. Any face that they accept passes what clients ask for by default."""
+    return round(USUAL_THRESHOLD + (1 - USUAL_THRESHOLD) * face.confidence, 5)
+
+
+@dataclass(frozen=True)
+class Found:
+    photo: Image
+    faces: list[Face]
+    """Largest first."""
+
+    @classmethod
+    def of(cls, context: Context, file: BinaryIO, least_probability: float) -> Self:
+        return cls._search(context, _read(context, file), least_probability)
+
+    @classmethod
+    def _search(cls, context: Context, photo: Image, least_probability: float) -> Self:
+        size = context.settings.min_face
+        if not (faces := context.front_end.find(photo, min_size=size)):
+            raise Fault(Code.NO_FACE, f"No face is found in the given image. It takes one of {size} pixels or more.")
+        if not (sure := [face for face in faces if probability(face) >= least_probability]):
+            raise Fault(Code.NO_FACE, "No face is found in the given image that reaches det_prob_threshold.")
+        return cls(photo, sure)
+
+    def only(self) -> Face:
+        if len(self.faces) > 1:
+            raise Fault(Code.SEVERAL_FACES, f"The photo holds {len(self.faces)} faces. Send one with a single face.")
+        return self.faces[0]
+
+    def vectors(self, context: Context) -> Vectors:
+        return np.stack([context.front_end.describe(self.photo, face) for face in self.faces])
+
+
+def cut_out(context: Context, file: BinaryIO) -> tuple[Face, Vectors]:
+    """A photo that is one face. The features depend on how the detector frames it, and that takes a margin."""
+    photo = _read(context, file)
+    height, width = photo.shape[:2]
+    scale = min(CUT_OUT_SIDE / max(height, width), 1)
+    small = cv2.resize(photo, (round(width * scale) or 1, round(height * scale) or 1), interpolation=cv2.INTER_AREA)
+    margin = round(MARGIN * max(small.shape[:2]))
+    padded = cv2.copyMakeBorder(small, margin, margin, margin, margin, cv2.BORDER_REPLICATE)
+    return Face(Box(0, 0, width, height)), Found._search(context, cast(Image, padded), 0).vectors(context)[:1]
+
+
+def _read(context: Context, file: BinaryIO) -> Image:
+    try:
+        return read_photo(file, context.settings.upload_limits)
+    except Rejected as rejected:
+        if rejected.reason is Reason.TOO_LARGE:
+            raise
+        raise Fault(Code.NOT_AN_IMAGE, rejected.detail) from None

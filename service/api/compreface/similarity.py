@@ -1,0 +1,60 @@
+"""Our decisions as similarities, placed so that the clients' own thresholds decide as we do."""
+
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from facelearn.models.gate import Gate
+from facelearn.pipeline.faces import Vectors
+from facelearn.pipeline.recognizer import THRESHOLD
+from facelearn.service.context import Context
+from facelearn.service.serving import Serving
+from facelearn.service.store import people
+
+NAMED_FROM, UNKNOWN_TO = 0.6, 0.39
+"""Double Take matches from 0.60 and says unknown under 0.40. Viseron's threshold lies between."""
+NOBODY = "unknown"
+
+_gates: WeakKeyDictionary[Serving, Gate] = WeakKeyDictionary()
+
+
+def rank(context: Context, faces: Vectors, count: int) -> list[list[tuple[str, float]]]:
+    """For each face, up to `count` names with their similarities, best first; -1 is all. A stranger gets one."""
+    with context.database.read() as connection:
+        edition = context.gallery.current(connection)
+        rankings = []
+        for face, decision in zip(faces, edition.recognizer.identify(faces), strict=True):
+            is_named = decision.label is not None
+            ranking = [(decision.label if is_named else decision.nearest, _similarity(decision.score, is_named))]
+            if is_named and count != 1:
+                others = [other for other in _everybody(context, edition.serving, face) if other[0] != decision.label]
+                ranking += others if count < 0 else others[: count - 1]
+            rankings.append(ranking)
+        named = people.by_label(connection, {label for ranking in rankings for label, _ in ranking})
+    return [
+        [(named[label].name, value) for label, value in ranking if label in named] or [(NOBODY, 0.0)]
+        for ranking in rankings
+    ]
+
+
+def compare(context: Context, known: Vectors, faces: Vectors) -> list[float]:
+    """As if the one known face were the whole gallery."""
+    scores = _gate(context, known.reshape(1, -1), np.zeros(1, np.int64)).scores(faces)[:, 0]
+    return [_similarity(score, score >= THRESHOLD) for score in scores.tolist()]
+
+
+def _everybody(context: Context, serving: Serving, face: Vectors) -> list[tuple[int, float]]:
+    if (gate := _gates.get(serving)) is None:
+        gate = _gates[serving] = _gate(context, serving.vectors, serving.listing.labels)
+    scores = gate.scores(face[None])[0]
+    return [(int(gate.people[n]), _similarity(float(scores[n]), False)) for n in np.argsort(-scores)]
+
+
+def _gate(context: Context, vectors: Vectors, labels: NDArray[np.int64]) -> Gate:
+    return Gate(context.front_end.space.calibration, vectors, labels, strictness=context.settings.strictness)
+
+
+def _similarity(score: float, is_named: bool) -> float:
+    ends = ((THRESHOLD, 1), (NAMED_FROM, 1)) if is_named else ((0, THRESHOLD), (0, UNKNOWN_TO))
+    return round(float(np.interp(score, *ends)), 5)

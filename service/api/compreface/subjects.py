@@ -1,0 +1,88 @@
+"""People, whom CompreFace calls subjects and addresses by name."""
+
+from fastapi import Request
+from pydantic import BaseModel
+from sqlalchemy import Connection
+
+from facelearn.service import curating
+from facelearn.service.api.compreface.examples import Deleted
+from facelearn.service.api.compreface.faults import Code, Fault
+from facelearn.service.api.compreface.routing import Router, confirm_everything
+from facelearn.service.api.parameters import TheContext
+from facelearn.service.names import clean_name
+from facelearn.service.store import people, snapshots, subjects
+from facelearn.service.store.pages import Record
+
+router = Router("/recognition/subjects")
+
+
+class Subject(BaseModel):
+    subject: str
+
+
+class Subjects(BaseModel):
+    subjects: list[str]
+
+
+class Updated(BaseModel):
+    updated: bool
+
+
+@router.get("")
+def list_subjects(context: TheContext) -> Subjects:
+    """Everybody's name."""
+    with context.database.read() as connection:
+        return Subjects(subjects=[person.name for person in subjects.every(connection)])
+
+
+@router.post("", status_code=201)
+def add_subject(context: TheContext, new: Subject) -> Subject:
+    """A person with no samples yet."""
+    name = clean_name(new.subject, context.settings.max_name_length)
+    with context.database.write() as connection:
+        if people.label_of(connection, name) is not None:
+            raise Fault(Code.SUBJECT_EXISTS, f"The subject {name!r} exists already.")
+        people.add(connection, name)
+    return Subject(subject=name)
+
+
+@router.delete("")
+def delete_subjects(context: TheContext, request: Request) -> Deleted:
+    """Erases everybody, with their samples and their history."""
+    confirm_everything(request)
+    with curating.editing(context) as connection:
+        everybody = subjects.every(connection)
+        for person in everybody:
+            people.remove(connection, person.id)
+        if everybody:
+            snapshots.note_forgetting(connection)
+    return Deleted(deleted=len(everybody))
+
+
+@router.put("/{name:path}")
+def rename_subject(context: TheContext, name: str, change: Subject) -> Updated:
+    """If somebody else has the new name, the two are merged."""
+    new = clean_name(change.subject, context.settings.max_name_length)
+    with context.database.write() as connection:
+        person, other = _called(connection, name), subjects.called(connection, new)
+        if other is None or other.id == person.id:
+            people.rename(connection, person.id, new)
+            return Updated(updated=new != person.name)
+    curating.merge_people(context, person.id, other.id)
+    return Updated(updated=True)
+
+
+@router.delete("/{name:path}")
+def delete_subject(context: TheContext, name: str) -> Subject:
+    """Erases the person, with their samples and their history."""
+    with context.database.read() as connection:
+        person = _called(connection, name)
+    curating.forget_person(context, person.id)
+    return Subject(subject=person.name)
+
+
+def _called(connection: Connection, name: str) -> Record:
+    """A closing slash may be the name's or the path's."""
+    if person := subjects.called(connection, name) or subjects.called(connection, name.removesuffix("/")):
+        return person
+    raise Fault(Code.NO_SUBJECT, f"There is no subject called {name[:64]!r}.")
