@@ -12,6 +12,7 @@ from facelearn.models import kernels, svm_kernels
 from facelearn.pipeline.addresses import Address
 from facelearn.service.context import Context
 from facelearn.service.data_folder import DataFolder
+from facelearn.service.mqtt.broker import Broker
 from facelearn.service.refusals import Refusal
 from facelearn.service.settings import Settings
 from facelearn.service.store import cameras, choices, leases
@@ -38,6 +39,7 @@ class Crew:
             addresses = [Address.of_argument(camera) for camera in settings.camera]
         except ValueError as error:
             raise Refusal(str(error)) from None
+        self._broker = Broker.at(settings.mqtt_url.get_secret_value()) if settings.mqtt_url else None
         is_alone = settings.redis_url is None
         with ExitStack() as held:
             if is_alone:
@@ -50,6 +52,8 @@ class Crew:
                 cameras.adopt(connection, addresses, only=is_alone)
             self._held = held.pop_all()
         self._ids = {kind: new_id() for kind in kinds}
+        if self._broker:
+            self._ids["mqtt"] = new_id()
         self._workers: dict[str, Worker] = {}
         self._thread = threading.Thread(target=self._keep_up, name="crew", daemon=True)
         self.stopping = threading.Event()
@@ -87,6 +91,10 @@ class Crew:
             }
         if "learn" in self._ids:
             workers["learn"] = LearnWorker(context, self._ids["learn"])
+        if self._broker:
+            from facelearn.service.mqtt.publisher import Publisher  # It needs an extra.
+
+            workers["mqtt"] = Publisher(context, self._ids["mqtt"], self._broker)
         self._workers = workers
         threading.Thread(target=self._load_kernels, args=(context,), name="kernels", daemon=True).start()
         for worker in workers.values():
@@ -99,7 +107,7 @@ class Crew:
             worker.thread.join(STOP_SECONDS)
 
     def _load_kernels(self, context: Context) -> None:
-        if self._ids.keys() != {"capture"}:
+        if self._ids.keys() - {"capture", "mqtt"}:
             (kernels if context.choice.learner == "amcs" else svm_kernels).warm_up()
         context.kernels_ready.set()
         log.info("Ready.")

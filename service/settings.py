@@ -1,5 +1,6 @@
 """Every setting, once: each field is both an option of `facelearn serve` and a FACELEARN_ variable."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -31,9 +32,13 @@ class Settings(BaseSettings):
     no_workers: bool = Field(False, description="Run only the API, and leave the rest to `facelearn worker`.")
     redis_url: SecretStr | None = Field(None, description="With it, any number of processes share the work.")
     database_url: SecretStr | None = Field(None, description="PostgreSQL, in place of SQLite in the data folder.")
+    mqtt_url: SecretStr | None = Field(None, description="A broker to publish to, as mqtt://user:password@host.")
+    mqtt_prefix: str = Field("facelearn", description="The first level of this service's topics.")
+    mqtt_discovery_prefix: str = Field("homeassistant", description="Where Home Assistant looks for entities.")
     log_format: Literal["text", "json"] = Field("text", description="Of the lines on standard error.")
 
     strictness: float = Field(0, ge=-1, le=1, description="From -1, for fewer misses, to 1, for fewer false names.")
+    self_update: bool | None = Field(None, description="Learn from visits that are named beyond doubt. On for deep.")
     fps: float = Field(10, ge=1, le=60, description="Frames to analyse a second, for each camera.")
     min_face: int = Field(48, ge=24, le=4096, description="The smallest face to look for, in pixels.")
     visit_gap: float = Field(30, ge=2, le=3600, description="Seconds out of sight after which a visit has ended.")
@@ -52,7 +57,9 @@ class Settings(BaseSettings):
     max_page_size: int = Field(1000, gt=0, description="Items in a page of results.")
     history_days: float = Field(30, gt=0, le=36500, description="How long recognitions are kept.")
     history_mb: float = Field(2000, gt=0, description="The size past which the oldest recognitions are deleted.")
-    unknown_crop_days: float = Field(7, gt=0, le=36500, description="How long crops of unknown faces are kept.")
+    unknown_crop_days: float = Field(
+        7, ge=0, le=36500, description="How long strangers' crops are kept; 0 stores none."
+    )
 
     @property
     def upload_limits(self) -> UploadLimits:
@@ -75,6 +82,20 @@ class Settings(BaseSettings):
     @classmethod
     def _split(cls, cameras: str | list[str]) -> list[str]:
         return cameras.split() if isinstance(cameras, str) else cameras
+
+    @field_validator("mqtt_prefix")
+    @classmethod
+    def _is_a_node_id(cls, prefix: str) -> str:
+        if not re.fullmatch(r"[\w-]{1,64}", prefix, re.ASCII):
+            raise ValueError("Home Assistant allows only letters, digits, _ and - here, and we allow 64 of them.")
+        return prefix
+
+    @field_validator("mqtt_discovery_prefix")
+    @classmethod
+    def _is_a_topic(cls, prefix: str) -> str:
+        if not (prefix.isprintable() and len(prefix) <= 200 and re.fullmatch(r"[^/+#]+(/[^/+#]+)*", prefix)):
+            raise ValueError("It must be a topic of up to 200 characters, without +, # or an empty level.")
+        return prefix
 
     @field_validator("api_key")
     @classmethod

@@ -1,5 +1,6 @@
 """The status in Prometheus's text format. It is read from the store, so any API process answers for all."""
 
+from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from fastapi import APIRouter, Request, Response
@@ -30,7 +31,9 @@ def get_metrics(context: TheContext, request: Request) -> Response:
     with context.database.read() as connection:
         healths = [({"camera": c.id, "name": c.name}, cameras.health(c)) for c in cameras.every(connection)]
     workers = [({"worker": w.id, "kind": w.kind, "host": w.host}, w) for w in status.workers]
-    kinds = [({"kind": k}, sum(w.kind == k for w in status.workers)) for k in ("api", "capture", "match", "learn")]
+    counts = Counter(dict.fromkeys(("api", "capture", "match", "learn"), 0))
+    counts.update(worker.kind for worker in status.workers)
+    kinds = [({"kind": kind}, count) for kind, count in counts.items()]
     metrics.add("problems", "Things that /v1/status finds wrong.", [({}, len(status.problems))])
     metrics.add("people", "People enrolled.", [({}, status.people)])
     metrics.add("enrollments_queued", "Enrollments not learned yet.", [({}, status.enrollments_queued)])

@@ -28,6 +28,7 @@ OPTION_TYPES: dict[str, Any] = {
     "api_key": str,
     "redis_url": str,
     "database_url": str,
+    "mqtt_url": str,
     "front_end": FrontEndName,
     "learner": LearnerName,
     "model_dir": Path,
@@ -97,8 +98,12 @@ def _run(crew: "Crew") -> None:
 def _option(name: str, field: FieldInfo) -> inspect.Parameter:
     shown = str(field.default) if field.default else False
     panel = "Limits" if name.startswith(("max_", "history_", "unknown_")) else None
+    flag = name.replace("_", "-")
     option = typer.Option(
-        f"--{name.replace('_', '-')}", help=field.description, show_default=shown, rich_help_panel=panel
+        f"--{flag}/--no-{flag}" if field.annotation == bool | None else f"--{flag}",
+        help=field.description,
+        show_default=shown,
+        rich_help_panel=panel,
     )
     kind: Any = OPTION_TYPES.get(name, field.annotation)
     return inspect.Parameter(

@@ -11,7 +11,7 @@ from sqlalchemy import Connection, delete, func, insert, select, update
 from facelearn.service.store.pages import Record
 from facelearn.service.store.schema import gallery, workers
 
-Kind = Literal["api", "capture", "match", "learn"]
+Kind = Literal["api", "capture", "match", "learn", "mqtt"]
 
 RENEW_EVERY = 2.0
 LEASE = 8.0

@@ -1,0 +1,1 @@
+"""Publishing to an MQTT broker, with Home Assistant's discovery."""

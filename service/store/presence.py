@@ -1,0 +1,90 @@
+"""Who was seen last at each camera, and where each person was."""
+
+from sqlalchemy import Connection, select
+
+from facelearn.service.store.pages import Record
+from facelearn.service.store.schema import cameras, crops, events, gallery, people, recognitions
+
+OVERLAPPING = 16
+"""Among so many of a person's newest visits is the one that lasted until latest."""
+
+_own, _newer = recognitions.alias(), recognitions.alias()
+_ARRIVAL = (
+    select(_own.c.id)
+    .where(_own.c.camera_id == cameras.c.id)
+    .order_by(_own.c.first_seen.desc(), _own.c.id.desc())
+    .limit(1)
+    .correlate(cameras)
+)
+_BEST_CROP = (
+    select(crops.c.serial)
+    .where(crops.c.recognition_id == recognitions.c.id)
+    .order_by(crops.c.quality.desc(), crops.c.serial)
+    .limit(1)
+    .correlate(recognitions)
+)
+_AT_CAMERAS = (
+    select(
+        cameras.c.id,
+        cameras.c.name.label("camera_name"),
+        recognitions.c.id.label("recognition_id"),
+        recognitions.c.first_seen,
+        recognitions.c.score,
+        people.c.id.label("person_id"),
+        people.c.name,
+        _BEST_CROP.scalar_subquery().label("crop"),
+    )
+    .outerjoin_from(cameras, recognitions, recognitions.c.id == _ARRIVAL.scalar_subquery())
+    .outerjoin(people, people.c.label == recognitions.c.label)
+    .order_by(cameras.c.id)
+)
+_NEWEST = (
+    select(_newer.c.id)
+    .where(_newer.c.label == people.c.label)
+    .order_by(_newer.c.first_seen.desc())
+    .limit(OVERLAPPING)
+    .correlate(people)
+)
+_LATEST = select(_own.c.id).where(_own.c.id.in_(_NEWEST)).order_by(_own.c.last_seen.desc(), _own.c.id).limit(1)
+_OF_PEOPLE = (
+    select(
+        people.c.id,
+        people.c.name,
+        recognitions.c.last_seen,
+        recognitions.c.camera_id,
+        cameras.c.name.label("camera_name"),
+    )
+    .outerjoin_from(people, recognitions, recognitions.c.id == _LATEST.scalar_subquery())
+    .outerjoin(cameras, cameras.c.id == recognitions.c.camera_id)
+)
+_COUNTERS = select(gallery.c.last_event, gallery.c.revision)
+_NAMES = select(people.c.id, people.c.name).order_by(people.c.label)
+
+
+def counters(connection: Connection) -> Record:
+    """They move with every event, enrollment, merge and deletion of a person."""
+    return connection.execute(_COUNTERS).one()
+
+
+def outline(connection: Connection) -> list[Record]:
+    """What can change without the counters: names, cameras and crops."""
+    return [*connection.execute(_NAMES), *at_cameras(connection)]
+
+
+def at_cameras(connection: Connection) -> list[Record]:
+    """Every camera, with the visit that began last, if it has had one."""
+    return list(connection.execute(_AT_CAMERAS))
+
+
+def of_people(connection: Connection) -> list[Record]:
+    return list(connection.execute(_OF_PEOPLE))
+
+
+def jpeg(connection: Connection, crop: int) -> bytes:
+    return bytes(connection.execute(select(crops.c.jpeg).where(crops.c.serial == crop)).scalar_one())
+
+
+def last_event_before(connection: Connection, time: float) -> int:
+    """All that are newer than the time come after this one."""
+    newer = connection.scalars(select(events.c.serial).where(events.c.created_at >= time))
+    return int(min(newer, default=counters(connection).last_event + 1) - 1)
