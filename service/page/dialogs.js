@@ -27,7 +27,7 @@ export function closeDialogs() {
 /** `submit` gets the place for messages, where any error of its own is then shown. It never runs twice at once. */
 export function form(content, buttons, submit) {
   const outlet = h("div.outlet", { "aria-live": "polite" });
-  const element = h("form.stack", content, outlet, h("footer", buttons));
+  const element = h("form.stack", content, h("footer", outlet, buttons));
   element.addEventListener("submit", async (event) => {
     event.preventDefault();
     if (element.classList.contains("busy")) return;

@@ -25,7 +25,7 @@ export function cameraSource(signal) {
       0,
       cameras.findIndex(({ status }) => status === "online"),
     );
-    const advice = h("small", "Stand alone in front of the camera, and turn your head a little while it records.");
+    const advice = h("small", "Stand alone in front of the camera, and turn your head a little.");
     fill(element, h("div.pair", field("Record from", choice), field("Seconds", seconds)), stage, advice);
     show();
   }

@@ -99,7 +99,7 @@ function details(model, signal) {
   if (model.learner !== "amcs") return partsPanel(model);
   const charts = model.updates.length
     ? h("div.charts", model.archive.length > 0 && archivePanel(model, signal), updatesPanel(model, signal))
-    : empty("chart", "No update yet", "The charts appear once the swarm has had two people to tell apart.");
+    : empty("chart", "No update yet", "The charts appear once the swarm has optimized an enrollment.");
   return [charts, membersPanel(model)];
 }
 
