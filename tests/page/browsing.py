@@ -11,7 +11,7 @@ from tests.pictures import portrait
 from tests.waiting import until
 
 PATIENCE = 60_000
-PHONE = {"viewport": {"width": 360, "height": 740}, "has_touch": True}
+PHONE = {"width": 360, "height": 740}
 NAMES = ["Zoë", "李雷", "O'Neil-Smith", "A/B #1", "unknown", "=1+1", "<b>x</b>"]
 FLEETING = re.compile(r"/preview\?|/recognitions/\w+/image")
 """What may be refused at any time: a busy camera's picture, and the crop of a recognition that has just gone."""

@@ -12,6 +12,7 @@ FLAGS = (
     "--no-sandbox --disable-gpu --disable-quic --no-first-run --disable-background-networking "
     "--disable-component-update --disable-sync --use-fake-device-for-media-stream --use-fake-ui-for-media-stream"
 )
+PREFERENCES = {"locale": "en-US", "timezone_id": "Asia/Tokyo", "has_touch": True, "reduced_motion": "reduce"}
 
 
 @pytest.fixture(scope="module")
@@ -25,18 +26,29 @@ def browser(tmp_path_factory):
         yield browser
 
 
+@pytest.fixture(scope="module")
+def window(browser):
+    """A new window costs Chromium a second, so the tests share one, and a blank tab keeps it open."""
+    context = browser.new_context(**PREFERENCES)
+    context.new_page()
+    return context
+
+
 @pytest.fixture
-def visit(browser, start):
+def visit(browser, window, start):
     """Opens the page, by the printed link if there is a key. Any complaint of the browser's then fails the test.
 
-    It takes `start` so that the tabs close before the service does.
+    With options it opens a window of its own. It takes `start` so that the tabs close before the service does.
     """
     tabs = []
     with ExitStack() as opened:
 
         def visit(api, view=None, *, key=KEY, **options):
-            context = opened.enter_context(closing(browser.new_context(locale="en-US", **options)))
-            tabs.append(tab := Tab(context.new_page(), str(api.base_url).rstrip("/")))
+            context = (
+                opened.enter_context(closing(browser.new_context(**PREFERENCES, **options))) if options else window
+            )
+            context.clear_cookies()
+            tabs.append(tab := Tab(opened.enter_context(closing(context.new_page())), str(api.base_url).rstrip("/")))
             tab.page.goto(f"{tab.origin}/#key={key}" if key else tab.origin)
             if view:
                 tab.go(view)
@@ -45,6 +57,11 @@ def visit(browser, start):
         yield visit
     for tab in tabs:
         assert tab.complaints() == []
+
+
+@pytest.fixture
+def api(start):
+    return start(fps=5)
 
 
 @pytest.fixture

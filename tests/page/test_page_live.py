@@ -94,7 +94,7 @@ def test_pictures_are_asked_for_only_while_somebody_can_see_them(api, visit, cam
     ids = [api.add_camera(camera.url, f"Camera {number}") for number in range(4)]
     for id in ids:
         api.camera_when(id, "online")
-    tab = visit(api, **PHONE)
+    tab = visit(api, viewport=PHONE)
     expect(tab.page.locator(".camera")).to_have_count(4)
     tab.page.clock.install()
 
@@ -118,7 +118,7 @@ def test_pictures_are_asked_for_only_while_somebody_can_see_them(api, visit, cam
 def test_zones_are_drawn_by_mouse_keyboard_and_touch(api, visit, camera):
     camera.show(empty_room(0.1))
     api.camera_when(api.add_camera(camera.url), "online")
-    tab = visit(api, has_touch=True)
+    tab = visit(api)
     page, surface = tab.page, tab.page.get_by_role("application")
 
     def open_editor():

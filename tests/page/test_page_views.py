@@ -48,7 +48,7 @@ def test_the_history_is_paged_filtered_in_local_time_and_exported(start, visit, 
     for n in range(30):
         fields = {"name": None if n % 3 else "Grace Hopper", "camera": "gone" if n % 2 else door, "has_crop": n != 29}
         add_recognition(api, f"r{n}", (NOON + timedelta(hours=n)).timestamp(), **fields)
-    tab = visit(api, "History", timezone_id="Asia/Tokyo")
+    tab = visit(api, "History")
     cards = tab.page.locator(".history .recognition")
     expect(cards).to_have_count(24)
     expect(cards.first).to_contain_text("Expired")
@@ -65,6 +65,7 @@ def test_the_history_is_paged_filtered_in_local_time_and_exported(start, visit, 
     tab.field("Who").select_option(label="Grace Hopper")
     tab.field("Camera").select_option(label="door")
     expect(cards).to_have_count(5)
+    # The browser is in Tokyo, nine hours ahead.
     tab.field("From").fill("2100-01-06T00:00")
     tab.field("Until").fill("2100-01-06T12:00")
     expect(cards).to_have_count(2)
@@ -155,7 +156,8 @@ def test_nothing_overflows_on_a_phone_even_with_the_longest_names(api, visit, ca
     id = api.add_camera(camera.url, name)
     api.reached(api.enroll(name, portrait("hopper")), "optimized")
     add_recognition(api, "seen", NOON.timestamp(), name=name, camera=id)
-    tab, overflows = visit(api, color_scheme="dark", **PHONE), {}
+    tab, overflows = visit(api), {}
+    tab.page.set_viewport_size(PHONE)
 
     def measure(place, *dialogs):
         overflows[place] = tab.overflow()
