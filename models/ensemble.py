@@ -87,7 +87,12 @@ class Ensemble:
         features = as_features(X, self.width)
         block, width = Block(complement_code(features), as_ids(y, len(features))), features.shape[1]
         if len(features):
-            members = [member.learn_tightly(block, CAUTIOUS_RHO) for member in self._vote.members or [starter(width)]]
+            vote, known = self._vote, np.zeros(len(features), bool)
+            if vote.members:
+                known = vote.predict(block.rows) == block.labels
+            # Tight boxes for rows that are named already would only pull the vote toward whoever came last.
+            members = [member.learn(block.take(known)) for member in vote.members] or [starter(width)]
+            members = [member.learn_tightly(block.take(~known), CAUTIOUS_RHO) for member in members]
             self._vote = Vote(members, width).naming(block)
         return self
 

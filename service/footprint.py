@@ -1,9 +1,13 @@
 """Keeps the service's process small. For the process's owner to call, never for a library."""
 
 import ctypes
+import gc
 import os
 import platform
 import sys
+import threading
+from collections.abc import Iterator
+from itertools import count
 
 
 def prepare_process() -> None:
@@ -12,9 +16,20 @@ def prepare_process() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Wherever SciPy is installed, numba loads it and a second BLAS, for functions that no kernel here calls.
     sys.modules.setdefault("scipy", None)  # type: ignore[arg-type]
+    # Each of a decision's many short calls into OpenCV and SQLite must otherwise wait 5 ms behind a busy thread.
+    sys.setswitchinterval(0.0005)
 
 
-def return_freed_memory() -> None:
-    """glibc otherwise keeps what each thread once needed for a large photo or clip."""
-    if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).malloc_trim(0)
+def tidy_up(loaded: threading.Event) -> Iterator[None]:
+    """Take a step every few seconds."""
+    trim = ctypes.CDLL(None).malloc_trim if platform.libc_ver()[0] == "glibc" else lambda _: None
+    while not loaded.is_set():
+        yield
+    gc.collect()
+    gc.freeze()  # The libraries' objects, which would make each collection take a tenth of a second.
+    for step in count():
+        # A closed stream's decoder and frames hang in cycles, which Python lets pile up since they are few objects.
+        if step % 3 == 0:
+            gc.collect()
+        trim(0)  # glibc otherwise keeps what each thread once needed for a large photo or clip.
+        yield

@@ -42,7 +42,7 @@ class Guard:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         request, received = HTTPConnection(scope), 0
-        limit, too_large = self._limit(request)
+        is_open, (limit, too_large) = OPEN_PATHS.fullmatch(scope["path"]), self._limit(request)
 
         async def counted() -> Message:
             nonlocal received
@@ -54,11 +54,11 @@ class Guard:
 
         async def with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
-                for name, value in HEADERS.items():
+                for name, value in (HEADERS | ({"Cache-Control": "no-cache"} if is_open else {})).items():
                     MutableHeaders(scope=message).setdefault(name, value)
             await send(message)
 
-        refusal = None if OPEN_PATHS.fullmatch(scope["path"]) else await self._refusal(request)
+        refusal = None if is_open else await self._refusal(request)
         if refusal is None and int(request.headers.get("content-length", 0)) > limit:
             refusal = _refuse(request, 413, too_large)
         return await (refusal or self._app)(scope, counted, with_headers)

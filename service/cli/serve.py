@@ -7,6 +7,7 @@ import sys
 import threading
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
+from urllib.parse import quote
 
 import typer
 from pydantic import ValidationError
@@ -14,7 +15,7 @@ from pydantic.fields import FieldInfo
 
 from facelearn.service.cli.output import say
 from facelearn.service.data_folder import DataFolder
-from facelearn.service.footprint import prepare_process, return_freed_memory
+from facelearn.service.footprint import prepare_process, tidy_up
 from facelearn.service.logs import start_logging
 from facelearn.service.refusals import Refusal, summarize
 from facelearn.service.settings import FrontEndName, LearnerName, Settings
@@ -61,7 +62,7 @@ def serve(**options: object) -> None:
         if settings.api_key is None:
             tell(f"The key is in {folder.key_file}.")
             if tell is say and (is_new or sys.stdout.isatty()):  # Not into a log at every start.
-                say(f"Sign in: {server.url}/#key={key}")
+                say(f"Sign in: {server.url}/#key={quote(key, safe='')}")
         _run(server.crew)
 
 
@@ -89,10 +90,11 @@ def _run(crew: "Crew") -> None:
     stopping = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: stopping.set())
+    tidying = tidy_up(crew.context.kernels_ready)
     while not stopping.wait(2):
         if crew.failure:
             raise crew.failure
-        return_freed_memory()
+        next(tidying)
 
 
 def _option(name: str, field: FieldInfo) -> inspect.Parameter:

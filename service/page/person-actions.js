@@ -51,6 +51,17 @@ export async function mergePerson(person) {
   });
 }
 
+export function undoLearning(person) {
+  const loss = `${count(person.learned_samples, "sample")} that the service took from visits will be deleted.`;
+  ask({
+    title: "Undo what was learned?",
+    content: h("p", loss, " Those that you gave it stay."),
+    verb: "Undo",
+    danger: true,
+    act: () => remove("learned-samples", { query: { person_id: person.id } }),
+  });
+}
+
 export function deletePerson(person) {
   const loss = ` will be erased, with ${count(person.samples, "sample")} and every recognition. This cannot be undone.`;
   ask({

@@ -1,13 +1,13 @@
 // One person and their samples.
 
-import { all, get } from "./api.js";
+import { address, all, get } from "./api.js";
 import { onChange } from "./changes.js";
 import { h, setText, syncList } from "./dom.js";
 import { acceptDrops } from "./enroll-files.js";
 import { enroll } from "./enroll.js";
 import { count } from "./format.js";
 import { icon } from "./icons.js";
-import { deletePerson, mergePerson, renamePerson } from "./person-actions.js";
+import { deletePerson, mergePerson, renamePerson, undoLearning } from "./person-actions.js";
 import { sampleTile } from "./sample-tile.js";
 import { isAdmin } from "./session.js";
 import { latestOnly } from "./timing.js";
@@ -17,13 +17,15 @@ export async function personView({ signal, id }) {
   const [name, summary, grid] = [h("bdi"), h("span"), h("ul.samples")];
   const nothing = empty("person", "No samples", "This person is not recognized until they are enrolled again.");
   const path = `people/${encodeURIComponent(id)}`;
+  const undo = button("Undo learning", () => undoLearning(person));
   let person;
 
   const load = latestOnly(signal, async (signal) => {
     person = await get(path, { signal });
     const samples = await all(`${path}/samples`, signal);
     setText(name, person.name);
-    setText(summary, count(samples.length, "sample"));
+    setText(summary, count(samples.length, "sample") + (person.learned_samples ? `, ${person.learned_samples} learned` : ""));
+    undo.hidden = !person.learned_samples;
     syncList(grid, samples, sampleTile);
     nothing.hidden = samples.length > 0;
   });
@@ -38,8 +40,10 @@ export async function personView({ signal, id }) {
   onChange(signal, load);
   const actions = isAdmin() && [
     button("Add samples", () => enroll({ name: person.name }), { kind: "primary", icon: "plus" }),
+    undo,
     button("Rename", () => renamePerson(person)),
     button("Merge", () => mergePerson(person)),
+    h("a.button", { href: address(`${path}/export`) }, "Export"),
     button("Delete", () => deletePerson(person), { kind: "risky" }),
   ];
   const seen = h("a", { href: `#/history?who=${person.id}` }, "Recognitions");

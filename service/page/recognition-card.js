@@ -1,6 +1,7 @@
 // One recognition, on the live view and in the history.
 
 import { address } from "./api.js";
+import { correct } from "./corrections.js";
 import { h } from "./dom.js";
 import { enrollRecognition } from "./enroll.js";
 import { duration, moment } from "./format.js";
@@ -8,7 +9,10 @@ import { isAdmin } from "./session.js";
 import { button, crop, who } from "./widgets.js";
 
 /** What an admin can do with a recognition. Each returns a control, or nothing where it does not apply. */
-const ACTIONS = [(recognition) => button("Enroll this face", () => enrollRecognition(recognition), { kind: "link" })];
+const ACTIONS = [
+  (recognition) => button("Enroll this face", () => enrollRecognition(recognition), { kind: "link" }),
+  (recognition) => button("Correct", () => correct(recognition), { kind: "link" }),
+];
 
 /** Takes a recognition with its `camera_name`, which is missing once the camera has been removed. */
 export function recognitionCard(recognition) {

@@ -33,9 +33,10 @@ async function moveSample(sample) {
 }
 
 function deleteSample(sample) {
+  const others = sample.origin === "learned" ? "" : " Any samples that were learned from their visits go too.";
   ask({
     title: "Delete this sample?",
-    content: h("div.beside", picture(sample), h("p", "The person is learned again without it.")),
+    content: h("div.beside", picture(sample), h("p", "The person is learned again without it.", others)),
     verb: "Delete",
     danger: true,
     act: () => remove(`samples/${sample.id}`),

@@ -1,0 +1,46 @@
+"""Corrections, and what the service has learned by itself."""
+
+import zipfile
+
+from playwright.sync_api import expect
+from sqlalchemy import update
+
+from facelearn.service.store import schema
+from tests.page.browsing import PHONE, samples_by_name
+from tests.pictures import frames, other_photo, portrait
+from tests.replay import Camera
+
+
+def test_each_kind_of_correction_mends_the_history(api, visit):
+    for name, face in (("Grace Hopper", "hopper"), ("Eileen Collins", "collins")):
+        api.enroll(name, portrait(face))
+    Camera(api).play(frames("hopper")[:10])
+    tab = visit(api, "History")
+    cards = tab.page.locator(".history .recognition")
+    for choice, shown in (("A stranger", "Stranger"), ("Eileen Collins", "Eileen Collins")):
+        tab.press("Correct")
+        tab.field("This is").select_option(label=choice)
+        tab.confirm("Correct")
+        expect(cards).to_contain_text(shown)
+    tab.press("Correct")
+    tab.field("This is").select_option("not_a_face")
+    tab.confirm("Correct")
+    expect(cards).to_have_count(0)
+    assert (api.seen(), samples_by_name(api)) == ([], {"Grace Hopper": 1, "Eileen Collins": 1})
+
+
+def test_learned_samples_are_marked_and_undone_and_a_person_is_exported(api, visit):
+    api.enroll("Grace Hopper", portrait("hopper"), other_photo("hopper"))
+    with api.context.database.write() as connection:
+        connection.execute(update(schema.samples).where(schema.samples.c.serial == 2).values(origin="learned"))
+    tab = visit(api, viewport=PHONE)
+    tab.open_person("Grace Hopper")
+    expect(tab.page.locator(".sample").first).to_contain_text("Learned")
+    assert tab.overflow() == 0
+    tab.press("Undo learning")
+    tab.confirm("Undo")
+    expect(tab.page.locator(".sample")).to_have_count(1)
+    with tab.page.expect_download() as download:
+        tab.page.get_by_role("link", name="Export").click()
+    with zipfile.ZipFile(download.value.path()) as archive:
+        assert archive.namelist() == ["samples/1.jpg", "person.json"]
