@@ -6,7 +6,7 @@ import numpy as np
 
 from facelearn.models.pca import unit
 from facelearn.pipeline.faces import Vectors
-from facelearn.pipeline.quality import GOOD
+from facelearn.pipeline.quality import GOOD, is_clean
 from facelearn.pipeline.recognizer import Recognizer
 from facelearn.pipeline.shots import Shot
 
@@ -36,6 +36,9 @@ class Trail:
             vectors = np.stack([each.vector for each in self.shots])
             closest = np.unravel_index(np.triu(vectors @ vectors.T + 2, 1).argmax(), (len(vectors),) * 2)
             del self.shots[min(closest, key=lambda n: self.shots[n].quality)]
+
+    def spare(self) -> list[Shot]:
+        return [shot for shot in self.shots if is_clean(shot.crop.face())]
 
     def spoil(self) -> None:
         self.shots, self.is_spoiled = [], True

@@ -26,6 +26,17 @@ def quality(image: Image, face: Face) -> float:
     return float(size * _sharpness(pixels) * _exposure(pixels[INNER]) * _frontality(pixels))
 
 
+def is_clean(face: Image) -> bool:
+    """Whether a face's own pixels are in color, quiet and sharp: a higher bar than being good enough to name."""
+    pixels = gray(face).astype(np.float32)
+    color = np.ptp(face, axis=2).mean() / max(pixels.mean(), 1)
+    # This mask cancels edges and shading, and the median of what it leaves is four times the noise.
+    noise = np.median(np.abs(cv2.filter2D(pixels, -1, np.outer([1, -2, 1], [1, -2, 1])))) / 4 / max(pixels.std(), 1)
+    small = cv2.resize(pixels, (64, 64), interpolation=cv2.INTER_AREA)
+    fine, middle, coarse = (cv2.GaussianBlur(small, (0, 0), sigma)[8:56, 10:54] for sigma in (0.5, 1, 2))
+    return bool(color >= 0.04 and noise <= 0.07 and np.std(fine - middle) >= 0.5 * np.std(middle - coarse))
+
+
 def _sharpness(pixels: Vectors) -> float:
     """Detail at the scale that the features use, against coarse shape. Contrast cancels; pixel noise is left out."""
     fine, middle, coarse = (cv2.GaussianBlur(pixels, (0, 0), sigma)[INNER] for sigma in (0.7, 1.4, 2.8))

@@ -36,6 +36,11 @@ class Crop:
     def pixels(self) -> Image:
         return cast(Image, cv2.imdecode(np.frombuffer(self.jpeg, np.uint8), cv2.IMREAD_COLOR))
 
+    def face(self) -> Image:
+        """Without the margin."""
+        pixels = self.pixels()
+        return pixels[self.box.within(pixels).slices]
+
     def describe(self, front_end: FrontEnd) -> Vectors | None:
         """None if this front end finds no face where the one that cut the crop did."""
         pixels = self.pixels()

@@ -103,7 +103,7 @@ def _sightings(tracks: Sequence[Track], *, ended: bool) -> list[Sighting]:
                     vectors=np.stack([shot.vector for shot in shots]),
                     qualities=[shot.quality for shot in shots],
                     crops=[shot.crop for shot in shots[:CROPS]],
-                    spare=track.trail.shots if ended and track.trail else [],
+                    spare=track.trail.spare() if ended and track.trail else [],
                 )
             )
     return sightings

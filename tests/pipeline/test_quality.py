@@ -2,9 +2,10 @@ import cv2
 import numpy as np
 import pytest
 
+from benchmarks.accuracy_faults import FAULTS
 from facelearn.pipeline.faces import Box, Face
 from facelearn.pipeline.frontends import load_front_end
-from facelearn.pipeline.quality import GOOD, USABLE, quality
+from facelearn.pipeline.quality import GOOD, USABLE, is_clean, quality
 from tests.datasets import collins, dataset, hopper
 
 
@@ -60,3 +61,10 @@ def test_frontal_faces_rank_above_turned_ones():
             qualities += [quality(photo, face) for face in front_end.find(photo, min_size=48)]
     assert np.mean(frontal) > np.mean(turned) + 0.05
     assert min(frontal) >= GOOD
+
+
+@pytest.mark.parametrize("fault", [None, "gray", "noisy", "blurred", "tiny"])
+def test_only_an_unspoiled_face_is_clean(classic, fault):
+    image = collins()
+    (face,) = classic.find(image, min_size=48)
+    assert is_clean((FAULTS[fault](image) if fault else image)[face.box.slices]) == (fault is None)
