@@ -25,7 +25,9 @@ def test_one_photo_makes_a_person_recognizable_and_nobody_else(api):
     enrollment = api.enroll("Grace Hopper", portrait("hopper"))
     assert (enrollment["accepted"], enrollment["rejected"]) == (1, [])
     assert "frontal faces enrolled on the camera" in enrollment["warnings"][0]
-    assert api.items("/v1/people") == [{**enrollment["person"], "samples": 1, "learned_samples": 0, "unusable_samples": 0}]
+    assert api.items("/v1/people") == [
+        {**enrollment["person"], "samples": 1, "learned_samples": 0, "unusable_samples": 0}
+    ]
 
     larger, smaller = api.faces(saved(side_by_side(collins(), hopper())))
     assert (larger["person"], smaller["person"]) == (enrollment["person"], None)
