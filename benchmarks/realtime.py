@@ -84,7 +84,7 @@ class Run:
             with serving(front_end, self.model_dir, self.footage) as service, service.cameras(film) as url:
                 calm = list(chain(*delays(service.api, url, film, visits, len(visits))))
                 row(front_end, f"{len(calm)} of {len(visits)}", *spread(calm))
-                with swarming(service.api, sorted((self.data / "lfw" / "known").iterdir())) as busy:
+                with swarming(service.api, sorted((self.data / "lfw" / "strangers").iterdir())) as busy:
                     during = list(chain(*delays(service.api, url, film, visits, len(visits))))
                 label = f"{front_end}, ADNPSO at work {statistics.mean(busy):.0%} of the time"
                 row(label, f"{len(during)} of {len(visits)}", *spread(during))

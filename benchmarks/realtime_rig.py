@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import islice
 from pathlib import Path
 
 import av
@@ -113,11 +114,19 @@ def delays(api: Api, url: str, film: Path, visits: Sequence[Visit], count: int) 
     return [list(named.values()) for _, _, named in begun]
 
 
+CROWD = 800
+"""People enrolled beforehand. With few, an update is over before the next enrollment has been examined."""
+
+
 @contextmanager
 def swarming(api: Api, people: Sequence[Path]) -> Iterator[list[bool]]:
     """Keeps enrollments queued for ADNPSO. Gives, ten times a second, whether one was learned and not yet optimized."""
     busy: list[bool] = []
-    done, unknown = threading.Event(), list(people)
+    done, unknown = threading.Event(), iter(people)
+
+    def offer(person: Path) -> list[str]:
+        reply = api.offer(person.name, *(photo.read_bytes() for photo in sorted(person.iterdir())))
+        return [reply.json()["id"]] if reply.is_success else []
 
     def enroll() -> None:
         waiting: list[str] = []
@@ -125,11 +134,11 @@ def swarming(api: Api, people: Sequence[Path]) -> Iterator[list[bool]]:
             statuses = {id: api.get(f"/v1/enrollments/{id}").json()["status"] for id in waiting}
             busy.append("learned" in statuses.values())
             waiting = [id for id, status in statuses.items() if status in ("queued", "learned")]
-            if len(waiting) < 2 and unknown:
-                person = unknown.pop(0)
-                reply = api.offer(person.name, *(photo.read_bytes() for photo in sorted(person.iterdir())))
-                waiting += [reply.json()["id"]] if reply.is_success else []
+            if len(waiting) < 4:
+                waiting += offer(next(unknown))
 
+    for person in islice(unknown, CROWD):
+        offer(person)
     thread = threading.Thread(target=enroll, daemon=True)
     thread.start()
     yield busy
