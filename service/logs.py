@@ -2,6 +2,7 @@
 
 import json
 import logging
+import warnings
 from datetime import UTC, datetime
 
 FIELDS = ("camera_id", "status")
@@ -26,4 +27,6 @@ def start_logging(*, as_json: bool) -> None:
     handler.setFormatter(JsonLines() if as_json else logging.Formatter("%(asctime)s %(levelname)s %(message)s"))
     logging.basicConfig(handlers=[handler])
     logging.captureWarnings(True)
+    # FastAPI hides this while it builds routes, but numba, compiling on another thread, can put the old filters back.
+    warnings.filterwarnings("ignore", r"The '\w+' attribute .* was provided to the `Field\(\)`", module="pydantic")
     logging.getLogger("facelearn").setLevel(logging.INFO)
