@@ -1,4 +1,7 @@
-"""What commit 1d05e91 wrote and promised. The files here are its own, from the two portraits, and never change."""
+"""What the releases wrote and promised. The files here are their own, from the two portraits, and never change.
+
+Those with 0005 in their name, and the saved gallery, are from commit c18036b. The others are from 1d05e91.
+"""
 
 import json
 import pickle
@@ -13,6 +16,7 @@ from tests.support.running import Api, cli
 
 HERE = Path(__file__).parent
 SAID = json.loads((HERE / "replies.json").read_text())
+WORDS = ("summary", "description")
 FOREVER = {"history_days": 36500, "unknown_crop_days": 36500}
 
 
@@ -77,15 +81,17 @@ def facts(document):
             yield from walk(document["components"]["schemas"][node["$ref"].rpartition("/")[2]], path)
         else:
             for key, value in node.items():
-                yield from walk(value, (*path, key))
+                if key not in WORDS or not isinstance(value, str):
+                    yield from walk(value, (*path, key))
 
     found = set(walk(document["paths"], ()))
     asked = {fact for fact in found if fact[-2] == "required" and fact[-1] and "responses" not in fact}
     return found - asked, asked
 
 
-def test_its_routes_and_fields_are_still_there_and_ask_for_nothing_more(start):
-    then, asked_then = facts(json.loads((HERE / "openapi.json").read_text()))
+@pytest.mark.parametrize("file", ["openapi.json", "openapi-0005.json"])
+def test_its_routes_and_fields_are_still_there_and_ask_for_nothing_more(start, file):
+    then, asked_then = facts(json.loads((HERE / file).read_text()))
     now, asked_now = facts(start(no_workers=True).get("/openapi.json").json())
     assert len(then) > 2000
     assert then - now == set()
