@@ -9,7 +9,7 @@ BLANKS = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\uf
 
 def checked_name(name: str, max_length: int, kind: str = "name") -> str:
     name = unicodedata.normalize("NFC", name).strip().strip("\ufeff\u200b").strip()
-    if not name_key(name) or all(unicodedata.category(c) == "Mn" for c in name_key(name)):
+    if all(unicodedata.category(character) == "Mn" for character in name_key(name)):  # An empty key too.
         raise ValueError(f"The {kind} is empty, or has nothing that can be seen.")
     if len(name) > max_length:
         raise ValueError(f"The {kind} has {len(name)} characters; the limit is {max_length}.")

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, TypeAlias
 from pydantic import Field, SecretStr, ValidationInfo, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
 
+from facelearn.pipeline.engine.defaults import FPS, LONGEST_NAME, MIN_FACE, VISIT_GAP
 from facelearn.pipeline.frontends.table import FRONT_ENDS
 from facelearn.pipeline.inference.table import DEFAULT_RUNTIME, RUNTIMES
 from facelearn.pipeline.media.uploads import UploadLimits
@@ -64,21 +65,29 @@ class Settings(BaseSettings):
 
     strictness: float = Field(0, ge=-1, le=1, description="From -1, for fewer misses, to 1, for fewer false names.")
     self_update: bool | None = Field(None, description="Learn from visits that are named beyond doubt. On for deep.")
-    fps: float = Field(10, ge=1, le=60, description="Frames to analyse a second, for each camera.")
-    min_face: int = Field(48, ge=24, le=4096, description="The smallest face to look for, in pixels.")
-    visit_gap: float = Field(30, ge=2, le=3600, description="Seconds out of sight after which a visit has ended.")
+    fps: float = Field(FPS, ge=1, le=60, description="Frames to analyse a second, for each camera.")
+    min_face: int = Field(MIN_FACE, ge=24, le=4096, description="The smallest face to look for, in pixels.")
+    visit_gap: float = Field(
+        VISIT_GAP, ge=2, le=3600, description="Seconds out of sight after which a visit has ended."
+    )
 
-    max_photo_mb: float = Field(50, gt=0, description="The largest photo file.")
-    max_photo_megapixels: float = Field(120, gt=0, description="The largest photo, judged from its header.")
-    max_clip_mb: float = Field(500, gt=0, description="The largest clip file.")
-    max_clip_seconds: float = Field(600, gt=0, description="The longest clip, and the longest recording from a camera.")
-    max_clip_side: int = Field(8192, gt=0, description="The longest side of a clip's frames, in pixels.")
-    max_clip_frames: int = Field(300, ge=3, description="Frames examined in a clip or recording.")
-    max_clip_samples: int = Field(24, gt=0, description="Samples kept from a clip or recording.")
+    max_photo_mb: float = Field(UploadLimits.photo_mb, gt=0, description="The largest photo file.")
+    max_photo_megapixels: float = Field(
+        UploadLimits.photo_megapixels, gt=0, description="The largest photo, judged from its header."
+    )
+    max_clip_mb: float = Field(UploadLimits.clip_mb, gt=0, description="The largest clip file.")
+    max_clip_seconds: float = Field(
+        UploadLimits.clip_seconds, gt=0, description="The longest clip, and the longest recording from a camera."
+    )
+    max_clip_side: int = Field(
+        UploadLimits.clip_side, gt=0, description="The longest side of a clip's frames, in pixels."
+    )
+    max_clip_frames: int = Field(UploadLimits.clip_frames, ge=3, description="Frames examined in a clip or recording.")
+    max_clip_samples: int = Field(UploadLimits.clip_samples, gt=0, description="Samples kept from a clip or recording.")
     max_request_files: int = Field(500, gt=0, description="Files in one request.")
     max_request_mb: float = Field(1000, gt=0, description="The largest upload.")
     max_json_mb: float = Field(1, gt=0, description="The largest request that is not an upload.")
-    max_name_length: int = Field(200, gt=0, description="Characters in the name of a person or a camera.")
+    max_name_length: int = Field(LONGEST_NAME, gt=0, description="Characters in the name of a person or a camera.")
     max_page_size: int = Field(1000, gt=0, description="Items in a page of results.")
     history_days: float = Field(30, gt=0, le=36500, description="How long recognitions are kept.")
     history_mb: float = Field(2000, gt=0, description="The size past which the oldest recognitions are deleted.")

@@ -10,6 +10,7 @@ import numpy as np
 
 from facelearn.models.openset.index import GalleryIndex, SampleTable
 from facelearn.pipeline.engine import saving
+from facelearn.pipeline.engine.defaults import LONGEST_NAME, MIN_FACE, VISIT_GAP
 from facelearn.pipeline.engine.inputs import File, Photo, decoded, opened
 from facelearn.pipeline.engine.results import Match, Matches, Visit
 from facelearn.pipeline.engine.scanning import Scanner
@@ -27,7 +28,6 @@ from facelearn.pipeline.recognition.recognizer import Recognizer
 from facelearn.pipeline.rejections import Rejected
 from facelearn.pipeline.shots.shots import Shot
 
-MIN_FACE, LONGEST_NAME = 48, 200
 Folder = str | os.PathLike[str] | None
 
 
@@ -91,9 +91,9 @@ class Gallery:
             for face, shot, decision in zip(upright.faces, shots, decisions, strict=True)
         )
 
-    def scan(self, video: File, *, gap: float = 30) -> Iterator[Visit]:
+    def scan(self, video: File, *, gap: float = VISIT_GAP) -> Iterator[Visit]:
         """Each `Visit(name, start, end, score)` once it is over. One ends after `gap` seconds out of sight."""
-        scanner = Scanner(front_end=self._front_end, recognizer=self._recognizer, min_face=MIN_FACE, gap=gap)
+        scanner = Scanner(front_end=self._front_end, recognizer=self._recognizer, gap=gap)
         with opened(video) as file, Video(file, threads=0) as recording:
             for visit in scanner.visits(recording):
                 yield Visit(self._names.get(visit.label), visit.first_seen, visit.last_seen, visit.score)

@@ -8,6 +8,7 @@ from itertools import count
 
 import av
 
+from facelearn.pipeline.engine.defaults import FPS, MIN_FACE, VISIT_GAP
 from facelearn.pipeline.faces import Box
 from facelearn.pipeline.frontends.protocols import FrontEnd
 from facelearn.pipeline.media.frames import FrameConverter
@@ -24,9 +25,9 @@ from facelearn.pipeline.tracking.reports import TrackReport, TrackReporter
 class Scanner:
     front_end: FrontEnd
     recognizer: Recognizer
-    min_face: int = 48
-    fps: float = 10
-    gap: float = 30
+    min_face: int = MIN_FACE
+    fps: float = FPS
+    gap: float = VISIT_GAP
 
     def visits(
         self,

@@ -45,21 +45,24 @@ def is_reduced(file: BinaryIO, limits: UploadLimits) -> bool:
 
 
 def open_clip(file: BinaryIO, limits: UploadLimits) -> InputContainer:
+    """Opens a container whose first video stream can be decoded."""
     file.seek(0)
     options = {**SEALED, "max_pixels": str(min(2 * limits.clip_side**2, 2**31 - 1))}
     try:
-        return open_container(file, options=options)
+        container = open_container(file, options=options)
     except (av.FFmpegError, OSError):
         raise Rejected(
             Reason.UNREADABLE, "This is not a photo or a clip in a known format, or it is cut off."
         ) from None
+    if not container.streams.video or container.streams.video[0].codec_context is None:
+        container.close()
+        raise Rejected(Reason.UNREADABLE, "The file holds no video that can be decoded.")
+    return container
 
 
 def _measure(file: BinaryIO, limits: UploadLimits) -> float:
     """The clip's length from its packets, since a header may give none or promise more than the file holds."""
     with open_clip(file, limits) as container:
-        if not container.streams.video or container.streams.video[0].codec_context is None:
-            raise Rejected(Reason.UNREADABLE, "The file holds no video that can be decoded.")
         video = container.streams.video[0]
         _check_side(video.codec_context.width, video.codec_context.height, limits)
         promised = (container.duration or 0) / av.time_base

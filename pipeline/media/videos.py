@@ -23,9 +23,6 @@ class Video:
     def __init__(self, file: BinaryIO, *, threads: int) -> None:
         """With 0 threads, FFmpeg takes one a core."""
         self._container = open_clip(file, UploadLimits())
-        if not self._container.streams.video or self._container.streams.video[0].codec_context is None:
-            self._container.close()
-            raise Rejected(Reason.UNREADABLE, "The file holds no video that can be decoded.")
         self._stream = self._container.streams.video[0]
         self._stream.thread_type, self._stream.codec_context.thread_count = "AUTO", threads
         self.rate = self._stream.guessed_rate or self._stream.average_rate or Fraction(25)

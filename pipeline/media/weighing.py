@@ -23,7 +23,7 @@ def weight_of(file: BinaryIO, limits: UploadLimits, *, may_be_clip: bool) -> int
             return FRAMES_HELD * pixels + BESIDE_FRAMES
         return pixels if pixels <= limits.photo_megapixels * 1e6 else 0
     if may_be_clip:
-        with suppress(Rejected, IndexError, AttributeError), open_clip(file, limits) as container:
+        with suppress(Rejected), open_clip(file, limits) as container:
             decoder = container.streams.video[0].codec_context
             return FRAMES_HELD * decoder.width * decoder.height + BESIDE_FRAMES
     return 0

@@ -15,7 +15,7 @@ from facelearn.pipeline.faces import Vectors
 from facelearn.pipeline.frontends.protocols import FeatureSpace
 from facelearn.pipeline.recognition.naming import Namer
 from facelearn.pipeline.shots.quality import GOOD, USABLE
-from facelearn.pipeline.shots.shots import likeness
+from facelearn.pipeline.shots.shots import likeness, together
 
 THRESHOLD = 0.5
 CLOSE = 0.1
@@ -87,9 +87,11 @@ class Recognizer:
         """One decision for a track, from several of its frames."""
         weights = np.asarray(qualities, np.float32)
         frames, weights = self._rows(vectors)[weights >= USABLE], weights[weights >= USABLE]
-        if not len(frames) or (gate := self._gate(mean := unit(weights @ frames))) is None:
+        if not len(frames):
             return NOBODY
-        quality = float(np.average(weights, weights=weights))
+        mean, quality = together(frames, weights)
+        if (gate := self._gate(mean)) is None:
+            return NOBODY
         scores = gate.track_scores(frames, weights, doubt=float(np.interp(quality, (USABLE, GOOD), (1, 0))))
         decision = self._decision(gate, scores, np.vstack([mean, frames]), quality)
         denied = (self._rows(faces) for faces in self.impostors.get(cast(int, decision.nearest), ()))
@@ -109,8 +111,8 @@ class Recognizer:
             return []
         # Each sample counts by itself too, since one photo of somebody else among many hardly moves their mean.
         worth = given(qualities, len(samples))
-        together, *alone = gate.excess(np.vstack([mean, samples]), np.append(worth.mean(), worth))
-        excess = np.maximum(together, np.max(alone, axis=0) - self.space.calibration.frame_allowance)
+        of_mean, *alone = gate.excess(np.vstack([mean, samples]), np.append(worth.mean(), worth))
+        excess = np.maximum(of_mean, np.max(alone, axis=0) - self.space.calibration.frame_allowance)
         return [int(gate.people[n]) for n in np.argsort(-excess) if excess[n] >= 0 and gate.people[n] != besides]
 
     def close_to(self, face: Vectors, quality: float = 1) -> list[int]:

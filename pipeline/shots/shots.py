@@ -6,6 +6,7 @@ from typing import Self, cast
 
 import cv2
 import numpy as np
+from numpy.typing import ArrayLike
 
 from facelearn.models.projection import unit
 from facelearn.pipeline.faces import Box, Face, Image, Reading, Vectors
@@ -80,7 +81,7 @@ def is_unlike(faces: Vectors, samples: Sequence[Vectors]) -> bool:
     return likeness(faces, np.stack(samples)) < UNLIKE
 
 
-def together(vectors: Vectors, qualities: Sequence[float]) -> Reading:
+def together(vectors: Vectors, qualities: ArrayLike) -> Reading:
     """Several frames of one face, as one."""
     weights = np.maximum(np.asarray(qualities, np.float32), 1e-6)
     return Reading(unit(weights @ vectors), float(np.average(weights, weights=weights)))

@@ -12,6 +12,11 @@ from facelearn.service.errors import Refusal
 from facelearn.service.store.rows import Query, T, typed
 
 
+class BadCursor(Refusal):
+    def __init__(self) -> None:
+        super().__init__("The cursor is not the next_cursor of an earlier page.")
+
+
 @dataclass(frozen=True)
 class Paging:
     limit: int
@@ -61,12 +66,12 @@ def _decode(cursor: str) -> tuple[float, str]:
             return microseconds / 1e6, packed[8:].decode("ascii")
     except (ValueError, struct.error):
         pass
-    raise Refusal("The cursor is not the next_cursor of an earlier page.")
+    raise BadCursor
 
 
 def _decode_text(cursor: str) -> tuple[str, str]:
     try:
         name, id = base64.b16decode(cursor).decode().split("\n")
     except ValueError:
-        raise Refusal("The cursor is not the next_cursor of an earlier page.") from None
+        raise BadCursor from None
     return name, id

@@ -14,7 +14,7 @@ from pydantic import BaseModel, Field, field_validator, model_validator
 from starlette.datastructures import UploadFile
 
 from facelearn.service.api.compreface.faults import Code, Fault
-from facelearn.service.api.http.parameters import read_body, read_form
+from facelearn.service.api.http.parameters import is_json, read_body, read_form
 from facelearn.service.context import Context
 from facelearn.service.errors import Refusal
 
@@ -68,7 +68,7 @@ def body_of(*fields: str) -> dict[str, Any]:
 
 @asynccontextmanager
 async def photos(request: Request, context: Context, *fields: str) -> AsyncIterator[list[BinaryIO]]:
-    if request.headers.get("content-type", "").lower().startswith("application/json"):
+    if is_json(request):
         async with read_body(request) as body:
             with ExitStack() as opened:
                 decoded = [cast(BinaryIO, opened.enter_context(TemporaryFile())) for _ in fields]

@@ -8,8 +8,7 @@ from typing import Any, Generic, Self, TypeVar
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
-from facelearn.service.errors import Refusal
-from facelearn.service.store.pages import Paging, RowPage
+from facelearn.service.store.pages import BadCursor, Paging, RowPage
 from facelearn.service.store.rows import T
 
 Item = TypeVar("Item")
@@ -38,5 +37,5 @@ def csv_file(name: str, pieces: Iterator[str]) -> StreamingResponse:
 def numbered(paging: Paging) -> slice:
     """For a list that is worked out anew for each page, whose cursor counts the items before it."""
     if paging.cursor and not re.fullmatch(r"[0-9]{1,9}", paging.cursor):
-        raise Refusal("The cursor is not the next_cursor of an earlier page.")
+        raise BadCursor
     return slice(start := int(paging.cursor or 0), start + paging.limit)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
+from facelearn.pipeline.engine.defaults import LONGEST_NAME
 from facelearn.service.cli.output import AsJson, complain, local_time, print_json, print_table, say
 from facelearn.service.cli.store import DatabaseUrl, DataDir, opened
 from facelearn.service.names import clean_name
@@ -58,7 +59,7 @@ def add(
     """Make a key, and print it this once."""
     from facelearn.service.store import keys
 
-    name = clean_name(name, 200)
+    name = clean_name(name, LONGEST_NAME)
     with _writing(context, data_dir, database_url) as connection:
         key = keys.add(connection, name, role)
     if as_json:
