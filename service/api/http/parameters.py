@@ -20,7 +20,6 @@ from facelearn.service.context import Context
 from facelearn.service.errors import Refusal, TooLarge
 from facelearn.service.store.pages import Paging
 
-MOST_FIELDS, LONGEST_FIELD = 100, 64_000
 MultiPartParser.spool_max_size = 128_000  # Or one request of 500 photos could hold 500 MB in memory.
 
 
@@ -105,7 +104,7 @@ def the_photo(form: FormData) -> BinaryIO:
 async def read_form(request: Request, context: Context) -> AsyncIterator[FormData]:
     most = context.settings.max_request_files
     try:
-        form = await request.form(max_files=most, max_fields=MOST_FIELDS, max_part_size=LONGEST_FIELD)
+        form = await request.form(max_files=most)
     except HTTPException as error:
         if error.detail.startswith("Too many files"):
             raise TooLarge(f"The limit for a request is {most} files.") from None
