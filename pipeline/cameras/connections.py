@@ -23,6 +23,7 @@ from facelearn.pipeline.cameras.feeds import (
     Feed,
     fault_of,
 )
+from facelearn.pipeline.cameras.moving import USUAL_PORTS
 from facelearn.pipeline.cameras.tls import authorities, tls_context, tls_fault
 from facelearn.pipeline.media.containers import open_container
 
@@ -40,7 +41,6 @@ RTSP = {
 }
 NO_PATH = "The address has no path, such as /stream1, after the host. The camera's manual gives it, or ask over ONVIF."
 NO_TLS = "The TLS handshake failed: this port speaks RTSP without TLS. Begin the address with rtsp://."
-PORTS = {"rtsp": 554, "rtsps": 322, "http": 80}
 
 
 @contextmanager
@@ -113,7 +113,7 @@ def _open_url(address: Address, options: dict[str, str], ending: str = "") -> In
 
 def _socket(address: Address) -> socket.socket:
     url = urlsplit(address.location)
-    plain = socket.create_connection((url.hostname, url.port or PORTS[url.scheme]), TIMEOUT)
+    plain = socket.create_connection((url.hostname, url.port or USUAL_PORTS[url.scheme]), TIMEOUT)
     if url.scheme != "rtsps":
         return plain
     with plain:
@@ -151,7 +151,7 @@ def _speaks_rtsp(address: Address) -> bool:
     url = urlsplit(address.location)
     with (
         suppress(OSError, UnicodeError),
-        socket.create_connection((url.hostname, url.port or PORTS[url.scheme]), 1) as connection,
+        socket.create_connection((url.hostname, url.port or USUAL_PORTS[url.scheme]), 1) as connection,
     ):
         connection.sendall(b"OPTIONS * RTSP/1.0\r\nCSeq: 1\r\n\r\n")
         return connection.recv(5) == b"RTSP/"

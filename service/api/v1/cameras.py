@@ -5,6 +5,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel, BeforeValidator, Field, model_validator
 
 from facelearn.pipeline.cameras.addresses import Address
+from facelearn.pipeline.cameras.moving import chosen_watch, kept_watch
 from facelearn.pipeline.tracking import zones
 from facelearn.service.api.http.callers import admins, all_keys
 from facelearn.service.api.http.parameters import LongPages, TheContext
@@ -106,10 +107,18 @@ class CameraChange(BaseModel, extra="forbid"):
         new = replace(old, address=_changed_address(old.address, self), **plain)
         if "zones" in self.model_fields_set:
             new = replace(new, zones=[zone.as_zone() for zone in self.zones or []])
+        return replace(new, watch_location=self._watch_after(old, new.address))
+
+    def _watch_after(self, old: CameraSetup, address: Address) -> str | None:
+        watch = old.watch_location
         if "watch_url" in self.model_fields_set:
             url = old.watch_address.unmask(self.watch_url) if old.watch_address and self.watch_url else self.watch_url
-            new = replace(new, watch_location=_watch_location(url, new.address))
-        return new
+            watch = _watch_location(url, address)
+        if watch is None:
+            return None
+        # A client that sends back all that it read has not chosen the small stream anew.
+        rule = kept_watch if watch == old.watch_location else chosen_watch
+        return rule(watch, old.address, address)
 
 
 class Camera(BaseModel):

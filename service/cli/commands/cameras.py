@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 import typer
 
 from facelearn.service.cli.client import ApiKey, Client, DataDir, Url
-from facelearn.service.cli.output import AsJson, Json, print_json, print_table, say
+from facelearn.service.cli.output import AsJson, Json, complain, print_json, print_table, say
 
 app = typer.Typer()
 
@@ -56,6 +56,12 @@ def add(
             options |= {"url": stream or found["url"], "watch_url": watch_url or found["watch_url"]}
         camera = client.call("POST", "/v1/cameras", json=body | options)
     print_json(camera) if as_json else _show([camera])
+    if not camera["url"]:
+        tell = complain if as_json else say
+        tell(
+            f"No URL was given, so {camera['name']} is a camera that sends snapshots, and no stream is watched. "
+            f"Post its pictures to /v1/cameras/{camera['id']}/frames, or delete it and add it again with its URL."
+        )
 
 
 @app.command()

@@ -109,7 +109,8 @@ export function editCamera(camera = null) {
         field(
           "Small stream",
           controls.watch_url,
-          "Of the same view. The large one is then decoded only while something moves.",
+          "Of the same view. The large one is then decoded only while something moves. " +
+            "It follows the address to another host, or is cleared if the path changes too.",
         ),
         h("div.pair", field("While nothing moves", controls.economy), field("Frames a second", controls.fps)),
         h("div.pair", field("Strictness", controls.strictness), field("Smallest face, in pixels", controls.min_face)),
