@@ -53,6 +53,11 @@ def _read(file: Path) -> str | None:
 
 def _write(file: Path, text: str) -> None:
     """Whole or not at all, and for the owner alone."""
-    with tempfile.NamedTemporaryFile("w", dir=file.parent, delete=False, encoding="utf-8") as draft:
-        draft.write(f"{text}\n")
-    Path(draft.name).replace(file)
+    try:
+        with tempfile.TemporaryDirectory(dir=file.parent) as scratch:
+            draft = Path(scratch, file.name)
+            draft.touch(mode=0o600)
+            draft.write_text(f"{text}\n", encoding="utf-8")
+            draft.replace(file)
+    except OSError as error:
+        raise Refusal(f"Cannot write {file}: {error.strerror}.") from None

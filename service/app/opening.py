@@ -10,9 +10,10 @@ from facelearn.service.app.data_folder import DataFolder
 from facelearn.service.app.model_files import open_front_end
 from facelearn.service.bus.channels import Bus, LocalBus
 from facelearn.service.context import Context
+from facelearn.service.ids import new_id
 from facelearn.service.model.current import CurrentModel
 from facelearn.service.settings import Settings
-from facelearn.service.store import choices
+from facelearn.service.store import choices, leases, sessions
 from facelearn.service.store.choices import Choice
 from facelearn.service.store.database import Database
 from facelearn.service.store.dialects.postgres import Postgres
@@ -27,6 +28,7 @@ def open_context(settings: Settings) -> Context:
         database = open_database(settings)
         opened.callback(database.close)
         database.upgrade()
+        _begin_writing(database, settings)
         with database.read() as connection:
             stored = choices.get(connection)
         choice = _chosen(stored, settings)
@@ -39,6 +41,16 @@ def open_context(settings: Settings) -> Context:
                 choices.put(connection, choice)
         opened.pop_all()
     return context
+
+
+def _begin_writing(database: Database, settings: Settings) -> None:
+    """Make the first writes, so that a store which takes none is refused with its cause."""
+    with database.refusing("write to"):
+        with database.write() as connection:
+            trial = new_id()
+            leases.renew(connection, trial, "api", leases.Progress())
+            leases.release(connection, trial)
+        sessions.store_ends(database, settings.data_dir)
 
 
 def _chosen(stored: Choice, settings: Settings) -> Choice:
@@ -58,10 +70,10 @@ def _chosen(stored: Choice, settings: Settings) -> Choice:
 def context_for(
     choice: Choice, settings: Settings, database: Database, bus: Bus, front_end: FrontEnd | None = None
 ) -> Context:
-    with tempfile.TemporaryDirectory() as scratch:
+    with ExitStack() as held:
         projection = None
         if choice.projection is not None:
-            projection = Path(scratch, "projection.npz")
+            projection = Path(held.enter_context(tempfile.TemporaryDirectory()), "projection.npz")
             projection.write_bytes(choice.projection)
         embedder = Path(choice.embedder) if choice.embedder else None
         front_end = front_end or open_front_end(choice.front_end, projection, settings, embedder)

@@ -29,8 +29,11 @@ def require_store(settings: Settings) -> None:
 
 @contextmanager
 def opened(data_dir: Path | None, database_url: str | None) -> Iterator["Database"]:
+    """The store in the format that it has. Only a service's start migrates it, so that its own release can go on."""
     settings = read_settings(data_dir=data_dir, database_url=database_url)
     prepare_process()
+    from sqlalchemy.exc import DBAPIError
+
     from facelearn.service.app.opening import open_database
     from facelearn.service.store import audit
     from facelearn.service.store.database import OUTAGES, cause_of
@@ -39,7 +42,6 @@ def opened(data_dir: Path | None, database_url: str | None) -> Iterator["Databas
 
     try:
         with closing(open_database(settings)) as database:
-            database.upgrade()
             yield database
-    except OUTAGES as error:
+    except (DBAPIError, *OUTAGES) as error:
         raise Unavailable(f"Storage failed: {cause_of(error)}.") from None

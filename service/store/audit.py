@@ -1,5 +1,6 @@
 """Who changed, exported or searched what. An entry is part of its change's transaction, and holds only ids."""
 
+import logging
 import time
 from contextvars import ContextVar
 from dataclasses import dataclass
@@ -8,9 +9,13 @@ from typing import Literal, NamedTuple
 from sqlalchemy import Connection, delete, func, insert, select
 
 from facelearn.service.ids import new_id
+from facelearn.service.store.database import Database, cause_of, stored_format
+from facelearn.service.store.formats import tables_of
 from facelearn.service.store.pages import Paging, RowPage, fetch_page
 from facelearn.service.store.rows import asks
 from facelearn.service.store.schema import audit
+
+log = logging.getLogger(__name__)
 
 Action = Literal[
     "person.add", "person.change", "person.merge", "person.split", "person.delete", "person.export",
@@ -41,6 +46,10 @@ class AuditRow:
     action: str
     subject_id: str | None
 
+    def store(self, connection: Connection) -> None:
+        connection.execute(delete(audit).where(audit.c.id == self.id))  # A commit's answer may have been lost.
+        connection.execute(insert(audit), vars(self))
+
 
 @dataclass(frozen=True, kw_only=True)
 class AuditFilter:
@@ -54,8 +63,27 @@ class AuditFilter:
 
 def note(connection: Connection, action: Action, *subject_ids: str | None) -> None:
     """An entry for each subject, or one without."""
-    entry = {"at": time.time(), "action": action, **actor.get()._asdict()}
-    connection.execute(insert(audit), [entry | {"id": new_id(), "subject_id": id} for id in subject_ids or [None]])
+    at = time.time()
+    connection.execute(insert(audit), [vars(_entry(at, action, id)) for id in subject_ids or [None]])
+
+
+def note_in_any_format(connection: Connection, action: Action, *subject_ids: str) -> None:
+    """Add entries to a store that may not have been migrated. The earliest formats have no audit, and get none."""
+    if audit.name in tables_of(stored_format(connection)):
+        note(connection, action, *subject_ids)
+
+
+def note_reading(database: Database, action: Action, subject_id: str | None = None) -> None:
+    """Add an entry for an export or a search. If the store cannot be written, it is logged now and stored later."""
+    entry = _entry(time.time(), action, subject_id)
+    if error := database.deferred.put(entry.id, entry):
+        log.warning(
+            "The audit cannot be written just now: %s. Its entry is: %s by %s, about %s.",
+            cause_of(error),
+            action,
+            entry.key,
+            subject_id or "no id",
+        )
 
 
 def page(connection: Connection, wanted: AuditFilter, paging: Paging) -> RowPage[AuditRow]:
@@ -77,3 +105,7 @@ def latest(connection: Connection) -> float:
 
 def expire(connection: Connection, before: float) -> None:
     connection.execute(delete(audit).where(audit.c.at < before))
+
+
+def _entry(at: float, action: Action, subject_id: str | None) -> AuditRow:
+    return AuditRow(id=new_id(), at=at, action=action, subject_id=subject_id, **actor.get()._asdict())

@@ -1,7 +1,7 @@
 """The whole store as one ZIP file that either database can be restored from.
 
 `backup.json` names the store's format and counts each table's rows. `TABLE.jsonl` has a row on each line, with bytes in
-base64. Both ways go by the tables that the database has, so a backup is restored in its own format and then migrated.
+base64. Both ways go by the tables of the store's own format. Neither migrates, so an older release can take over.
 """
 
 import json
@@ -13,13 +13,15 @@ from pathlib import Path
 from typing import IO, Any
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
-from sqlalchemy import Connection, LargeBinary, MetaData, Table, insert, inspect, select
+from sqlalchemy import Connection, LargeBinary, MetaData, Table, func, insert, inspect, literal, select
 from sqlalchemy.exc import DataError, IntegrityError
 
 from facelearn.service.errors import Refusal
-from facelearn.service.store.database import known_formats, migrate, stored_format
+from facelearn.service.store import leases
+from facelearn.service.store.database import NEWER, known_formats, migrate, stored_format
 from facelearn.service.store.dialects.table import dialect_of
-from facelearn.service.store.schema import metadata
+from facelearn.service.store.formats import tables_of
+from facelearn.service.store.schema import metadata, workers
 
 MANIFEST = "backup.json"
 LEFT_OUT = ("alembic_version", "workers", "sessions", "checkpoints")
@@ -29,16 +31,19 @@ DAMAGE = (BadZipFile, zlib.error, EOFError, OSError, KeyError, TypeError, ValueE
 
 def write_backup(connection: Connection, file: IO[bytes]) -> dict[str, int]:
     """Returns the number of rows in each table."""
+    format = stored_format(connection)
+    if format not in known_formats():  # Its further tables would be left out.
+        raise Refusal(NEWER)
     counts = {}
     with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=1) as archive:
-        for table in _tables(connection, set(metadata.tables)):
+        for table in _tables(connection, format):
             query = select(*(column for column in table.c if column.computed is None)).execution_options(yield_per=200)
             counts[table.name] = 0
             with archive.open(f"{table.name}.jsonl", "w", force_zip64=True) as lines:
                 for row in connection.execute(query).mappings():
                     lines.write(json.dumps(dict(row), default=lambda value: b64encode(value).decode()).encode() + b"\n")
                     counts[table.name] += 1
-        archive.writestr(MANIFEST, json.dumps({"format": stored_format(connection), "rows": counts}))
+        archive.writestr(MANIFEST, json.dumps({"format": format, "rows": counts}))
     return counts
 
 
@@ -55,31 +60,48 @@ def check_backup(path: Path) -> dict[str, Any]:
     return manifest
 
 
+def is_in_service(connection: Connection) -> bool:
+    """Whether a process has a lease on the store. It asks only for what every format has."""
+    inspector = inspect(connection)
+    if stored_format(connection) is None or not inspector.has_table(workers.name):
+        return False
+    if workers.c.heard_at.name not in {column["name"] for column in inspector.get_columns(workers.name)}:
+        return False
+    heard_at = connection.scalar(select(func.max(workers.c.heard_at)))
+    return heard_at is not None and heard_at >= leases.now(connection) - leases.LEASE
+
+
 def is_unused(connection: Connection) -> bool:
+    """Whether the store holds nothing of a user's. That cannot be said of a format that is not known."""
+    if (format := stored_format(connection)) not in known_formats():
+        return format is None
     tables = (
         metadata.tables[name] for name in ("people", "cameras", "recognitions", "keys", "webhooks", "corrections")
     )
-    return not any(connection.execute(select(table).limit(1)).first() for table in tables)
+    return not any(connection.scalar(select(literal(1)).select_from(table).limit(1)) for table in tables)
 
 
 def restore_backup(connection: Connection, path: Path, format: str) -> None:
-    """In place of all that the store holds. It is one transaction, so a failure leaves the store as it was."""
-    others = set(inspect(connection).get_table_names()) - {*metadata.tables, "alembic_version"}
-    metadata.drop_all(connection)
-    connection.exec_driver_sql("DROP TABLE alembic_version")
+    """Replace a store of any format by the backup, in the backup's format. A failure leaves the store as it was."""
+    dialect = dialect_of(connection)
+    if (old := stored_format(connection)) is not None:
+        dialect.drop_store(connection, tables_of(old))
     migrate(connection, format)
-    with _opened(path) as archive:
-        for table in _tables(connection, set(inspect(connection).get_table_names()) - others):
+    dialect.note_migration(connection)
+    tables = _tables(connection, format)
+    # The backup already holds all that triggers have derived from its rows.
+    with dialect.without_triggers(connection, [table.name for table in tables]), _opened(path) as archive:
+        for table in tables:
             connection.execute(table.delete())
             with archive.open(f"{table.name}.jsonl") as lines:
                 while batch := lines.readlines(BATCH_BYTES):
                     connection.execute(insert(table), [_row(table, line) for line in batch])
-            dialect_of(connection).continue_serials(connection, table)
-    migrate(connection, "head")
+            dialect.continue_serials(connection, table)
 
 
-def _tables(connection: Connection, names: set[str]) -> list[Table]:
-    """As the database has them, each after those that it refers to. A database may hold other programs' too."""
+def _tables(connection: Connection, format: str | None) -> list[Table]:
+    """The tables that a backup holds, as the database has them, each after those that it refers to."""
+    names = tables_of(format)
     stored = MetaData()
     stored.reflect(connection, only=lambda name, _: name in names)
     return [table for table in stored.sorted_tables if table.name not in LEFT_OUT]

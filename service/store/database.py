@@ -1,23 +1,28 @@
 """Transactions and upgrades, whichever database holds the store."""
 
 from abc import ABC, abstractmethod
-from contextlib import AbstractContextManager
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from sqlalchemy import Connection, Engine, Table, exc, inspect
 
 from facelearn.service.errors import Refusal
+from facelearn.service.store.deferring import DeferredWrites
 
 MIGRATIONS = Path(__file__).with_name("migrations")
 """A migration's file name begins with its revision, which is four digits."""
 BUSY_SECONDS = 30
 OUTAGES = (exc.OperationalError, exc.InternalError, exc.InterfaceError, exc.TimeoutError)
 """The database is down, full or too busy. The same work may succeed later."""
+NEWER = "The database was written by a newer facelearn; upgrade this one."
 
 
 class Database(ABC):
     def __init__(self, engine: Engine, title: str) -> None:
-        self._engine, self._title = engine, title
+        self._engine = engine
+        self.title = title
+        self.deferred = DeferredWrites(self.write, OUTAGES)
 
     @abstractmethod
     def read(self) -> AbstractContextManager[Connection]:
@@ -39,20 +44,60 @@ class Database(ABC):
     def continue_serials(connection: Connection, table: Table) -> None:
         """After rows were inserted with their own numbers."""
 
+    @staticmethod  # noqa: B027 (optional)
+    def note_migration(connection: Connection) -> None:
+        """After a migration in this transaction, remember what it has made, for `drop_store`."""
+
+    @staticmethod
+    @abstractmethod
+    def drop_store(connection: Connection, tables: set[str]) -> None:
+        """Drop these tables, and all that a later release has added to the store."""
+
+    @staticmethod
+    @abstractmethod
+    def without_triggers(connection: Connection, tables: Iterable[str]) -> AbstractContextManager[None]:
+        """No trigger on these tables fires within the block. After an error, the transaction must be rolled back."""
+
+    def readable(self, scratch: Path) -> AbstractContextManager["Database"]:
+        """This store, or a copy in the folder `scratch` if it cannot even be read without writing."""
+        return nullcontext(self)
+
     def scrub(self) -> None:  # noqa: B027 (optional)
         """Make deleted rows leave the files, where the database allows it."""
 
+    def known_format(self) -> str | None:
+        """The store's format, or None if there is no store yet. One that this release does not know is refused."""
+        with self.refusing("open"), self.read() as connection:
+            format = stored_format(connection)
+        if format not in (None, *known_formats()):
+            raise Refusal(NEWER)
+        return format
+
     def upgrade(self) -> None:
-        try:
-            with self.read() as connection:
-                if stored_format(connection) == max(known_formats()):
-                    return
-            with self.write() as connection:
+        if self.known_format() != max(known_formats()):
+            with self.refusing("open"), self.write() as connection:
                 migrate(connection, "head")
+                self.note_migration(connection)
+
+    @contextmanager
+    def rehearsal(self) -> Iterator[Connection]:
+        """A view of an older store in the newest format. Its migration is rolled back, and writers wait for that."""
+        with self.write() as connection:
+            migrate(connection, "head")
+            yield connection
+            with suppress(*OUTAGES):  # PostgreSQL ends a transaction that was idle for long, which is as good.
+                connection.rollback()
+
+    @contextmanager
+    def refusing(self, verb: str) -> Iterator[None]:
+        """Turn the database's errors into a refusal that says what could not be done with which store."""
+        try:
+            yield
         except exc.DBAPIError as error:
-            raise Refusal(f"Cannot open {self._title}: {cause_of(error)}.") from None
+            raise Refusal(f"Cannot {verb} {self.title}: {cause_of(error)}.") from None
 
     def close(self) -> None:
+        self.deferred.close()
         self._engine.dispose()
 
 
@@ -81,4 +126,4 @@ def migrate(connection: Connection, to: str) -> None:
     try:
         command.upgrade(config, to)
     except CommandError as error:
-        raise Refusal(f"The database was written by a newer facelearn; upgrade this one. {error}") from None
+        raise Refusal(f"{NEWER} {error}") from None

@@ -6,7 +6,6 @@ import re
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager
 from functools import partial
-from tempfile import TemporaryFile
 from typing import Any, BinaryIO, cast
 
 from fastapi import Request
@@ -15,6 +14,7 @@ from starlette.datastructures import UploadFile
 
 from facelearn.service.api.compreface.faults import Code, Fault
 from facelearn.service.api.http.parameters import is_json, read_body, read_form
+from facelearn.service.api.http.spooling import Spool
 from facelearn.service.context import Context
 from facelearn.service.errors import Refusal
 
@@ -71,7 +71,7 @@ async def photos(request: Request, context: Context, *fields: str) -> AsyncItera
     if is_json(request):
         async with read_body(request) as body:
             with ExitStack() as opened:
-                decoded = [cast(BinaryIO, opened.enter_context(TemporaryFile())) for _ in fields]
+                decoded = [cast(BinaryIO, opened.enter_context(Spool())) for _ in fields]
                 await request.app.state.workshop.run(
                     body.tell(), partial(_unpack, body, dict(zip(fields, decoded, strict=True)))
                 )

@@ -6,7 +6,7 @@ from typing import Self
 
 from starlette.requests import HTTPConnection
 
-from facelearn.service.store import keys
+from facelearn.service.store import keys, sessions
 from facelearn.service.store.database import Database
 from facelearn.service.store.keys import Role
 
@@ -34,15 +34,14 @@ class Credential:
         return cls(token, is_cookie=True) if (token := request.cookies.get(cookie_name(request))) else None
 
     def caller(self, database: Database, main_key: str) -> Caller | None:
-        if not self.is_cookie and hmac.compare_digest(self.secret.encode(), main_key.encode()):
+        if self.is_cookie:
+            session = sessions.find(database, self.secret, main_key)
+            return None if session is None else Caller(session.id, session.name, session.role or "admin")
+        if hmac.compare_digest(self.secret.encode(), main_key.encode()):
             return Caller()
         with database.read() as connection:
-            key = (
-                keys.session(connection, self.secret, main_key)
-                if self.is_cookie
-                else keys.find(connection, self.secret)
-            )
-        return None if key is None else Caller(key.id, key.name, key.role or "admin")
+            key = keys.find(connection, self.secret)
+        return None if key is None else Caller(key.id, key.name, key.role)
 
 
 def is_compreface(request: HTTPConnection) -> bool:

@@ -5,22 +5,23 @@ import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime, tzinfo
-from tempfile import SpooledTemporaryFile
 from typing import Annotated, Any, BinaryIO, cast
 from zoneinfo import ZoneInfo
 
 from fastapi import Depends, Query, Request
+from starlette import formparsers
 from starlette.datastructures import FormData, UploadFile
 from starlette.exceptions import HTTPException
-from starlette.formparsers import MultiPartParser
 
 from facelearn.pipeline.faces import Box
+from facelearn.service.api.http.spooling import Spool
 from facelearn.service.api.http.workshop import Workshop
 from facelearn.service.context import Context
 from facelearn.service.errors import Refusal, TooLarge
 from facelearn.service.store.pages import Paging
 
-MultiPartParser.spool_max_size = 128_000  # Or one request of 500 photos could hold 500 MB in memory.
+formparsers.MultiPartParser.spool_max_size = 128_000  # Or one request of 500 photos could hold 500 MB in memory.
+vars(formparsers)["SpooledTemporaryFile"] = Spool  # Starlette has no option for the kind of file.
 
 
 async def _workshop(request: Request) -> Workshop:
@@ -118,7 +119,7 @@ async def read_form(request: Request, context: Context) -> AsyncIterator[FormDat
 @asynccontextmanager
 async def read_body(request: Request) -> AsyncIterator[BinaryIO]:
     """One that may be too large to wait in memory."""
-    with SpooledTemporaryFile(2**16) as file:
+    with Spool() as file:
         async for piece in request.stream():
             file.write(piece)
         yield cast(BinaryIO, file)

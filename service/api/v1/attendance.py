@@ -68,6 +68,5 @@ def list_attendance(paging: LongPages, span: Annotated[Span, Depends()]) -> Page
 @all_keys
 def export_attendance(context: TheContext, span: Annotated[Span, Depends()]) -> StreamingResponse:
     """All of it, for a spreadsheet."""
-    with context.database.write() as connection:
-        audit.note(connection, "attendance.export")
+    audit.note_reading(context.database, "attendance.export")
     return csv_file("attendance.csv", attendance_csv(span.days, span.zone))

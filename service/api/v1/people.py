@@ -1,5 +1,4 @@
 from contextlib import ExitStack
-from tempfile import TemporaryFile
 from typing import Annotated, Self
 
 from fastapi import APIRouter, Response
@@ -12,6 +11,7 @@ from facelearn.service.api.http.filters import filtering
 from facelearn.service.api.http.parameters import LongPages, TheContext
 from facelearn.service.api.http.problems import documented
 from facelearn.service.api.http.replies import JPEG, Page
+from facelearn.service.api.http.spooling import Spool
 from facelearn.service.errors import Gone
 from facelearn.service.gallery import people as changes
 from facelearn.service.store import audit, people, samples
@@ -100,10 +100,11 @@ def get_person_image(context: TheContext, id: str) -> Response:
 @viewers
 def export_person(context: TheContext, id: str) -> StreamingResponse:
     """All that is held on them: `person.json`, and every crop as a JPEG."""
-    with context.database.write() as connection:
-        audit.note(connection, "person.export", people.get(connection, id).id)
+    with context.database.read() as connection:
+        person = people.get(connection, id)
+    audit.note_reading(context.database, "person.export", person.id)
     with ExitStack() as opened, context.database.read() as connection:
-        file = opened.enter_context(TemporaryFile())
+        file = opened.enter_context(Spool())
         write_dossier(connection, id, file)
         file.seek(0)
         closing = BackgroundTask(opened.pop_all().close)

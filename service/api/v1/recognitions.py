@@ -29,8 +29,7 @@ def list_recognitions(context: TheContext, paging: ShortPages, wanted: Wanted) -
 @viewers
 def export_recognitions(context: TheContext, wanted: Wanted) -> StreamingResponse:
     """All of them, for a spreadsheet. A name that it would take for a formula or a number gets a leading apostrophe."""
-    with context.database.write() as connection:
-        audit.note(connection, "history.export")
+    audit.note_reading(context.database, "history.export")
     return csv_file("recognitions.csv", csv_of(context.database, wanted))
 
 

@@ -98,8 +98,7 @@ def _search(context: Context, form: SearchForm, wanted: Filter, paging: Paging) 
         face, wanted = search.face_of_person(context, subject), replace(wanted, person_id=None)
     else:
         raise Refusal("Send a photo as the multipart field `file`, or a `person_id`.")
-    with context.database.write() as connection:
-        audit.note(connection, "history.search", subject)
+    audit.note_reading(context.database, "history.search", subject)
     found, unread = search.search(context, face, wanted)
     with context.database.read() as connection:
         rows = {row.id: row for row in recognitions.several(connection, dict(found[part]))}

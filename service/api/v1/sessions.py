@@ -4,7 +4,7 @@ from pydantic import BaseModel, Field
 from facelearn.service.api.http.callers import all_keys
 from facelearn.service.api.http.credentials import cookie_name
 from facelearn.service.api.http.parameters import TheContext
-from facelearn.service.store import keys
+from facelearn.service.store import keys, sessions
 
 router = APIRouter(prefix="/v1/session", tags=["access"])
 
@@ -19,11 +19,10 @@ class Session(BaseModel):
 def sign_in(context: TheContext, request: Request, response: Response) -> Session:
     """Trades a key for a cookie. With the cookie, a change also needs the header `X-Requested-With`."""
     if not request.state.credential.is_cookie:  # Or a session could outlive its time for ever.
-        with context.database.write() as connection:
-            token = keys.start_session(connection, request.state.caller.key_id, request.app.state.key)
+        token = sessions.start(context.database, request.state.caller.key_id, request.app.state.key)
         is_secure = request.scope["scheme"] == "https"
         response.set_cookie(
-            cookie_name(request), token, keys.SESSION_SECONDS, httponly=True, samesite="strict", secure=is_secure
+            cookie_name(request), token, sessions.SECONDS, httponly=True, samesite="strict", secure=is_secure
         )
     return get_session(request)
 
@@ -39,6 +38,6 @@ def get_session(request: Request) -> Session:
 @all_keys
 def sign_out(context: TheContext, request: Request, response: Response) -> None:
     """The cookie then opens nothing."""
-    with context.database.write() as connection:
-        keys.end_session(connection, request.cookies.get(cookie_name(request), ""), request.app.state.key)
+    token = request.cookies.get(cookie_name(request), "")
+    sessions.end(context.database, token, request.app.state.key, context.settings.data_dir)
     response.delete_cookie(cookie_name(request), httponly=True, samesite="strict")

@@ -13,7 +13,7 @@ from facelearn.service.cli.store import DatabaseUrl, DataDir, opened
 from facelearn.service.names import clean_name
 
 if TYPE_CHECKING:
-    from sqlalchemy import Connection
+    from facelearn.service.store.database import Database
 
 app = typer.Typer(help="List, make and revoke named keys, beside the service's main key.")
 
@@ -33,7 +33,7 @@ def list_keys(
     """Their names and roles. A key itself is shown only when it is made."""
     from facelearn.service.store import keys
 
-    with _writing(context, data_dir, database_url) as connection:
+    with _store(context, data_dir, database_url) as database, database.read() as connection:
         items = [
             {"name": key.name, "role": key.role, "created_at": datetime.fromtimestamp(key.created_at, UTC).isoformat()}
             for key in keys.every(connection)
@@ -60,7 +60,7 @@ def add(
     from facelearn.service.store import keys
 
     name = clean_name(name, LONGEST_NAME)
-    with _writing(context, data_dir, database_url) as connection:
+    with _store(context, data_dir, database_url) as database, database.write() as connection:
         key = keys.add(connection, name, role)
     if as_json:
         return print_json({"name": name, "role": role, "key": key})
@@ -73,16 +73,16 @@ def revoke(context: typer.Context, name: str, data_dir: DataDir = None, database
     """It stops working at once, and whoever signed in with it is signed out."""
     from facelearn.service.store import keys
 
-    with _writing(context, data_dir, database_url) as connection:
+    with _store(context, data_dir, database_url) as database, database.write() as connection:
         keys.revoke(connection, name)
     say(f"Revoked {name}.")
 
 
 @contextmanager
-def _writing(context: typer.Context, data_dir: DataDir, database_url: DatabaseUrl) -> Iterator["Connection"]:
+def _store(context: typer.Context, data_dir: DataDir, database_url: DatabaseUrl) -> Iterator["Database"]:
+    """The store in its own format, or a new one, since keys may be made before the first start."""
     outer = context.parent.params if context.parent else {}
-    with (
-        opened(data_dir or outer.get("data_dir"), database_url or outer.get("database_url")) as database,
-        database.write() as connection,
-    ):
-        yield connection
+    with opened(data_dir or outer.get("data_dir"), database_url or outer.get("database_url")) as database:
+        if database.known_format() is None:
+            database.upgrade()
+        yield database

@@ -46,12 +46,14 @@ def scan(
         annotate.mkdir(parents=True, exist_ok=True)
     if not files:
         raise Refusal("There are no files to scan.")
-    with opened(data_dir, database_url) as database:
+    with opened(data_dir, database_url) as stored:
         from facelearn.service.app.opening import context_for
         from facelearn.service.bus.channels import LocalBus
         from facelearn.service.store import choices
+        from facelearn.service.store.formats import in_newest_format
         from facelearn.service.videos.scans import Scans
 
+        database = in_newest_format(stored)
         with database.read() as connection:
             choice = choices.get(connection)
         scans = Scans(context_for(choice, settings, database, LocalBus()))

@@ -1,7 +1,7 @@
 """The store in PostgreSQL, for any number of machines."""
 
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from sqlalchemy import Connection, Table, create_engine, func, make_url, select
@@ -9,6 +9,7 @@ from sqlalchemy.exc import ArgumentError
 
 from facelearn.service.errors import Refusal
 from facelearn.service.store.database import BUSY_SECONDS, Database
+from facelearn.service.store.dialects import postgres_objects
 
 FORM = "--database-url must look like postgresql://user:password@host:5432/name, percent-encoded."
 EVERYTHING, SCOPES = 0x66616365, 0x66616366
@@ -63,3 +64,21 @@ class Postgres(Database):
         if (serial := table.autoincrement_column) is not None:
             sequence = func.pg_get_serial_sequence(table.name, serial.name)
             connection.execute(select(func.setval(sequence, func.max(serial))))
+
+    @staticmethod
+    def note_migration(connection: Connection) -> None:
+        postgres_objects.list_new_objects(connection)
+
+    @staticmethod
+    def drop_store(connection: Connection, tables: set[str]) -> None:
+        postgres_objects.drop_objects(connection, tables)
+
+    @staticmethod
+    @contextmanager
+    def without_triggers(connection: Connection, tables: Iterable[str]) -> Iterator[None]:
+        names = [connection.dialect.identifier_preparer.quote(table) for table in tables]
+        for name in names:
+            connection.exec_driver_sql(f"ALTER TABLE {name} DISABLE TRIGGER USER")  # Foreign keys are still checked.
+        yield
+        for name in names:
+            connection.exec_driver_sql(f"ALTER TABLE {name} ENABLE TRIGGER USER")

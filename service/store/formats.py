@@ -1,0 +1,26 @@
+"""A store in a format other than the newest, for the commands that must leave it so."""
+
+from copy import copy
+
+from sqlalchemy import NullPool, create_engine, inspect
+
+from facelearn.service.store.database import Database, known_formats, migrate
+from facelearn.service.store.schema import metadata
+
+
+def tables_of(format: str | None) -> set[str]:
+    """The names of a format's tables. Of one that is not known, only those of the newest known one can be named."""
+    if format is None or format not in sorted(known_formats())[:-1]:
+        return {*metadata.tables, "alembic_version"}
+    with create_engine("sqlite://", poolclass=NullPool).begin() as connection:
+        migrate(connection, format)
+        return set(inspect(connection).get_table_names())
+
+
+def in_newest_format(database: Database) -> Database:
+    """The store for a caller that only reads. If its format is an older one, each read is a rehearsal."""
+    if database.known_format() == max(known_formats()):
+        return database
+    view = copy(database)
+    view.read = database.rehearsal  # type: ignore[method-assign]
+    return view
