@@ -25,6 +25,9 @@ class Context:
     kernels_ready: threading.Event = field(default_factory=threading.Event)
     opened_at: float = field(default_factory=time.time)
 
+    def __post_init__(self) -> None:
+        self.model.front_end = self.front_end
+
     def close(self) -> None:
         self.bus.close()
         self.database.close()

@@ -9,14 +9,18 @@ from sqlalchemy import Connection
 from facelearn.models.openset.index import GalleryIndex, SampleTable
 from facelearn.models.protocols import ServingLearner
 from facelearn.pipeline.faces import Vectors
-from facelearn.pipeline.frontends.protocols import FeatureSpace
+from facelearn.pipeline.frontends.protocols import FeatureSpace, FrontEnd
 from facelearn.pipeline.recognition.naming import Naming
 from facelearn.pipeline.recognition.recognizer import Recognizer
 from facelearn.pipeline.recognition.self_update import LEARNED_QUALITY
 from facelearn.service.errors import Unavailable
+from facelearn.service.model.foreign import foreign_impostors, foreign_samples
 from facelearn.service.model.snapshot import ModelSnapshot
-from facelearn.service.store import changes, checkpoints, corrections, enrollments, people, samples, snapshots
+from facelearn.service.store import changes, checkpoints, corrections, enrollments, people, readings, samples, snapshots
 from facelearn.service.store.rows import batches
+
+MOST_STRAGGLERS = 50
+"""A gallery counts as rebuilt with so many samples left, since the outgoing front end may go on enrolling."""
 
 
 @dataclass(frozen=True)
@@ -28,12 +32,42 @@ class Edition:
 
 
 class CurrentModel:
+    """Once it has served it goes on serving, even while another front end takes the samples and the snapshot over."""
+
     def __init__(self, space: FeatureSpace, strictness: float) -> None:
-        self._space, self._index, self._impostors = space, GalleryIndex(space.dimensions), dict[int, list[Vectors]]()
-        self._recognizer = Recognizer(space, Naming(space, self._index), self._index, strictness, self._impostors)
-        self._revision, self._is_whole = -1, True
-        self._edition: Edition | None = None
+        self._space = space
+        self._strictness = strictness
+        self.front_end: FrontEnd | None = None
+        """It reads the crops whose stored vectors are of another space."""
         self._loading = threading.RLock()
+        self.clear()
+
+    def clear(self) -> None:
+        """Lets go of everybody. The next use loads the gallery anew."""
+        with self._loading:
+            self._index = GalleryIndex(self._space.dimensions)
+            self._impostors: dict[int, list[Vectors]] = {}
+            naming = Naming(self._space, self._index)
+            self._recognizer = Recognizer(self._space, naming, self._index, self._strictness, self._impostors)
+            self._revision = -1
+            self._is_whole = False
+            self._edition: Edition | None = None
+
+    def is_built(self, connection: Connection) -> bool:
+        """Whether there is a gallery to name people with. Asking loads nothing."""
+        if self._edition is not None:
+            return True
+        left = len(self._stragglers(connection))
+        if snapshots.header(connection, "serving", self._space.id):
+            return left <= MOST_STRAGGLERS
+        return not (left or enrollments.any_learned(connection))
+
+    def catch_up(self, connection: Connection) -> bool:
+        """Applies the latest changes, and returns whether it can name people."""
+        try:
+            return self.is_built(connection) and bool(self.current(connection))
+        except Unavailable:
+            return False
 
     def current(self, connection: Connection) -> Edition:
         """At least as new as the caller's transaction, which must not have changed the gallery.
@@ -42,16 +76,13 @@ class CurrentModel:
         """
         header = snapshots.header(connection, "serving", self._space.id)
         with self._loading:
-            if header is None and not enrollments.any_learned(connection):
-                return Edition(0, ModelSnapshot.empty(connection).ensemble, self.without_ensemble(connection))
-            if header is None or self._edition is None or header.version > self._edition.version:
-                if header is None or (serving := ModelSnapshot.load(connection, self._space)) is None:
-                    raise self._rebuilding(connection)
-                naming = Naming(self._space, self._index, serving.ensemble, serving.listing.serials)
-                self._edition = Edition(header.version, serving.ensemble, replace(self._recognizer, learner=naming))
-            self.without_ensemble(connection)
-            if not self._is_whole:  # Another front end has taken some samples over.
+            if not self.is_built(connection):
                 raise self._rebuilding(connection)
+            self.without_ensemble(connection)
+            if not self._is_whole:
+                raise self._rebuilding(connection)
+            if header is None or self._edition is None or header.version > self._edition.version:
+                self._edition = self._edition_of(connection, header)
             return self._edition
 
     def without_ensemble(self, connection: Connection) -> Recognizer:
@@ -63,8 +94,23 @@ class CurrentModel:
                     self._load(connection)
                 else:
                     self._follow(connection, changes.since(connection, self._revision))
-                self._revision, self._is_whole = revision, not samples.undescribed(connection, self._space.id, most=1)
-        return self._recognizer
+                if not self._is_whole:
+                    self._complete(connection)
+                self._revision = revision
+            return self._recognizer
+
+    def _edition_of(self, connection: Connection, header: snapshots.Header | None) -> Edition:
+        version = snapshots.version(connection, "serving")
+        if serving := ModelSnapshot.load(connection, self._space):
+            naming = Naming(self._space, self._index, serving.ensemble, serving.listing.serials)
+            return Edition(version, serving.ensemble, replace(self._recognizer, learner=naming))
+        if header and self._edition is None:  # The snapshot is damaged.
+            raise self._rebuilding(connection)
+        # The ensemble that it had may know somebody who has been deleted since.
+        return Edition(version, ModelSnapshot.empty(connection).ensemble, self._recognizer)
+
+    def _stragglers(self, connection: Connection) -> list[int]:
+        return samples.undescribed(connection, self._space.id, most=MOST_STRAGGLERS + 1)
 
     def _rebuilding(self, connection: Connection) -> Unavailable:
         left = len(samples.undescribed(connection, self._space.id))
@@ -79,10 +125,24 @@ class CurrentModel:
             left.difference_update(checkpoints.labels_in(number))
         self._follow(connection, sorted(left))
 
+    def _complete(self, connection: Connection) -> None:
+        """Reads the last few samples itself, once the gallery is rebuilt but for those."""
+        stragglers = self._stragglers(connection)
+        if not stragglers or self.is_built(connection):
+            self._is_whole = True
+            unread = readings.unread_among(connection, self._space.id, stragglers)
+            self._follow(connection, sorted({sample.label for sample in unread}))
+
     def _follow(self, connection: Connection, labels: list[int]) -> None:
         for batch in batches(labels):
-            self._impostors.update(impostors := corrections.against_people(connection, self._space.id, batch))
-            self._put(batch, samples.table(connection, self._space, batch))
+            impostors = corrections.against_people(connection, self._space.id, batch)
+            tables = [samples.table(connection, self._space, batch)]
+            if self._is_whole and self.front_end:
+                tables += foreign_samples(connection, self.front_end, self._index, batch)
+                for label, vectors in foreign_impostors(connection, self.front_end, batch):
+                    impostors.setdefault(label, []).append(vectors)
+            self._impostors.update(impostors)
+            self._put(batch, SampleTable._make(map(np.concatenate, zip(*tables, strict=True))))
             for label in set(batch) - impostors.keys():
                 self._impostors.pop(label, None)
 
