@@ -45,6 +45,9 @@ class Bus(ABC):
         """Those in which a message has waited so long that whoever should take it has probably died."""
         return []
 
+    def keep(self, channels: Sequence[Channel[Message]]) -> None:  # noqa: B027 (optional)
+        """Keeps their messages from expiring for another while, since somebody means to take them."""
+
     @abstractmethod
     def clear(self, channel: Channel[Message]) -> None: ...
 

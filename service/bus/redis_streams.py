@@ -103,6 +103,12 @@ class RedisBus(Bus):
             keys = self._redis.eval(_NEGLECTED, len(channels), *map(_key, channels), 1000 * NEGLECTED)
         return [channel for channel in channels if _key(channel) in keys]
 
+    def keep(self, channels: Sequence[Channel[Message]]) -> None:
+        with _reaching(), self._redis.pipeline(transaction=False) as pipeline:
+            for channel in channels:
+                pipeline.expire(_key(channel), EXPIRY)
+            pipeline.execute()
+
     def clear(self, channel: Channel[Message]) -> None:
         with _reaching():
             self._redis.xtrim(_key(channel), 0, approximate=False)

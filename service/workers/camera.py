@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections import deque
 from contextlib import suppress
 
 import cv2
@@ -25,6 +26,7 @@ from facelearn.service.cameras.recording import Recording
 from facelearn.service.context import Context
 from facelearn.service.errors import Unavailable
 from facelearn.service.store.cameras import CameraHealth, CameraSetup
+from facelearn.service.store.retention import TRACK_SECONDS
 from facelearn.service.workers.masking import secrets_in
 from facelearn.service.workers.worker import Worker
 
@@ -34,6 +36,8 @@ ANSWER_SECONDS = 1.0
 """For so long after a report, the bus is asked whether its tracks were named."""
 ASK_EVERY, WATCHED_SECONDS = 0.3, 2.0
 """How often the bus is asked for requests; and for how long after a preview it is asked at every frame."""
+PASSING_SECONDS = 3.0
+"""After a change of front end, the faces in view get so long to pass before their tracks are cut in two."""
 
 
 class CameraWorker(Worker):
@@ -42,6 +46,10 @@ class CameraWorker(Worker):
         self.camera_id, self.setup = camera_id, setup
         self.forgotten_at = 0.0
         """Tracks from before the last deletion start anew, without their crops."""
+        self.is_heard = True
+        """Whether reports are judged as they come. If not they pile up, and only each track's last one is sent."""
+        self._piled_up = deque[float](maxlen=faces_of(camera_id).capacity)
+        """When each of those was sent."""
         settings, watch = context.settings, setup.watch_address
         fps, min_face = setup.wanted_fps or settings.fps, setup.min_face or settings.min_face
         self._source = RestingCamera(
@@ -51,7 +59,11 @@ class CameraWorker(Worker):
             min_face=min_face,
         )
         self._turns, self._period = turns, 1 / fps
-        self._watcher = TrackReporter(context.front_end, min_face=min_face)
+        self._min_face = min_face
+        self._front_end = context.front_end
+        """The watcher's, which lags behind that of a new `context`."""
+        self._outdated_at: float | None = None
+        self._watcher = TrackReporter(self._front_end, min_face=min_face)
         self._recordings: list[Recording] = []
         self._previews: list[PreviewRequest] = []
         self._meter = Meter(load)
@@ -85,6 +97,8 @@ class CameraWorker(Worker):
     def step(self) -> None:
         _, error = self._source.main.state
         self._send(self._watcher.end(math.inf if error else self.forgotten_at))
+        self._follow_front_end()
+        self._count_expired()
         looks, frame = self._source.looks, None
         if self._source.wait(0.25, self.setup.zones):
             frame = self._analyse()
@@ -110,6 +124,26 @@ class CameraWorker(Worker):
         for recording in self._recordings:
             recording.fail("The camera was changed, removed or handed to another worker, or the service is stopping.")
 
+    def _follow_front_end(self) -> None:
+        """Changes to the context's front end between two frames, and never while a face is too new to be reported."""
+        if (front_end := self.context.front_end) is self._front_end:
+            return
+        self._outdated_at = self._outdated_at or time.monotonic()
+        has_waited = time.monotonic() - self._outdated_at >= PASSING_SECONDS
+        if self._watcher.is_empty or (has_waited and self._watcher.need is not Need.NEW_FACE):
+            self._send(self._watcher.end(math.inf))
+            self._front_end = front_end
+            self._outdated_at = None
+            self._watcher = TrackReporter(front_end, min_face=self._min_face)
+
+    def _count_expired(self) -> None:
+        """Counts as dropped the reports that have waited for longer than a match worker accepts."""
+        if self.is_heard:
+            self._piled_up.clear()
+        while self._piled_up and time.monotonic() - self._piled_up[0] > TRACK_SECONDS:
+            self._piled_up.popleft()
+            self._displaced += 1
+
     def _analyse(self) -> Frame | None:
         """The next frame, once this camera's turn has come."""
         if time.monotonic() - self._sent_at < ANSWER_SECONDS:
@@ -131,18 +165,19 @@ class CameraWorker(Worker):
         return frame
 
     def _take_requests(self) -> None:
+        context = self.context
         with suppress(Unavailable):
-            while request := self.context.bus.take(requests(self.camera_id), 0):
+            while request := context.bus.take(requests(self.camera_id), 0):
                 if request.expires < time.time():
                     continue
                 if isinstance(request, PreviewRequest):
                     self._previewed_at = time.monotonic()
                     self._previews.append(request)
                     self._source.wake(WATCHED_SECONDS)
-                elif request.space == self.context.front_end.space.id:
-                    self._recordings.append(Recording(self.context, request, self.setup))
+                elif request.space == context.front_end.space.id:
+                    self._recordings.append(Recording(context, request, self.setup))
                 else:
-                    Recording(self.context, request, self.setup).fail(
+                    Recording(context, request, self.setup).fail(
                         "The front end is being changed. Try again in a moment."
                     )
 
@@ -155,9 +190,10 @@ class CameraWorker(Worker):
         self.context.bus.put(preview_reply(request.id), preview)
 
     def _send(self, reports: list[TrackReport]) -> None:
-        if reports:
+        if reports := [report for report in reports if report.ended or self.is_heard]:
             self._sequence, self._sent_at = self._sequence + 1, time.monotonic()
-            faces = CameraReport(self.camera_id, self._sequence, self.context.front_end.space.id, reports)
+            self._piled_up.append(self._sent_at)
+            faces = CameraReport(self.camera_id, self._sequence, self._front_end.space.id, reports)
             try:
                 self._displaced += self.context.bus.put(faces_of(self.camera_id), faces)
             except Unavailable:

@@ -26,6 +26,8 @@ FEW_DROPS = 2
 
 
 class CaptureWorker(Worker):
+    """Its `context` may be replaced while it runs, and its cameras then keep their connections."""
+
     def __init__(self, context: Context, id: str) -> None:
         super().__init__(context, "capture")
         self._id, self._turns = id, Turns(os.cpu_count() or 1)
@@ -33,11 +35,13 @@ class CaptureWorker(Worker):
         self._watches: dict[str, CameraWorker] = {}
         self._reported: dict[CameraWorker, CameraHealth] = {}
         self._reported_at = 0.0
+        self._is_gallery_built = False
 
     def step(self) -> None:
         with self.context.database.read() as connection:
             every, forgotten_at = cameras.every(connection), snapshots.forgotten_at(connection)
             is_uneven = bool(self._moves(connection, every))
+            self._is_gallery_built = self._is_gallery_built or self.context.model.is_built(connection)
         if is_uneven:
             with self.context.database.write() as connection:
                 for id, worker_id in self._moves(connection, cameras.every(connection)).items():
@@ -53,6 +57,8 @@ class CaptureWorker(Worker):
             if id not in self._watches:
                 self._watches[id] = CameraWorker(self.context, id, setups[id], self._turns, camera.load)
                 self._watches[id].thread.start()
+            self._watches[id].context = self.context
+            self._watches[id].is_heard = self._is_gallery_built
             self._watches[id].setup = setups[id]
             self._watches[id].forgotten_at = forgotten_at
         self._report()

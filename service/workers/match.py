@@ -4,6 +4,7 @@ import time
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from facelearn.pipeline.recognition.self_update import BEYOND_DOUBT
 from facelearn.service.bus.messages import FACES, CameraReport, surely_named
@@ -11,7 +12,8 @@ from facelearn.service.context import Context
 from facelearn.service.errors import Unavailable
 from facelearn.service.gallery import self_update
 from facelearn.service.history import matching
-from facelearn.service.store import leases
+from facelearn.service.model.translating import translated
+from facelearn.service.store import choices, leases, readings
 from facelearn.service.store.database import OUTAGES
 from facelearn.service.store.leases import Progress
 from facelearn.service.workers.worker import IDLE_SECONDS, Worker
@@ -19,9 +21,13 @@ from facelearn.service.workers.worker import IDLE_SECONDS, Worker
 MOST_EACH = 8
 """Messages of each partition in one transaction."""
 SHARE_EVERY = 1.0
+ASK_EVERY = 0.2
+"""How often it asks whether it may judge, while reports wait."""
 
 
 class MatchWorker(Worker):
+    """Its `context` may be replaced while it runs."""
+
     def __init__(self, context: Context, id: str = "") -> None:
         super().__init__(context, "match")
         self._id, self._progress = id, Progress()
@@ -33,7 +39,14 @@ class MatchWorker(Worker):
         if not self._partitions:
             self.stopping.wait(IDLE_SECONDS)
             return
+        if not self._may_judge():
+            self.context.bus.keep(self._partitions)
+            self.stopping.wait(ASK_EVERY)
+            return
         with self.context.bus.handle(self._partitions, IDLE_SECONDS, most=MOST_EACH) as messages:
+            # A handover may have begun while it waited for them.
+            while messages and not (self._may_judge() or self.stopping.is_set()):
+                self.stopping.wait(ASK_EVERY)
             self._match_what_can_be(messages)
         lag = max((time.time() - message.sent_at for message in messages), default=0)
         self._progress = Progress(max(lag, 0), self._progress.handled + len(messages))
@@ -42,14 +55,28 @@ class MatchWorker(Worker):
         return self._progress
 
     def match(self, *messages: CameraReport) -> None:
+        context = self.context
         named = defaultdict(list)
-        for recognizer, camera_id, judged in matching.match(self.context, messages):
-            self_update.learn_from(self.context, recognizer, judged)
+        for recognizer, camera_id, judged in matching.match(context, [_read_by(context, each) for each in messages]):
+            self_update.learn_from(context, recognizer, judged)
             if judged.decision.score >= BEYOND_DOUBT and not judged.report.ended:
                 named[camera_id].append(judged.report.track_id)
         with suppress(Unavailable):
             for camera_id, track_ids in named.items():
-                self.context.bus.put(surely_named(camera_id), track_ids)
+                context.bus.put(surely_named(camera_id), track_ids)
+
+    def _may_judge(self) -> bool:
+        """Whether to take reports. They wait while the gallery is rebuilt at a start, and at the end of a switch.
+
+        By then the corrections are the new front end's. And only that one can join the last report of a stranger's old
+        track to their new track.
+        """
+        context = self.context
+        with context.database.read() as connection:
+            has_no_samples = readings.has_all_left(connection, context.front_end.space.id)
+            if has_no_samples and choices.get(connection) != context.choice:
+                return False
+            return context.model.catch_up(connection)
 
     def _share(self) -> None:
         """Each takes its turn among the partitions, and helps with any that nobody seems to read."""
@@ -69,3 +96,11 @@ class MatchWorker(Worker):
             self.faults.note(error)
             for message in messages if len(messages) > 1 else ():
                 self._match_what_can_be([message])
+
+
+def _read_by(context: Context, message: CameraReport) -> CameraReport:
+    """The message in this context's feature space."""
+    if message.space == (space := context.front_end.space.id):
+        return message
+    reports = (translated(report, context.front_end) for report in message.reports)
+    return replace(message, space=space, reports=list(filter(None, reports)))

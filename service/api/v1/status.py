@@ -64,6 +64,8 @@ def get_status(context: TheContext, request: Request) -> ServiceStatus:
         living, leader, every = leases.living(connection), leases.leader(connection), cameras.every(connection)
         count, queued = people.count(connection), len(enrollments.with_status(connection, Status.QUEUED))
         nameless = diagnose(connection, context, every)
+        if not context.model.is_built(connection):
+            problems.append("Nobody can be named yet, since the gallery is being rebuilt. The cameras' faces wait.")
     healths = {camera.id: cameras.health(camera) for camera in every}
     overloaded = [id for id, health in healths.items() if health.overloaded]
     kinds = {worker.kind for worker in living}
