@@ -1,4 +1,4 @@
-"""The workers of one process. It renews their leases, and starts them anew when the stored choice changes."""
+"""The workers of one process. It renews their leases, and hands them the context of a new stored choice."""
 
 import logging
 import threading
@@ -12,12 +12,14 @@ import cv2
 from facelearn.pipeline.cameras.addresses import Address
 from facelearn.service.app.data_folder import DataFolder
 from facelearn.service.app.opening import context_for, open_context
+from facelearn.service.app.succession import Succession
+from facelearn.service.context import Context
 from facelearn.service.errors import Refusal
 from facelearn.service.ids import new_id
 from facelearn.service.integrations.mqtt.broker import Broker
 from facelearn.service.learning.switching import Switchboard
 from facelearn.service.settings import Settings
-from facelearn.service.store import cameras, choices, leases
+from facelearn.service.store import cameras, leases
 from facelearn.service.store.database import OUTAGES, cause_of
 from facelearn.service.store.leases import Kind, Progress
 from facelearn.service.workers.capture import CaptureWorker
@@ -66,9 +68,10 @@ class Supervisor:
         self._warm_up: WarmUp | None = None
         self._faults = Faults("supervisor", lambda: secrets_of(self.context))
         self._thread = threading.Thread(target=self._keep_up, name="supervisor", daemon=True)
-        self.switchboard = Switchboard(
-            lambda choice: context_for(choice, settings, self.context.database, self.context.bus)
-        )
+        self._needs_model = bool(self._ids.keys() - {"capture", "mqtt"})
+        self._succession = Succession(self.context, self, needs_model=self._needs_model)
+        database, bus = self.context.database, self.context.bus
+        self.switchboard = Switchboard(database, lambda choice: context_for(choice, settings, database, bus).front_end)
         self.stopping = threading.Event()
         self.failure: Refusal | None = None
         """Why it has stopped by itself."""
@@ -85,12 +88,42 @@ class Supervisor:
     def __exit__(self, *_: object) -> None:
         self.stopping.set()
         self._thread.join(STOP_SECONDS)
-        self._stop()
+        self.switchboard.close()
+        _stop([self._succession])  # First, since it starts workers.
+        if self._warm_up:
+            self._warm_up.stopping.set()  # Nobody waits for a compiler.
+        _stop(self._every())
         if not self.outage:  # So that the others take over at once.
             with suppress(*OUTAGES), self.context.database.write() as connection:
                 for id in self._ids.values():
                     leases.release(connection, id)
         self._held.close()
+
+    def prepare(self, coming: Context) -> None:
+        """Starts the workers that get a context ready to serve."""
+        if self._warm_up:
+            self._warm_up.stopping.set()
+        self._warm_up = WarmUp(coming, needs_kernels=self._needs_model)
+        self._warm_up.thread.start()
+        if "learn" in self._ids:
+            _stop(self._workers.get("learn", []))
+            self._workers["learn"] = [LearnWorker(coming, self._ids["learn"])]
+            self._workers["learn"][0].thread.start()
+
+    def take_over(self, context: Context) -> None:
+        """Hands the context to the API and the workers. They run on, so that no connection is dropped."""
+        self.context = context
+        for worker in self._every():
+            worker.context = context
+        for number, worker in enumerate(self._workers.get("match", [])):
+            if isinstance(worker, Grouper):  # It remembers vectors of the old feature space.
+                _stop([worker])
+                self._workers["match"][number] = Grouper(context, self._ids["match"])
+                self._workers["match"][number].thread.start()
+
+    def give_up(self, refusal: Refusal) -> None:
+        self.failure = refusal
+        self.stopping.set()
 
     def _start(self) -> None:
         context, workers = self.context, dict[Kind, list[Worker]]()
@@ -103,8 +136,6 @@ class Supervisor:
                 WebhookSender(context),
                 Grouper(context, self._ids["match"]),
             ]
-        if "learn" in self._ids:
-            workers["learn"] = [LearnWorker(context, self._ids["learn"])]
         if self._broker:
             from facelearn.service.workers.mqtt_publisher import Publisher  # It needs an extra.
 
@@ -114,29 +145,18 @@ class Supervisor:
 
                 workers["mqtt"].append(FrigateFollower(context, self._ids["mqtt"], self._broker))
         self._workers = workers
-        self._warm_up = WarmUp(context, needs_kernels=bool(self._ids.keys() - {"capture", "mqtt"}))
-        for worker in chain([self._warm_up], *workers.values()):
+        for worker in self._every():
             worker.thread.start()
+        self.prepare(context)
+        self._succession.thread.start()
 
-    def _stop(self) -> None:
-        if self._warm_up:
-            self._warm_up.stopping.set()  # Nobody waits for a compiler.
-        for worker in chain(*self._workers.values()):
-            worker.stopping.set()
-        for worker in chain(*self._workers.values()):
-            worker.thread.join(STOP_SECONDS)
+    def _every(self) -> list[Worker]:
+        return list(chain(*self._workers.values()))
 
     def _keep_up(self) -> None:
         while not self.stopping.wait(leases.RENEW_EVERY):
             try:
-                if (choice := self._renew()) != self.context.choice:
-                    log.info("Following the change to %s and %s.", choice.front_end, choice.learner)
-                    self._stop()
-                    self.context = context_for(choice, self.context.settings, self.context.database, self.context.bus)
-                    self._start()
-            except Refusal as refusal:
-                self.failure = refusal
-                self.stopping.set()
+                self._renew()
             except OUTAGES as error:
                 if self.outage != cause_of(error):
                     log.error("Storage failed: %s.", cause_of(error))
@@ -146,17 +166,23 @@ class Supervisor:
             else:
                 self.outage = None
 
-    def _renew(self) -> choices.Choice:
+    def _renew(self) -> None:
         with self.context.database.write(min(self._ids.values())) as connection:
             for kind, id in self._ids.items():
                 progress = self._workers[kind][0].progress() if kind in self._workers else Progress()
                 leases.renew(connection, id, kind, progress, self._problems(kind))
-            return choices.get(connection)
 
     def _problems(self, kind: Kind) -> list[str]:
         """With those of the whole process."""
-        workers = filter(None, [self._warm_up, *self._workers.get(kind, [])])
+        workers = filter(None, [self._warm_up, self._succession, *self._workers.get(kind, [])])
         problems = list(dict.fromkeys(chain(self._faults.current(), *(worker.problems() for worker in workers))))
         if (more := len(problems) - MOST_PROBLEMS) > 0:
             problems[MOST_PROBLEMS:] = [f"The {kind} worker has {more} more, which are in its log."]
         return problems
+
+
+def _stop(workers: Sequence[Worker]) -> None:
+    for worker in workers:
+        worker.stopping.set()
+    for worker in workers:
+        worker.thread.join(STOP_SECONDS)

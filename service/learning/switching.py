@@ -2,91 +2,136 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from typing import Literal
 
 from sqlalchemy import Connection
 
+from facelearn.pipeline.frontends.protocols import FrontEnd
 from facelearn.service.context import Context
 from facelearn.service.errors import Conflict, Refusal
-from facelearn.service.store import choices, samples, snapshots
-from facelearn.service.store.database import OUTAGES, cause_of
+from facelearn.service.learning.rebuilding import warn_of_unusable
+from facelearn.service.learning.staging import Staging
+from facelearn.service.store import choices
+from facelearn.service.store.database import OUTAGES, Database, cause_of
 
 log = logging.getLogger(__name__)
+
+STOP_SECONDS = 2
 
 Stage = Literal["loading", "rebuilding", "failed"]
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(kw_only=True)
 class Switch:
     front_end: str
-    before: str
     status: Stage = "loading"
     done: int = 0
     total: int = 0
     error: str | None = None
+    is_stored: bool = False
+    """Whether the stored choice has changed. From then on, the learn worker can finish it alone."""
+    cancelled: threading.Event = field(default_factory=threading.Event)
 
 
 class Switchboard:
-    """The stored choice changes only once the new front end has loaded here. Every process then follows it."""
+    """The store changes only once the new front end has read the whole gallery here. Every process then follows."""
 
-    def __init__(self, load: Callable[[choices.Choice], object]) -> None:
+    def __init__(self, database: Database, load: Callable[[choices.Choice], FrontEnd]) -> None:
+        self._database = database
         self._load = load
         self._left: dict[str, choices.Choice] = {}
         """So that going back to a front end brings back its projection or embedder."""
         self._switch: Switch | None = None
+        self._thread: threading.Thread | None = None
         self._lock = threading.Lock()
 
-    def begin(self, context: Context, name: str) -> None:
-        """One that is rebuilding may be overtaken, so that a user can go back without waiting for it."""
-        with self._lock, context.database.read() as connection:
-            under_way = self._advanced(context, connection)
-            if under_way and under_way.status == "loading":
-                if under_way.front_end != name:
-                    raise Conflict(f"The front end {under_way.front_end} is still loading. Try again once it has.")
-            elif (stored := choices.get(connection).front_end) != name:
-                self._switch = Switch(front_end=name, before=under_way.before if under_way else stored)
-                threading.Thread(target=self._make, args=(context, self._switch), name="switch", daemon=True).start()
-            elif under_way and under_way.status == "failed":
+    def begin(self, name: str) -> None:
+        """Starts a switch. It overtakes one that is rebuilding, so that a user can go back without waiting."""
+        with self._lock:
+            if (earlier := self._switch) and earlier.status != "failed" and not earlier.is_stored:
+                if earlier.front_end == name:
+                    return
+                if earlier.status == "loading":
+                    raise Conflict(f"The front end {earlier.front_end} is still loading. Try again once it has.")
+            with self._database.read() as connection:
+                stored = choices.get(connection)
+            if earlier and not earlier.is_stored:
+                earlier.cancelled.set()
                 self._switch = None
+            if stored.front_end != name:
+                self._left[stored.front_end] = stored
+                choice = self._left.get(name, choices.Choice(name, None, stored.learner))
+                self._switch = Switch(front_end=name)
+                self._thread = threading.Thread(target=self._make, args=(self._switch, choice), name="switch")
+                self._thread.daemon = True
+                self._thread.start()
 
     def progress(self, context: Context, connection: Connection) -> Switch | None:
-        """None once the new front end names people."""
-        with self._lock:
-            return self._advanced(context, connection)
-
-    def _advanced(self, context: Context, connection: Connection) -> Switch | None:
-        if (switch := self._switch) is None or switch.status != "rebuilding":
+        """The latest switch, until its front end serves in this context. Ask before anything else is read."""
+        if (switch := self._switch) is None or not switch.is_stored:
             return switch
-        total, space = samples.count(connection), context.front_end.space.id
-        if choices.get(connection) != context.choice:  # This process has yet to follow.
-            return replace(switch, total=total)
-        left = len(samples.undescribed(connection, space))
-        if left or (total and snapshots.header(connection, "serving", space) is None):
-            return replace(switch, done=total - left, total=total)
-        if context.front_end.name == switch.front_end:  # Or else this transaction began before the change.
-            self._switch = None
-        return None
+        is_overtaken = choices.get(connection).front_end != switch.front_end
+        return None if is_overtaken or context.front_end.name == switch.front_end else switch
 
-    def _make(self, context: Context, switch: Switch) -> None:
+    def close(self) -> None:
+        if self._switch and self._thread:
+            self._switch.cancelled.set()
+            self._thread.join(STOP_SECONDS)
+
+    def _make(self, switch: Switch, choice: choices.Choice) -> None:
         try:
-            with context.database.read() as connection:
-                stored = choices.get(connection)
-            self._left[stored.front_end] = stored
-            choice = self._left.get(switch.front_end, choices.Choice(switch.front_end, None, stored.learner))
-            self._load(choice)
-            with context.database.write() as connection:
-                choices.put(connection, choice._replace(learner=choices.get(connection).learner))
+            front_end = self._load(choice)
+            staging = self._read(switch, front_end)
+            if self._choose(switch, choice):
+                self._store(switch, staging, front_end)
+            return
         except Refusal as refusal:
             error = refusal.detail
         except (*OUTAGES, OSError) as outage:
             error = f"Storage failed: {cause_of(outage)}."
         except Exception as fault:
-            log.exception("The front end %s did not load.", switch.front_end)
+            log.exception("The switch to %s met an unexpected error.", switch.front_end)
             error = f"A fault in facelearn ({type(fault).__name__}); its log has the details."
+        if switch.is_stored:
+            log.error("The learn worker will finish the switch to %s. %s", switch.front_end, error)
         else:
-            self._switch = replace(switch, status="rebuilding")
-            return
-        log.error("The front end stays %s. %s", context.front_end.name, error)
-        self._switch = replace(switch, status="failed", error=error)
+            log.error("The switch to %s has failed, and nothing has changed. %s", switch.front_end, error)
+            switch.error = error
+            switch.status = "failed"
+
+    def _read(self, switch: Switch, front_end: FrontEnd) -> Staging:
+        staging = Staging(self._database, front_end)
+        has_more = staging.look_for_more()
+        log.info("Reading %d samples for %s, which then takes over.", staging.total, front_end.name)
+        while True:
+            switch.total = staging.total
+            switch.done = staging.done
+            switch.status = "rebuilding"
+            if not has_more or switch.cancelled.is_set():
+                return staging
+            has_more = staging.read_some()
+
+    def _choose(self, switch: Switch, choice: choices.Choice) -> bool:
+        """Stores the choice unless the switch has been cancelled, and returns whether it did."""
+        with self._lock:
+            if not switch.cancelled.is_set():
+                with self._database.write() as connection:
+                    choices.put(connection, choice._replace(learner=choices.get(connection).learner))
+                switch.is_stored = True
+        return switch.is_stored
+
+    def _store(self, switch: Switch, staging: Staging, front_end: FrontEnd) -> None:
+        """Stores the readings, and pauses after each transaction for as long, to give other writers their turn."""
+        has_more, pause = True, 0.0
+        while has_more and not switch.cancelled.wait(pause):
+            with self._database.write() as connection:
+                began = time.monotonic()
+                if choices.get(connection).front_end != switch.front_end:
+                    return
+                has_more = staging.store_some(connection)
+            pause = time.monotonic() - began
+        with self._database.read() as connection:
+            warn_of_unusable(connection, front_end)

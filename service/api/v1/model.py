@@ -130,7 +130,7 @@ def get_model(context: TheContext, request: Request) -> Model:
         unusable = samples.count_unusable(connection, context.front_end.space.id)
     members = [(LearnerPart if "kind" in member else Member)(**member) for member in ensemble.describe()]
     return Model(
-        front_end=switch.before if switch and switch.status != "failed" else context.front_end.name,
+        front_end=context.front_end.name,
         switch=switch and SwitchProgress(**vars(switch)),
         learner=learner,
         version=version,
@@ -152,7 +152,7 @@ def change_model(context: TheContext, request: Request, change: ModelChange) -> 
     if change.front_end is None and change.learning_paused is None:
         raise Refusal("Give front_end or learning_paused.")
     if change.front_end:
-        request.app.state.supervisor.switchboard.begin(context, change.front_end)
+        request.app.state.supervisor.switchboard.begin(change.front_end)
     with context.database.write() as connection:
         if change.learning_paused is not None:
             choices.pause_learning(connection, change.learning_paused)

@@ -121,10 +121,9 @@ export async function modelView({ signal }) {
     const model = await get("model", { signal });
     if (JSON.stringify(model) === shown) return;
     shown = JSON.stringify(model);
-    const isRebuilding = model.switch?.status === "rebuilding";
     drawing?.abort();
     drawing = new AbortController();
-    fill(body, overview(model), unusableNote(model), !isRebuilding && details(model, drawing.signal));
+    fill(body, overview(model), unusableNote(model), details(model, drawing.signal));
   }
 
   signal.addEventListener("abort", () => drawing?.abort());

@@ -171,7 +171,8 @@ def test_a_switch_is_stored_and_one_at_a_time(start, monkeypatch):
     api, may_load = start(), threading.Event()
     assert switched(api, "classic")[0]["switch"] is None
     assert "front_end" in problem(api.patch("/v1/model", json={"front_end": "best"}), 422)
-    monkeypatch.setattr(api.app.state.supervisor.switchboard, "_load", lambda _: may_load.wait())
+    switchboard = api.app.state.supervisor.switchboard
+    monkeypatch.setattr(switchboard, "_load", lambda choice, load=switchboard._load: may_load.wait() and load(choice))
     assert [api.patch("/v1/model", json={"front_end": "paper"}).status_code for _ in range(2)] == [202, 202]
     assert "paper is still loading" in problem(api.patch("/v1/model", json={"front_end": "deep"}), 409)
     may_load.set()
