@@ -54,6 +54,7 @@ class GalleryIndex:
         self._people = _Summaries(whole, whole, whole, vectors, floats, vectors, floats)
         self._slots: dict[int, int] = {}
         self._sum = np.zeros(dimensions)
+        self._left_out = 0
         self._lock = threading.Lock()
 
     @classmethod
@@ -86,14 +87,23 @@ class GalleryIndex:
             slots = slots[np.argsort(people.labels[slots])]
             own = _Summaries._make(column[slots] for column in people)
             rows, each = _rows(own.starts, own.counts), np.ones_like(own.counts)
+            others = size + self._left_out - len(slots)
             return Candidates(
                 own.labels,
                 Looks.singly(self._samples.vectors[rows], self._samples.qualities[rows], own.counts),
                 Looks(own.means, own.poorness, each),
                 Looks(own.clearest, own.clearest_poorness, each),
-                size - len(slots),
-                (self._sum - own.means.sum(axis=0)).astype(np.float32) if size > count else None,
+                others,
+                (self._sum - own.means.sum(axis=0)).astype(np.float32) if others else None,
             )
+
+    def around(self, faces: Iterable[Floats]) -> "GalleryIndex":
+        """A copy to edit, which answers for these faces as this index does. It holds only the people near them."""
+        shortlists = filter(None, map(self.nearest, faces))
+        part = GalleryIndex.of(self.samples_of({label for near in shortlists for label in near.labels.tolist()}))
+        with self._lock:
+            part._sum, part._left_out = self._sum.copy(), len(self) + self._left_out - len(part)
+        return part
 
     def samples_of(self, labels: Iterable[int] | None = None) -> SampleTable:
         """Everybody's, or of those of these people who are enrolled."""
