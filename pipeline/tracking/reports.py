@@ -12,7 +12,7 @@ from facelearn.pipeline.images import Picture
 from facelearn.pipeline.shots.quality import USABLE
 from facelearn.pipeline.shots.shots import Crop, Shot
 from facelearn.pipeline.tracking.sparse import SparseTracking
-from facelearn.pipeline.tracking.tracker import CONFIRMED, PATIENCE_FRAMES, Track
+from facelearn.pipeline.tracking.tracker import CONFIRMED, PATIENCE_FRAMES, Track, Tracker
 from facelearn.pipeline.tracking.trails import Trail
 from facelearn.pipeline.tracking.turns import Need
 from facelearn.pipeline.tracking.zones import Zone
@@ -23,6 +23,7 @@ NAMED_SECONDS = 3.0
 UPRIGHT_SECONDS = 60.0
 """A camera that has named somebody is trusted for so long to hang the right way up."""
 BLINK = 0.5
+CLOCK_SLACK = 2.0
 CLOSE = 0.75
 """Two faces are close if their boxes would touch with this margin."""
 
@@ -45,15 +46,15 @@ class TrackReport:
 
 class TrackReporter:
     def __init__(self, front_end: FrontEnd, *, min_face: int) -> None:
+        self._front_end, self._min_face = front_end, min_face
         self._follower = SparseTracking(front_end, min_face=min_face)
-        self._tracker = self._follower.tracker
         self._reported_at = self._seen_at = 0.0
         self._link = front_end.space.same_visit
         self._zones: Sequence[Zone] = ()
 
     def see(self, image: Image | Picture, time: float, zones: Sequence[Zone] = ()) -> list[TrackReport]:
         """The tracks that have ended, and the others if this frame bettered their evidence or a second has passed."""
-        ended, self._seen_at = self._tracker.expire(time), time
+        ended, self._seen_at = self._expire(time), time
         if tuple(zones) != self._zones:
             self._zones = tuple(zones)
             self._follower.changes.forget()
@@ -96,12 +97,25 @@ class TrackReporter:
 
     def wait(self, time: float) -> list[TrackReport]:
         """The tracks that end because no frame has come."""
-        return _reports(self._tracker.expire(time), ended=True)
+        return _reports(self._expire(time), ended=True)
 
     def end(self, begun_before: float) -> list[TrackReport]:
         if ended := self._tracker.remove(lambda track: track.first_seen < begun_before):
             self._follower.changes.forget()  # Their faces may still be there, and may not move.
         return _reports(ended, ended=True)
+
+    @property
+    def _tracker(self) -> Tracker:
+        return self._follower.tracker
+
+    def _expire(self, time: float) -> list[Track]:
+        """Ends the tracks that are over: all of them if the clock has gone back, or every wait would last as long."""
+        if time >= self._seen_at - CLOCK_SLACK:
+            return self._tracker.expire(time)
+        ended = self._tracker.tracks
+        self._follower = SparseTracking(self._front_end, min_face=self._min_face)
+        self._reported_at = self._seen_at = 0.0
+        return ended
 
     def _extend_trails(self, changed: Sequence[Track]) -> None:
         for track in changed:
