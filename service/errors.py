@@ -36,6 +36,10 @@ class Unavailable(Refusal):
     status = 503
 
 
+class Busy(Unavailable):
+    """The caller may try again in a second."""
+
+
 def summarize(errors: Iterable[Mapping[str, Any]]) -> str:
     """Validation errors as a sentence that never quotes the input, which may hold a password."""
     causes = []

@@ -16,7 +16,7 @@ from starlette.requests import ClientDisconnect
 
 from facelearn.pipeline.rejections import Reason, Rejected
 from facelearn.service.api.http.credentials import is_compreface
-from facelearn.service.errors import Refusal, summarize
+from facelearn.service.errors import Busy, Refusal, summarize
 from facelearn.service.store.database import OUTAGES, cause_of
 
 log = logging.getLogger(__name__)
@@ -53,7 +53,8 @@ def _answer(
 def handle_errors(app: FastAPI) -> None:
     @app.exception_handler(Refusal)
     async def refused(request: Request, error: Refusal) -> Response:
-        return _answer(request, error.status, error.detail, None, **error.extra)
+        headers = {"Retry-After": "1"} if isinstance(error, Busy) else None
+        return _answer(request, error.status, error.detail, headers, **error.extra)
 
     @app.exception_handler(Rejected)
     async def rejected(request: Request, error: Rejected) -> Response:

@@ -5,6 +5,8 @@ import contextvars
 import os
 import sys
 import threading
+import time
+from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import BinaryIO, TypeVar
@@ -15,13 +17,14 @@ from anyio.to_thread import run_sync
 from facelearn.pipeline.media.uploads import UploadLimits
 from facelearn.pipeline.media.weighing import weight_of
 from facelearn.pipeline.rejections import Rejected
-from facelearn.service.errors import Refusal, Unavailable
+from facelearn.service.errors import Busy, Refusal, Unavailable
 
 T = TypeVar("T")
 SMALL = 13_000_000
 """Pixels. A phone's usual photo has fewer, and a clip always weighs more."""
 SMALL_TOGETHER, LARGE_TOGETHER = 13_000_000, 100_000_000
 """Pixels that each lane holds at once. Anything heavier has its lane to itself."""
+TOO_MANY = "The service is too busy to judge this picture within {:g} seconds, so it was dropped. Send fewer."
 
 
 class _Lane:
@@ -52,12 +55,40 @@ class Workshop:
         self._large = _Lane("uploads", max(cores - 1, 1), LARGE_TOGETHER, niceness=12)
         self.waiting = CapacityLimiter(200)
         """For requests that mostly wait, so that they take no thread from the others."""
+        self._turns = defaultdict[str, asyncio.Semaphore](lambda: asyncio.Semaphore(max(cores, 2)))
+        self._usual_seconds: dict[str, float] = {}
 
     async def examine(self, work: Callable[[], T], *files: BinaryIO, is_enrollment: bool = False) -> T:
         def weigh() -> int:
             return sum(weight_of(file, self._limits, may_be_clip=is_enrollment) for file in files)
 
         return await self.run(await run_sync(weigh, limiter=self._weighing), work, is_enrollment=is_enrollment)
+
+    async def examine_within(self, seconds: float, sender: str, work: Callable[[], T], file: BinaryIO) -> T:
+        """Raises Busy, with nothing done, if the work's turn does not come in time for it to end within the seconds.
+
+        A sender has only a few in line at once, so that one who floods the service crowds out no other.
+        """
+        claim = threading.Lock()
+
+        def unless_refused() -> T:
+            if not claim.acquire(blocking=False):
+                raise Busy(TOO_MANY.format(seconds))
+            began = time.monotonic()
+            done = work()
+            self._usual_seconds[sender] = time.monotonic() - began
+            return done
+
+        async def in_turn() -> T:
+            async with self._turns[sender]:
+                return await self.examine(unless_refused, file)
+
+        task = asyncio.ensure_future(in_turn())
+        await asyncio.wait([task], timeout=max(seconds - self._usual_seconds.get(sender, 0), seconds / 4))
+        if not task.done() and claim.acquire(blocking=False):
+            task.cancel()
+            raise Busy(TOO_MANY.format(seconds))
+        return await task
 
     async def run(self, weight: int, work: Callable[[], T], *, is_enrollment: bool = False) -> T:
         def unless_stopping() -> T:
