@@ -10,7 +10,7 @@ from facelearn.pipeline.faces import Reading, Vectors
 from facelearn.pipeline.frontends.protocols import FeatureSpace
 from facelearn.service.store.recognitions import Filter, matching
 from facelearn.service.store.rows import batches
-from facelearn.service.store.schema import crops, faces, recognitions
+from facelearn.service.store.schema import HAS_CROPS, crops, faces, recognitions
 
 _OWN = faces.c.recognition_id == bindparam("which")
 _BEST_CROP = (
@@ -54,15 +54,26 @@ def unplace(connection: Connection, visit_id: str) -> None:
 def lacking(connection: Connection, space: str, wanted: Filter = Filter()) -> list[str]:  # noqa: B008 (frozen)
     """Visits with crops and no vector in this space, oldest first."""
     has_one = select(faces.c.crop).where(faces.c.recognition_id == recognitions.c.id, faces.c.space == space).exists()
-    query = select(recognitions.c.id).where(recognitions.c.crop_bytes > 0, ~has_one, *matching(wanted))
-    return list(connection.scalars(query.order_by(recognitions.c.first_seen)))
+    query = select(recognitions.c.first_seen, recognitions.c.id).where(~has_one, *matching(wanted))
+    found = (row for has_crops in HAS_CROPS.values() for row in connection.execute(query.where(has_crops)))
+    return [id for _, id in sorted(map(tuple, found))]
 
 
-def tables(connection: Connection, space: FeatureSpace, wanted: Filter) -> Iterator[FaceTable]:
-    """Some thousands at a time."""
+def readings(connection: Connection, space: FeatureSpace, wanted: Filter) -> dict[str, Reading]:
+    """By visit, without those in whose crops no face was found."""
+    rows = (row for table in tables(connection, space, wanted) for row in zip(*table, strict=True))
+    return {id: Reading(vector, float(quality)) for id, vector, quality in rows if vector.any()}
+
+
+def tables(
+    connection: Connection, space: FeatureSpace, wanted: Filter, *, only_ungrouped: bool = False
+) -> Iterator[FaceTable]:
+    """The faces of these visits, some thousands at a time."""
     query = select(faces.c.recognition_id, type_coerce(faces.c.vector, LargeBinary), faces.c.quality).where(
         faces.c.space == space.id
     )
+    if only_ungrouped:
+        query = query.where(faces.c.stranger_id.is_(None))
     if conditions := matching(wanted):
         query = query.join(recognitions).where(*conditions)
     for rows in connection.execute(query.execution_options(yield_per=5000)).partitions():

@@ -44,7 +44,7 @@ def fetch_page(
     is_text = isinstance(time.type, String)
     for query in parts:
         if paging.cursor:
-            after_time, after_id = (_decode_text if is_text else _decode)(paging.cursor)
+            after_time, after_id = (_decode_text if is_text else position_of)(paging.cursor)
             position, after = tuple_(time, id), tuple_(literal(after_time, time.type), literal(after_id))
             query = query.where(position < after if newest_first else position > after)
         query = query.order_by(time.desc(), id.desc()) if newest_first else query.order_by(time, id)
@@ -53,12 +53,15 @@ def fetch_page(
     if len(rows) <= paging.limit:
         return RowPage(items, None)
     last = rows[-2]._mapping
-    start = f"{last[time]}\n".encode() if is_text else struct.pack("!q", round(last[time] * 1e6))
-    packed = start + last[id].encode("ascii")
-    return RowPage(items, base64.b16encode(packed).decode())
+    return RowPage(items, cursor_at(last[time], last[id]))
 
 
-def _decode(cursor: str) -> tuple[float, str]:
+def cursor_at(time: float | str, id: str) -> str:
+    start = f"{time}\n".encode() if isinstance(time, str) else struct.pack("!q", round(time * 1e6))
+    return base64.b16encode(start + id.encode("ascii")).decode()
+
+
+def position_of(cursor: str) -> tuple[float, str]:
     try:
         packed = base64.b16decode(cursor)
         (microseconds,) = struct.unpack_from("!q", packed)

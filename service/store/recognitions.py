@@ -1,9 +1,9 @@
 """The history as users query it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from sqlalchemy import ColumnElement, Connection, case, delete, select, update
+from sqlalchemy import ColumnElement, Connection, Float, bindparam, case, delete, select, update
 
 from facelearn.pipeline.faces import Box
 from facelearn.pipeline.shots.shots import Crop
@@ -32,6 +32,14 @@ class RecognitionRow:
     ended: bool
     box: Box | None
     stranger_id: str | None
+    merged_from: str | None
+
+
+@dataclass(frozen=True)
+class TrackName:
+    person_id: str | None
+    name: str | None
+    score: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -106,28 +114,44 @@ def of_track(connection: Connection, track_id: str) -> RecognitionRow | None:
     return first_of(RecognitionRow, connection, _NAMED.where(recognitions.c.id == own))
 
 
+def name_of_track(connection: Connection, track_id: str) -> TrackName | None:
+    """The decision on one track by itself. A face that the gate refused may be part of a visit that has a name."""
+    query = select(people.c.id.label("person_id"), people.c.name, tracks.c.score).outerjoin_from(tracks, people)
+    return first_of(TrackName, connection, query.where(tracks.c.id == track_id))
+
+
+def named_by_the_gate(connection: Connection, wanted: Filter) -> list[RecognitionRow]:
+    return all_of(RecognitionRow, connection, _NAMED.where(~recognitions.c.confirmed, *matching(wanted)))
+
+
 def best_crops(connection: Connection, id: str) -> list[tuple[Crop, float]]:
     """With their qualities, best first."""
     query = select(crops).where(crops.c.recognition_id == get(connection, id).id).order_by(crops.c.quality.desc())
     if found := [(Crop(row.jpeg, row.box), row.quality) for row in connection.execute(query)]:
         return found
-    raise Gone("This recognition has no crop any more: crops of unknown faces expire before the history does.")
+    raise Gone("This recognition has no crop any more: crops can expire before the history does.")
 
 
-def confirm(connection: Connection, id: str, label: int | None, *, is_final: bool = True) -> bool:
-    """Returns whether the recognition still exists."""
-    values = {
-        "label": label,
-        "announced": label or 0,
-        "score": float(label is not None),
-        "confirmed": is_final,
-        "merged_from": None,
-    }
-    connection.execute(update(faces).where(faces.c.recognition_id == id).values(is_placed=False))
-    changes.note(connection, connection.scalars(select(recognitions.c.label).where(recognitions.c.id == id)).all())
-    connection.execute(update(tracks).where(tracks.c.recognition_id == id).values(label=label, settled=False))
-    return bool(connection.execute(update(recognitions).where(recognitions.c.id == id).values(values)).rowcount)
+def rename(connection: Connection, scores: Mapping[str, float], label: int | None, *, confirmed: bool) -> None:
+    """Gives these visits and their tracks the label, each with its score."""
+    rows = [{"which": id, "new_score": score} for id, score in scores.items()]
+    name = {"label": label, "score": bindparam("new_score", type_=Float)}
+    for batch in batches(scores):
+        connection.execute(update(faces).where(faces.c.recognition_id.in_(batch)).values(is_placed=False))
+        former = connection.scalars(select(recognitions.c.label).where(recognitions.c.id.in_(batch)))
+        changes.note(connection, [label, *former])
+    own_tracks = update(tracks).where(tracks.c.recognition_id == bindparam("which"))
+    connection.execute(own_tracks.values(**name, settled=False), rows)
+    own = update(recognitions).where(recognitions.c.id == bindparam("which"))
+    connection.execute(own.values(**name, announced=label or 0, confirmed=confirmed, merged_from=None), rows)
 
 
-def remove(connection: Connection, id: str) -> None:
-    connection.execute(delete(recognitions).where(recognitions.c.id == id))
+def unconfirm(connection: Connection, ids: Iterable[str]) -> None:
+    """Notes that the names of these visits are the gate's again, and no user's."""
+    for batch in batches(ids):
+        connection.execute(update(recognitions).where(recognitions.c.id.in_(batch)).values(confirmed=False))
+
+
+def remove(connection: Connection, *ids: str) -> None:
+    for batch in batches(ids):
+        connection.execute(delete(recognitions).where(recognitions.c.id.in_(batch)))

@@ -86,7 +86,16 @@ gallery = Table(
     required("token", BigInteger),
     required("last_event", BigInteger),
     required("learning_paused", Boolean),
+    # The key of the digests in `erased_ids`.
+    required("id_key", Text),
+    # See history/timekeeping.py.
+    required("clock_at", Time),
+    Column("doubted_since", Time),
+    Column("doubted_until", Time),
 )
+
+# The external ids of people who were erased, so that an unchanged staff list does not bring them back.
+erased_ids = Table("erased_ids", metadata, Column("digest", Text, primary_key=True))
 
 workers = Table(
     "workers",
@@ -136,8 +145,9 @@ merges = Table(
     Column("external_id", Text),
     required("groups", JSON),
     required("active", Boolean),
-    # The digests of samples that both had.
-    required("shared", JSON),
+    Column("photo_digest", Text),
+    # The details that the one whom they were merged into has from them; see gallery/lineage.py.
+    required("lent", JSON),
     required("merged_at", Time),
     Index("merges_by_label", "label"),
 )
@@ -151,11 +161,14 @@ changes = Table(
     Index("changes_in_order", "revision"),
 )
 
+# Each block of samples that is to be learned. Only those of the kind "enrolled" are a user's enrollments.
 enrollments = Table(
     "enrollments",
     metadata,
     Column("id", Text, primary_key=True),
     required("label", Integer, ForeignKey("people.label", ondelete="CASCADE")),
+    required("kind", Text),
+    Column("merged_from", Text),
     required("status", Text),
     Column("error", Text),
     # Why the swarm ran for it, or "none".
@@ -163,6 +176,8 @@ enrollments = Table(
     required("accepted", Integer),
     required("rejected", JSON),
     required("warnings", JSON),
+    # The warnings that name a file: [kind, file].
+    Column("remarks", JSON, nullable=False, default=[]),
     # A label and not a sentence, so that the name leaves with its person.
     Column("resembles", Integer, ForeignKey("people.label", ondelete="SET NULL")),
     # The same for each file: [file, label].
@@ -210,6 +225,19 @@ samples = Table(
     Index("samples_by_recognition", "recognition_id"),
     Index("samples_by_space", "space", "label", "held_out"),
     sqlite_autoincrement=True,
+)
+
+# A sample that a merge left out, because the other person had one with the same digest.
+twins = Table(
+    "twins",
+    metadata,
+    Column("id", Text, primary_key=True),
+    required("label", Integer, ForeignKey("people.label", ondelete="CASCADE")),
+    required("digest", Text),
+    Column("enrollment_id", Text, ForeignKey("enrollments.id", ondelete="CASCADE")),
+    Column("merged_from", Text),
+    Index("twins_by_label", "label"),
+    Index("twins_by_enrollment", "enrollment_id"),
 )
 
 snapshots = Table(
@@ -273,6 +301,9 @@ removed_cameras = Table("removed_cameras", metadata, Column("id", Text, primary_
 
 LONG_VISIT = 600
 NAMED = text("label IS NOT NULL")
+HAS_CROPS = {True: text("crop_bytes > 0 AND label IS NOT NULL"), False: text("crop_bytes > 0 AND label IS NULL")}
+"""For named visits and for strangers'. SQLite uses such an index only for a query with the very same words."""
+RETURNING = text("visits > 1")
 
 # camera_id is no foreign key: the history outlives a camera.
 recognitions = Table(
@@ -282,7 +313,7 @@ recognitions = Table(
     required("camera_id", Text),
     Column("label", Integer, ForeignKey("people.label", ondelete="CASCADE")),
     required("score", Float),
-    # A user has said who this is, and no worker may change that.
+    # A user has said who this is, and no worker may change that. Otherwise its name is the gate's.
     required("confirmed", Boolean),
     required("first_seen", Time),
     required("last_seen", Time),
@@ -304,6 +335,17 @@ recognitions = Table(
     Index("recognitions_named_by_camera", "camera_id", "first_seen", "id", sqlite_where=NAMED, postgresql_where=NAMED),
     Index("recognitions_long", "is_long", "last_seen", "first_seen"),
     Index("recognitions_by_end", "ended", "last_seen"),
+    Index("recognitions_pictured", "last_seen", sqlite_where=HAS_CROPS[True], postgresql_where=HAS_CROPS[True]),
+    Index("strangers_pictured", "last_seen", sqlite_where=HAS_CROPS[False], postgresql_where=HAS_CROPS[False]),
+)
+
+# Triggers note here each change to the history's size, which is the sum of all rows.
+growth = Table(
+    "growth",
+    metadata,
+    Column("serial", SERIAL, primary_key=True),
+    required("visits", BigInteger),
+    required("crop_bytes", BigInteger),
 )
 
 RETIRED = ""
@@ -353,8 +395,33 @@ faces = Table(
     required("dismissed", Boolean),
     required("vector", Floats),
     Index("faces_by_crop", "crop"),
-    Index("faces_by_stranger", "stranger_id"),
+    Index("faces_by_stranger", "stranger_id", "crop"),
     Index("faces_to_place", "is_placed"),
+)
+
+# A summary of each group of faces. It is current unless `stale_groups` names it.
+strangers = Table(
+    "strangers",
+    metadata,
+    Column("id", Text, primary_key=True),
+    required("visits", Integer),
+    required("first_seen", Time),
+    required("last_seen", Time),
+    required("dismissed", Boolean),
+    required("camera_ids", JSON),
+    required("recognition_ids", JSON),
+    Index("strangers_in_order", "dismissed", "last_seen", "id"),
+    Index("strangers_returning", "dismissed", "last_seen", "id", sqlite_where=RETURNING, postgresql_where=RETURNING),
+)
+
+# Triggers note here each group whose faces or visits have changed.
+stale_groups = Table(
+    "stale_groups",
+    metadata,
+    Column("serial", SERIAL, primary_key=True),
+    required("stranger_id", Text),
+    Index("stale_groups_by_stranger", "stranger_id"),
+    sqlite_autoincrement=True,
 )
 
 corrections = Table(
@@ -372,7 +439,19 @@ corrections = Table(
     Column("box", Rectangle),
     Column("jpeg", LargeBinary),
     Column("merged_from", Text),
+    # The id of the person whose face it is. It outlasts the visit, and no merge changes it.
+    Column("shows", Text),
     Index("corrections_by_camera", "camera_id"),
+    Index("corrections_by_recognition", "recognition_id"),
+)
+
+# Tracks whose visit was erased or silenced while they may still be reported.
+barred_tracks = Table(
+    "barred_tracks",
+    metadata,
+    Column("id", Text, primary_key=True),
+    required("heard_at", Time),
+    Column("correction_id", Text, ForeignKey("corrections.id", ondelete="CASCADE")),
 )
 
 events = Table(
@@ -416,6 +495,17 @@ cooldowns = Table(
     Column("webhook_id", Text, ForeignKey("webhooks.id", ondelete="CASCADE"), primary_key=True),
     Column("subject", Text, primary_key=True),
     required("until", Time),
+)
+
+# What a webhook that chooses its events was last told of a visit, so that it also hears when that is taken back.
+told = Table(
+    "told",
+    metadata,
+    required("recognition_id", Text, ForeignKey("recognitions.id", ondelete="CASCADE")),
+    required("webhook_id", Text, ForeignKey("webhooks.id", ondelete="CASCADE")),
+    # A label, with 0 for unknown.
+    required("announced", Integer),
+    Index("told_by_recognition", "recognition_id"),
 )
 
 deliveries = Table(

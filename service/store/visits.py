@@ -16,7 +16,7 @@ from facelearn.pipeline.shots.shots import Crop, together
 from facelearn.pipeline.tracking.reports import CROPS, TrackReport
 from facelearn.service.store import faces
 from facelearn.service.store.rows import all_of, batches, typed
-from facelearn.service.store.schema import RETIRED, crops, recognitions, samples, tracks
+from facelearn.service.store.schema import RETIRED, corrections, crops, recognitions, samples, told, tracks
 
 _VISITS = select(recognitions)
 _ACTIVE = tracks.c.space > RETIRED
@@ -89,6 +89,12 @@ def longest_unseen(connection: Connection, count: int) -> list[tuple[str, VisitS
     return [(row.camera_id, _visit(row)) for row in connection.execute(query)]
 
 
+def seen_after(connection: Connection, time: float) -> list[tuple[str, VisitState]]:
+    """The same for those that go on, and were last seen after this time."""
+    query = _VISITS.where(recognitions.c.ended == false(), recognitions.c.last_seen > time)
+    return [(row.camera_id, _visit(row)) for row in connection.execute(query)]
+
+
 def refresh(connection: Connection, steps: Collection[Step]) -> None:
     """For steps that only bring a stored track and its visit up to date, one a track, in their order."""
     if steps:
@@ -105,7 +111,7 @@ def save(connection: Connection, camera_id: str, step: Step, space: str) -> None
         _trim_crops(connection, step.left.id)
     _put(connection, camera_id, visit)
     for id in step.replaced:
-        for table in (tracks, crops, samples):
+        for table in (tracks, crops, samples, corrections, told):
             connection.execute(update(table).where(table.c.recognition_id == id).values(recognition_id=visit.id))
         connection.execute(delete(recognitions).where(recognitions.c.id == id))
         _trim_crops(connection, visit.id)
@@ -152,13 +158,16 @@ def drop_refused_crops(connection: Connection, visit: VisitState) -> None:
         _trim_crops(connection, visit.id)
 
 
-def drop_crops(connection: Connection, id: str) -> None:
-    connection.execute(delete(crops).where(crops.c.recognition_id == id))
-    connection.execute(update(recognitions).where(recognitions.c.id == id).values(crop_bytes=0))
+def drop_crops(connection: Connection, *ids: str) -> None:
+    for batch in batches(ids):
+        connection.execute(delete(crops).where(crops.c.recognition_id.in_(batch)))
+        connection.execute(update(recognitions).where(recognitions.c.id.in_(batch)).values(crop_bytes=0))
 
 
-def end(connection: Connection, ids: Sequence[str]) -> None:
-    connection.execute(update(recognitions).where(recognitions.c.id.in_(ids)).values(ended=True))
+def end(connection: Connection, ids: Sequence[str]) -> list[str]:
+    """Returns those that had not ended yet."""
+    ending = update(recognitions).where(recognitions.c.id.in_(ids), ~recognitions.c.ended).values(ended=True)
+    return list(connection.scalars(ending.returning(recognitions.c.id)))
 
 
 def _since(connection: Connection, camera_ids: list[str], time: float) -> dict[str, Row[*tuple[Any, ...]]]:

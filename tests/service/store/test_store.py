@@ -84,6 +84,8 @@ def test_a_backup_in_the_first_format_keeps_its_events_and_its_outbox(database, 
         backups.write_backup(connection, file)
     with database.write() as connection:
         backups.restore_backup(connection, tmp_path / "backup", "0001")
+    database.upgrade()
+    with database.write() as connection:
         assert (webhooks.with_work(connection), events.get(connection, 1).recognition_id) == (["w"], "r")
         connection.execute(schema.recognitions.delete())
         assert connection.scalar(select(func.count()).select_from(schema.deliveries)) == 0
