@@ -1,18 +1,17 @@
 """What has happened to visits and cameras, in order. It is written with the change, so no reader misses any."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import Connection, delete, insert, select, update
 
+from facelearn.service.store.outbox import queue_deliveries
 from facelearn.service.store.recognitions import RecognitionRow
-from facelearn.service.store.rows import all_of, first_of
-from facelearn.service.store.schema import cameras, cooldowns, events, faces, gallery, people
-from facelearn.service.store.webhooks import queue_deliveries
+from facelearn.service.store.rows import all_of, batches, first_of
+from facelearn.service.store.schema import cameras, events, faces, gallery, people
 
-KEPT_SECONDS = 3 * 86_400
 BATCH = 200
 
 _DESCRIBED = (
@@ -51,26 +50,37 @@ class Happening:
     visit: RecognitionRow
     replaces: str | None = None
     """An event that replaces its own visit outlives it."""
+    before: RecognitionRow | None = None
+    """The visit as it was before a user corrected it."""
 
 
 def add(connection: Connection, happenings: Sequence[Happening]) -> None:
     """Call it once, and last: every other writer of events waits for the commit."""
-    _add(connection, [_row(each) for each in happenings])
+    corrected = {each.visit.id: each.before.label for each in happenings if each.before}
+    _add(connection, [_row(each) for each in happenings], corrected)
 
 
 def add_of_camera(connection: Connection, type: str, camera_id: str, error: str | None) -> None:
-    no_visit = {"label": None, "score": 0, "first_seen": 0, "last_seen": 0, "ended": True}
-    _add(connection, [{"type": type, "camera_id": camera_id, "error": error, **no_visit}])
+    no_visit = {
+        "recognition_id": None,
+        "replaces": None,
+        "label": None,
+        "score": 0,
+        "first_seen": 0,
+        "last_seen": 0,
+        "ended": True,
+    }
+    _add(connection, [{"type": type, "camera_id": camera_id, "error": error, **no_visit}], {})
 
 
-def _add(connection: Connection, rows: list[dict[str, Any]]) -> None:
+def _add(connection: Connection, rows: list[dict[str, Any]], corrected: Mapping[str, int | None]) -> None:
     if rows:
         # The counter's row stays locked until the commit, so no reader sees a number before every lower one.
         counting = update(gallery).values(last_event=gallery.c.last_event + len(rows))
         last, now = connection.execute(counting.returning(gallery.c.last_event)).scalar_one(), time.time()
         rows = [row | {"serial": serial, "created_at": now} for serial, row in enumerate(rows, last - len(rows) + 1)]
         connection.execute(insert(events), rows)
-        queue_deliveries(connection, rows)
+        queue_deliveries(connection, rows, corrected)
 
 
 def _row(happening: Happening) -> dict[str, Any]:
@@ -83,10 +93,11 @@ def _row(happening: Happening) -> dict[str, Any]:
     }
 
 
-def retract(connection: Connection, recognition_id: str, *, but: int | None) -> None:
-    """The events that gave this visit a name, other than this one."""
+def retract(connection: Connection, visit_ids: Iterable[str], *, but: int | None) -> None:
+    """Deletes the events that gave these visits a name, other than this one."""
     named = events.c.label.is_not(None) & events.c.label.is_distinct_from(but)
-    connection.execute(delete(events).where(events.c.recognition_id == recognition_id, named))
+    for batch in batches(visit_ids):
+        connection.execute(delete(events).where(events.c.recognition_id.in_(batch), named))
 
 
 def latest(connection: Connection) -> int:
@@ -102,8 +113,3 @@ def after(connection: Connection, serial: int) -> list[EventRow]:
 
 def get(connection: Connection, serial: int) -> EventRow | None:
     return first_of(EventRow, connection, _DESCRIBED.where(events.c.serial == serial))
-
-
-def expire(connection: Connection, now: float) -> None:
-    connection.execute(delete(events).where(events.c.created_at < now - KEPT_SECONDS))
-    connection.execute(delete(cooldowns).where(cooldowns.c.until < now))

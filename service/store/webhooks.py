@@ -1,17 +1,15 @@
 """Webhooks, and the outbox of what each has yet to get."""
 
 import time
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, case, delete, func, insert, literal, select, update
 
 from facelearn.service.errors import Missing
 from facelearn.service.ids import new_id
-from facelearn.service.store.people import by_label
 from facelearn.service.store.rows import all_of, first_of
-from facelearn.service.store.schema import cooldowns, deliveries, webhooks
+from facelearn.service.store.schema import Time, deliveries, webhooks
 from facelearn.service.store.wishes import Wishes
 
 FIRST_WAIT, LONGEST_WAIT = 1, 3600
@@ -76,33 +74,6 @@ def change(connection: Connection, id: str, wishes: Wishes) -> None:
     connection.execute(update(webhooks).where(webhooks.c.id == id).values(wishes=asdict(wishes)))
 
 
-def queue_deliveries(connection: Connection, new_events: Sequence[dict[str, Any]]) -> None:
-    """For the webhooks that want them."""
-    if not (hooks := connection.execute(select(webhooks.c.id, webhooks.c.wishes).where(~webhooks.c.disabled)).all()):
-        return
-    groups = {label: person.groups for label, person in by_label(connection, (e["label"] for e in new_events)).items()}
-    due = [
-        {"webhook_id": id, "serial": event["serial"], "attempts": 0, "due_at": event["created_at"]}
-        for id, wishes in ((hook.id, Wishes(**hook.wishes)) for hook in hooks)
-        for event in new_events
-        if wishes.allow(event["type"], event["camera_id"], groups.get(event["label"]), event["created_at"])
-        and (not wishes.cooldown or _has_cooled(connection, id, event, wishes.cooldown))
-    ]
-    if due:
-        connection.execute(insert(deliveries), due)
-
-
-def _has_cooled(connection: Connection, id: str, event: dict[str, Any], seconds: float) -> bool:
-    """If so, the next cool-down begins. Strangers count as one person."""
-    subject, now = f"{event['type']} {event['camera_id']} {event['label']}", event["created_at"]
-    own = (cooldowns.c.webhook_id == id) & (cooldowns.c.subject == subject)
-    if (connection.scalar(select(cooldowns.c.until).where(own)) or 0) > now:
-        return False
-    connection.execute(delete(cooldowns).where(own))
-    connection.execute(insert(cooldowns).values(webhook_id=id, subject=subject, until=now + seconds))
-    return True
-
-
 def with_work(connection: Connection) -> list[str]:
     return list(connection.scalars(select(deliveries.c.webhook_id).join(webhooks).where(_is_due()).distinct()))
 
@@ -140,4 +111,12 @@ def conclude(connection: Connection, delivery: Delivery, failure: Failure | None
 
 
 def _is_due() -> ColumnElement[bool]:
-    return (deliveries.c.due_at <= time.time()) & (webhooks.c.paused_until <= time.time()) & ~webhooks.c.disabled
+    """A wait that would end later than any can began before the clock went back, and is over."""
+    now = time.time()
+    longest = case(
+        (deliveries.c.attempts == 0, literal(now + 2 * CLAIM_SECONDS, Time)),
+        else_=literal(now + LONGEST_WAIT + 1, Time),
+    )
+    has_waited = (deliveries.c.due_at <= now) | (deliveries.c.due_at > longest)
+    is_paused = (webhooks.c.paused_until > now) & (webhooks.c.paused_until <= now + LONGEST_PAUSE + 1)
+    return has_waited & ~is_paused & ~webhooks.c.disabled

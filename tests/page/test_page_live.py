@@ -6,10 +6,10 @@ import time
 import numpy as np
 
 from facelearn.service.history.amending import remove_visit
-from facelearn.service.history.events import announce
 from facelearn.service.store import cameras, recognitions
 from tests.support.browsing import PHONE, add_recognition, expect, samples_by_name
 from tests.support.pictures import empty_room, frames
+from tests.support.reports import announce
 from tests.support.running import KEY
 from tests.support.streams import HttpCamera
 

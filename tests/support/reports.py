@@ -11,7 +11,7 @@ from facelearn.pipeline.recognition.visit_rules import Judged
 from facelearn.pipeline.shots.shots import Crop
 from facelearn.pipeline.tracking.reports import TrackReport
 from facelearn.service.history.visits import VisitLog
-from facelearn.service.store import recognitions
+from facelearn.service.store import events, recognitions
 
 SPOT = Box(100, 100, 80, 80)
 _sequence = count()
@@ -32,3 +32,7 @@ def stored_visit(api, time):
     with api.context.database.write() as connection:
         VisitLog(api.context.front_end.space, 30).record(connection, [("door", judged)], time)
         return recognitions.of_track(connection, judged.report.track_id).id
+
+
+def announce(connection, type, id, replaces=None):
+    events.add(connection, [events.Happening(type, recognitions.get(connection, id), replaces)])

@@ -13,13 +13,13 @@ from sqlalchemy import update
 from facelearn.service.app.supervisor import Supervisor
 from facelearn.service.cli.commands.serve import read_settings
 from facelearn.service.errors import Refusal
-from facelearn.service.history.events import announce
 from facelearn.service.settings import Settings
 from facelearn.service.store import leases, retention, schema, visits
 from facelearn.service.workers import mqtt_publisher
 from tests.support.broker import Mosquitto, Subscriber
 from tests.support.pictures import frames, portrait
 from tests.support.replay import Camera
+from tests.support.reports import announce
 from tests.support.running import name_in
 from tests.support.servers import Link
 from tests.support.streams import silent_server

@@ -1,0 +1,68 @@
+"""Which webhooks get a new event: those that want it, and those that were told what it takes back."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from sqlalchemy import Connection, delete, insert, select
+
+from facelearn.service.store.people import by_label
+from facelearn.service.store.rows import batches
+from facelearn.service.store.schema import cooldowns, deliveries, told, webhooks
+from facelearn.service.store.wishes import Wishes
+
+NewEvent = dict[str, Any]
+
+
+def queue_deliveries(connection: Connection, news: Sequence[NewEvent], corrected: Mapping[str, int | None]) -> None:
+    """`corrected` holds the label that each visit had before a user's correction."""
+    if not (hooks := connection.execute(select(webhooks.c.id, webhooks.c.wishes).where(~webhooks.c.disabled)).all()):
+        return
+    people = by_label(connection, [*(event["label"] for event in news), *corrected.values()])
+    groups = {label: person.groups for label, person in people.items()}
+    due = []
+    for id, wishes in ((hook.id, Wishes(**hook.wishes)) for hook in hooks):
+        said = _told(connection, id, news) if wishes.may_miss_retractions else {}
+        for event in news:
+            type, camera_id, now = event["type"], event["camera_id"], event["created_at"]
+            visit_id, label = event["recognition_id"] or event["replaces"], event["label"]
+            is_wanted = wishes.allow(type, camera_id, groups.get(label), now)
+            is_retraction = visit_id in said and wishes.take_back(type, is_renamed=said[visit_id] != (label or 0))
+            was_wanted = visit_id in corrected and wishes.allow(type, camera_id, groups.get(corrected[visit_id]), now)
+            if is_retraction or ((is_wanted or was_wanted) and _has_cooled(connection, id, event, wishes.cooldown)):
+                due.append({"webhook_id": id, "serial": event["serial"], "attempts": 0, "due_at": now})
+                if wishes.may_miss_retractions and event["recognition_id"]:
+                    _note_told(connection, id, visit_id, label or 0, goes_on=wishes.concern(groups.get(label)))
+                    said[visit_id] = label or 0
+    if due:
+        connection.execute(insert(deliveries), due)
+
+
+def _told(connection: Connection, id: str, news: Sequence[NewEvent]) -> dict[str, int]:
+    """What a webhook was last told of these events' visits. Of two visits that became one, a differing word counts."""
+    labels = {event["recognition_id"] or event["replaces"]: event["label"] or 0 for event in news}
+    query = select(told).where(told.c.webhook_id == id)
+    rows = [
+        row for batch in batches(labels) for row in connection.execute(query.where(told.c.recognition_id.in_(batch)))
+    ]
+    rows.sort(key=lambda row: row.announced != labels[row.recognition_id])
+    return {row.recognition_id: row.announced for row in rows}
+
+
+def _note_told(connection: Connection, id: str, visit_id: str, announced: int, *, goes_on: bool) -> None:
+    connection.execute(delete(told).where(told.c.webhook_id == id, told.c.recognition_id == visit_id))
+    if goes_on:
+        connection.execute(insert(told).values(webhook_id=id, recognition_id=visit_id, announced=announced))
+
+
+def _has_cooled(connection: Connection, id: str, event: NewEvent, seconds: float) -> bool:
+    """Whether the cool-down is over. If so, the next one begins. Strangers count as one person."""
+    if not seconds:
+        return True
+    subject, now = f"{event['type']} {event['camera_id']} {event['label']}", event["created_at"]
+    own = (cooldowns.c.webhook_id == id) & (cooldowns.c.subject == subject)
+    # One that would end any later began before the clock went back, or under a longer cool-down.
+    if now < (connection.scalar(select(cooldowns.c.until).where(own)) or 0) <= now + seconds + 1:
+        return False
+    connection.execute(delete(cooldowns).where(own))
+    connection.execute(insert(cooldowns).values(webhook_id=id, subject=subject, until=now + seconds))
+    return True
