@@ -2,25 +2,31 @@
 
 from collections.abc import Collection
 from contextlib import suppress
+from dataclasses import replace
+
+from sqlalchemy import Connection
 
 from facelearn.service.context import Context
-from facelearn.service.errors import Conflict, Gone, Refusal
+from facelearn.service.errors import Conflict, Gone, Missing, Refusal
 from facelearn.service.gallery import submissions
-from facelearn.service.gallery.editing import editing
 from facelearn.service.gallery.enrollees import Enrollee
 from facelearn.service.gallery.enrolling import lookalikes_of, once_learned, store_submissions
-from facelearn.service.history.amending import confirm_visit
-from facelearn.service.store import audit, corrections, enrollments, faces, recognitions
+from facelearn.service.history.amending import confirm_visits
+from facelearn.service.store import audit, corrections, enrollments, faces, recognitions, stranger_list
 from facelearn.service.store import strangers as groups
 from facelearn.service.store.enrollments import EnrollmentRow
 
 MOST_ENROLLED = 6
 """The best so many visits give their crops as samples."""
+DENIED = (
+    "A correction says that {} of these visits did not show this person, and that still holds. To name such a "
+    "visit after all, correct it by itself."
+)
 
 
 def name_stranger(context: Context, id: str, person: Enrollee, left_out: Collection[str]) -> EnrollmentRow:
     with context.database.read() as connection:
-        members = [face.recognition_id for face in groups.members(connection, [groups.get(connection, id).id])[id]]
+        members = [face.recognition_id for face in groups.members(connection, stranger_list.get(connection, id).id)]
         for visit_id in left_out:  # A mistyped id would let the wrong visit through.
             recognitions.get(connection, visit_id)
     if not (chosen := [visit_id for visit_id in members if visit_id not in left_out]):
@@ -29,38 +35,42 @@ def name_stranger(context: Context, id: str, person: Enrollee, left_out: Collect
 
 
 def name_visits(context: Context, visit_ids: Collection[str], person: Enrollee) -> EnrollmentRow:
-    """All of them or none."""
+    """Names all of these visits or none, but for those that a user has said are not this person's."""
     with context.database.read() as connection:
-        best, offered = faces.best_first(connection, visit_ids)[:MOST_ENROLLED], []
+        best = faces.best_first(connection, _undenied(connection, visit_ids, person.label))[:MOST_ENROLLED]
+    offered = []
     for id in best:
         with suppress(Gone):
             offered.append(submissions.from_recognition(context, id))
     lookalikes = lookalikes_of(context, person.label, offered)
     with context.database.write() as connection:
         label, is_first = person.label_now(connection)
-        visits = [recognitions.get(connection, id) for id in dict.fromkeys(visit_ids)]
-        if taken := next((visit for visit in visits if visit.label not in (None, label)), None):
+        visits = {visit.id: visit for visit in recognitions.several(connection, set(visit_ids))}
+        if missing := [id for id in visit_ids if id not in visits]:
+            raise Missing("recognition", missing[0])
+        if taken := next((visit for visit in visits.values() if visit.label not in (None, label)), None):
             raise Conflict(f"The visit {taken.id} is {taken.name}'s, so none was named. Correct that one by itself.")
-        if (
-            stored := store_submissions(connection, context, label, offered, lookalikes=lookalikes, is_first=is_first)
-        ) is None and is_first:
+        if not (chosen := _undenied(connection, visits, label)):
+            raise Conflict(f"Nothing was named. {DENIED.format(len(visits))}")
+        offered = [each for each in offered if each.source in chosen]
+        stored = store_submissions(connection, context, label, offered, lookalikes=lookalikes, is_first=is_first)
+        if stored is None and is_first:
             raise Refusal("No face is left of these visits to enroll somebody new from.")
-        id, unknown = (
-            stored or enrollments.add(connection, label, accepted=0),
-            [v.id for v in visits if v.label is None],
-        )
-        enrollments.amend(connection, id, named=unknown)
-        for visit in recognitions.several(connection, unknown):
-            if visit.label is None:
-                confirm_visit(connection, visit.id, label)
-        audit.note(connection, "enrollment.add", (enrollment := enrollments.get(connection, id)).person_id)
+        enrollment = enrollments.get(connection, stored or enrollments.add(connection, label, accepted=0))
+        unknown = [id for id in chosen if visits[id].label is None]
+        confirm_visits(context, connection, set(unknown) - set(enrollment.named), label)
+        notes = [DENIED.format(len(visits) - len(chosen))] if len(chosen) < len(visits) else []
+        enrollment = replace(enrollment, named=unknown, warnings=[*notes, *enrollment.warnings])
+        enrollments.amend(connection, enrollment.id, named=enrollment.named, warnings=enrollment.warnings)
+        audit.note(connection, "enrollment.add", enrollment.person_id)
     return once_learned(context, enrollment)
 
 
-def dismiss(context: Context, id: str, *, erases: bool) -> None:
-    with editing(context) if erases else context.database.write() as connection:
-        groups.dismiss(connection, groups.get(connection, id).id)
-        for face in groups.members(connection, [id])[id] if erases else ():
-            corrections.remove_of_visit(connection, face.recognition_id)
-            recognitions.remove(connection, face.recognition_id)
-        audit.note(connection, "stranger.erase" if erases else "stranger.dismiss", id)
+def _undenied(connection: Connection, visit_ids: Collection[str], label: int | None) -> set[str]:
+    return set(visit_ids) - {id for id, other in corrections.denied(connection, visit_ids) if other == label}
+
+
+def dismiss(context: Context, id: str) -> None:
+    with context.database.write() as connection:
+        groups.dismiss(connection, stranger_list.get(connection, id).id)
+        audit.note(connection, "stranger.dismiss", id)

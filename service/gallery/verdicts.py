@@ -14,7 +14,7 @@ from facelearn.service.gallery.editing import editing
 from facelearn.service.gallery.enrollees import Enrollee
 from facelearn.service.gallery.enrolling import store_submissions
 from facelearn.service.gallery.samples import withdraw_visit
-from facelearn.service.history.amending import confirm_visit, remove_visit
+from facelearn.service.history.amending import confirm_visits, remove_visit
 from facelearn.service.store import audit, corrections, recognitions, samples, visits
 from facelearn.service.store.recognitions import RecognitionRow
 from facelearn.service.store.samples import SampleRow
@@ -31,7 +31,7 @@ def is_person(context: Context, id: str, person: Enrollee) -> None:
             _hold_against_its_name(context, connection, visit)
         withdraw_visit(context, connection, id, but=label)
         if not store_submissions(connection, context, label, offered, is_first=is_first):
-            confirm_visit(connection, id, label)
+            confirm_visits(context, connection, [id], label)
         audit.note(connection, "recognition.correct", id)
 
 
@@ -40,9 +40,7 @@ def is_stranger(context: Context, id: str) -> None:
         _hold_against_its_name(context, connection, recognitions.get(connection, id))
         withdraw_visit(context, connection, id)
         audit.note(connection, "recognition.correct", id)
-        confirm_visit(connection, id, None)
-        if not context.settings.unknown_crop_days:
-            visits.drop_crops(connection, id)
+        confirm_visits(context, connection, [id], None)
 
 
 def is_no_face(context: Context, id: str) -> None:
@@ -50,10 +48,10 @@ def is_no_face(context: Context, id: str) -> None:
         visit = recognitions.get(connection, id)
         if (face := _face_of(context, connection, id)) is None:
             raise Gone("Nothing is left of this recognition's face to know it by. Correct a newer one.")
-        corrections.add(connection, visit, None, context.front_end.space.id, *face)
+        correction_id = corrections.add(connection, visit, None, context.front_end.space.id, *face)
         withdraw_visit(context, connection, id)
         audit.note(connection, "recognition.correct", id)
-        remove_visit(connection, id)
+        remove_visit(connection, id, correction_id)
 
 
 def undo(context: Context, correction_id: str) -> None:
@@ -80,8 +78,8 @@ def samples_like(context: Context, correction_id: str) -> list[SampleRow]:
 
 
 def _hold_against_its_name(context: Context, connection: Connection, visit: RecognitionRow) -> None:
-    # A name that a user gave was no error of the gate's, and neither is a face that has left no trace.
-    if visit.label is not None and not visit.confirmed and (face := _face_of(context, connection, visit.id)):
+    """Keeps the gate from giving this face that name, whoever gave it before, unless nothing is left of the face."""
+    if visit.label is not None and (face := _face_of(context, connection, visit.id)):
         corrections.add(connection, visit, visit.label, context.front_end.space.id, *face)
 
 

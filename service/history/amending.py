@@ -1,31 +1,44 @@
 """What a user's word changes in the history."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from sqlalchemy import Connection
 
-from facelearn.service.history.events import announce
-from facelearn.service.store import corrections, events, recognitions
+from facelearn.pipeline.recognition.recognizer import Decision
+from facelearn.service.context import Context
+from facelearn.service.store import corrections, erasure, events, recognitions, visits
+from facelearn.service.store.events import Happening
 
 
-def confirm_visit(connection: Connection, id: str, label: int | None) -> None:
-    """A user has said who it was. No track and no undelivered event still says otherwise."""
-    if recognitions.confirm(connection, id, label):
-        events.retract(connection, id, but=label)
-        announce(connection, "corrected", id)
+def confirm_visits(context: Context, connection: Connection, ids: Iterable[str], label: int | None) -> None:
+    """Notes that a user has said who these were, which no worker may change."""
+    word = Decision(label, float(label is not None), label)
+    rename_visits(context, connection, dict.fromkeys(ids, word), by_user=True)
+
+
+def rename_visits(
+    context: Context, connection: Connection, decisions: Mapping[str, Decision], *, by_user: bool = False
+) -> None:
+    """Gives visits a name or takes it, and announces that. No track and no undelivered event still says otherwise."""
+    before = {visit.id: visit for visit in recognitions.several(connection, decisions)}
+    for label in {decisions[id].label for id in before}:
+        scores = {id: decisions[id].score for id in before if decisions[id].label == label}
+        recognitions.rename(connection, scores, label, confirmed=by_user)
+        events.retract(connection, scores, but=label)
+        corrections.note_shown(connection, scores, label)
         if label is not None:
-            corrections.withdraw(connection, id, label)
+            corrections.withdraw(connection, scores, label)
+        if not context.settings.crop_days_for(is_named=label is not None):
+            visits.drop_crops(connection, *scores)
+    renamed = sorted(recognitions.several(connection, before), key=lambda visit: visit.first_seen)
+    events.add(connection, [Happening("corrected", visit, before=before[visit.id]) for visit in renamed])
 
 
-def unname_visit(connection: Connection, id: str) -> None:
-    """As if no user had said who it was."""
-    recognitions.confirm(connection, id, None, is_final=False)
-    events.retract(connection, id, but=None)
-    announce(connection, "corrected", id)
-
-
-def remove_visit(connection: Connection, id: str) -> None:
-    """Its last event is in words that every client knows: it is corrected to nobody, has ended, and is gone."""
-    gone = replace(recognitions.get(connection, id), label=None, score=0, ended=True)
-    events.add(connection, [events.Happening("corrected", gone, replaces=id)])
+def remove_visit(connection: Connection, id: str, correction_id: str) -> None:
+    """Deletes a visit that was no face. Its last event is in words that every client knows: corrected to nobody."""
+    visit = recognitions.get(connection, id)
+    gone = replace(visit, label=None, score=0, ended=True)
+    events.add(connection, [Happening("corrected", gone, replaces=id, before=visit)])
+    erasure.bar_tracks(connection, [id], correction_id)
     recognitions.remove(connection, id)

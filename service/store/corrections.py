@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, delete, func, insert, select, update
 
 from facelearn.pipeline.faces import Box, Vectors
 from facelearn.pipeline.shots.shots import Crop
@@ -15,14 +15,27 @@ from facelearn.service.store import changes
 from facelearn.service.store.pages import Paging, RowPage, fetch_page
 from facelearn.service.store.recognitions import RecognitionRow
 from facelearn.service.store.rows import asks, batches
-from facelearn.service.store.schema import corrections, people
+from facelearn.service.store.schema import corrections, merges, people
 
-_LISTED = select(
-    *(corrections.c[name] for name in ("id", "recognition_id", "camera_id", "label", "created_at")),
-    people.c.id.label("person_id"),
-    people.c.name,
-    corrections.c.jpeg.is_not(None).label("has_image"),
-).outerjoin(people)
+_SHOWN = func.coalesce(corrections.c.shows, "")
+_IS_MOOT = (
+    select(merges.c.id).where(merges.c.label == corrections.c.label, merges.c.id == _SHOWN).exists()
+    | select(people.c.id)
+    .where(people.c.label == corrections.c.label, people.c.id == _SHOWN)
+    .correlate(corrections)
+    .exists()
+)
+"""That a face was not the one but the other is no difference, for as long as the two are merged."""
+_LISTED = (
+    select(
+        *(corrections.c[name] for name in ("id", "recognition_id", "camera_id", "label", "created_at")),
+        people.c.id.label("person_id"),
+        people.c.name,
+        corrections.c.jpeg.is_not(None).label("has_image"),
+    )
+    .outerjoin(people)
+    .where(~_IS_MOOT)
+)
 
 
 @dataclass(frozen=True)
@@ -47,14 +60,29 @@ class CorrectionFilter:
 
 def add(
     connection: Connection, visit: RecognitionRow, label: int | None, space: str, vectors: Vectors, crop: Crop | None
-) -> None:
-    """With a label, the face is not that person's. Without, it is no face."""
-    where = {"recognition_id": visit.id, "camera_id": visit.camera_id, "place": visit.box}
+) -> str:
+    """Stores that a visit's face is not this label's person, or with no label that it is no face. Returns the id."""
+    id, where = new_id(), {"recognition_id": visit.id, "camera_id": visit.camera_id, "place": visit.box}
     face = {"space": space, "vectors": vectors, "jpeg": crop and crop.jpeg, "box": crop and crop.box}
-    connection.execute(
-        insert(corrections), {"id": new_id(), "label": label, "created_at": time.time(), **where, **face}
-    )
+    whose = {"label": label, "shows": visit.person_id if label is None else None}
+    connection.execute(insert(corrections), {"id": id, "created_at": time.time(), **where, **face, **whose})
     changes.note(connection, [label])
+    return id
+
+
+def note_shown(connection: Connection, visit_ids: Iterable[str], label: int | None) -> None:
+    """Notes whose face the corrections of these visits show, now that the visits are this person's or nobody's."""
+    person_id = connection.scalar(select(people.c.id).where(people.c.label == label))
+    for batch in batches(visit_ids):
+        noting = update(corrections).where(corrections.c.recognition_id.in_(batch)).values(shows=person_id)
+        changes.note(connection, connection.scalars(noting.returning(corrections.c.label)).all())
+
+
+def denied(connection: Connection, visit_ids: Iterable[str]) -> set[tuple[str, int | None]]:
+    """Each of these visits with the label of anybody whom a user has said that it is not."""
+    query = select(corrections.c.recognition_id, corrections.c.label).where(~_IS_MOOT)
+    queries = (query.where(corrections.c.recognition_id.in_(batch)) for batch in batches(visit_ids))
+    return {(row.recognition_id, row.label) for query in queries for row in connection.execute(query)}
 
 
 def page(connection: Connection, wanted: CorrectionFilter, paging: Paging) -> RowPage[CorrectionRow]:
@@ -73,10 +101,8 @@ def face(connection: Connection, id: str, space: str) -> tuple[int | None, Vecto
 
 
 def against_people(connection: Connection, space: str, labels: Sequence[int]) -> dict[int, list[Vectors]]:
-    query, found = (
-        select(corrections.c.label, corrections.c.vectors).where(corrections.c.space == space),
-        defaultdict(list),
-    )
+    query = select(corrections.c.label, corrections.c.vectors).where(corrections.c.space == space, ~_IS_MOOT)
+    found = defaultdict(list)
     for batch in batches(labels):
         for label, vectors in connection.execute(query.where(corrections.c.label.in_(batch))):
             found[label].append(vectors)
@@ -100,16 +126,11 @@ def remove(connection: Connection, id: str) -> None:
     changes.note(connection, labels)
 
 
-def remove_of_visit(connection: Connection, recognition_id: str) -> None:
-    removing = delete(corrections).where(corrections.c.recognition_id == recognition_id)
-    changes.note(connection, connection.scalars(removing.returning(corrections.c.label)).all())
-
-
-def withdraw(connection: Connection, recognition_id: str, label: int) -> None:
-    """The user now says that this visit was that person after all."""
-    own = (corrections.c.recognition_id == recognition_id) & (corrections.c.label == label)
-    connection.execute(delete(corrections).where(own))
-    changes.note(connection, [label])
+def withdraw(connection: Connection, visit_ids: Iterable[str], label: int) -> None:
+    """Deletes the corrections which say that these visits are not this person's."""
+    for batch in batches(visit_ids):
+        own = delete(corrections).where(corrections.c.recognition_id.in_(batch), corrections.c.label == label)
+        changes.note(connection, connection.scalars(own.returning(corrections.c.label)).all())
 
 
 def undescribed(connection: Connection, space: str) -> Sequence[tuple[str, Crop]]:

@@ -102,7 +102,8 @@ def search(
             raise Refusal(refusal.detail + "".join(f" --box {box_text(each)}" for each in boxes)) from None
         print_json(page) if as_json else show_recognitions(client, page["items"], figure="likeness")
         if name_them and (ids := [visit["id"] for visit in page["items"]]):
-            client.call("POST", "/v1/recognitions/name", json={"person_id": person_id, "recognition_ids": ids})
-            complain(f"Named these {len(ids)}.")
+            named = client.call("POST", "/v1/recognitions/name", json={"person_id": person_id, "recognition_ids": ids})
+            count = sum(client.call("GET", f"/v1/recognitions/{id}")["person"] is not None for id in ids)
+            complain("\n".join([f"Named {count} of these {len(ids)}.", *named["warnings"]]))
     if page["unread"]:
         complain(f"{page['unread']} older visits cannot be searched yet; the service is still reading their crops.")
