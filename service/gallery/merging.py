@@ -1,6 +1,8 @@
 """Making one person of two, and two of one. The history follows."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
+from itertools import compress
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,12 +11,14 @@ from sqlalchemy import Connection
 from facelearn.pipeline.faces import Vectors
 from facelearn.service.context import Context
 from facelearn.service.errors import Gone, Refusal
+from facelearn.service.gallery import lineage
 from facelearn.service.gallery.editing import editing
 from facelearn.service.gallery.samples import give
 from facelearn.service.history import describing
 from facelearn.service.ids import new_id
 from facelearn.service.names import clean_name
-from facelearn.service.store import audit, faces, merges, people, recognitions, samples
+from facelearn.service.store import audit, enrollments, faces, merges, people, recognitions, samples, twins
+from facelearn.service.store.merges import MergeRow
 from facelearn.service.store.people import PersonRow
 from facelearn.service.store.recognitions import Filter
 
@@ -24,36 +28,66 @@ def merge_people(context: Context, id: str, into: str) -> None:
         person, other = people.get(connection, id), people.get(connection, into)
         if person.label == other.label:
             raise Refusal("A person cannot be merged into themselves.")
-        shared = samples.digests(connection, person.label) & samples.digests(connection, other.label)
-        merges.add(connection, person, other.label, shared)
-        give(connection, samples.of_person(connection, person.label), other.label, marks=True)
-        people.remove(connection, id)
-        if person.external_id and not other.external_id:  # Or their staff list would make them anew.
-            people.change(connection, other, external_id=person.external_id)
+        both = lineage.joined(person, other)
+        merges.add(connection, person, other.label, sorted(lineage.traits(both) - lineage.traits(other)))
+        shared = give(connection, samples.of_person(connection, person.label), other.label, marks=True)
+        twins.add(connection, shared, other.label)
+        people.remove(connection, person.label)
+        people.put_details(connection, both)
         audit.note(connection, "person.merge", id, into)
 
 
 def undo_merge(context: Context, id: str, merged_id: str, name: str | None) -> str:
-    """They come back under their id. What the service has seen and learned since goes by face."""
+    """Brings a merged person back under their id. What the service has seen and learned since goes by face."""
     describing.catch_up(context, Filter(person_id=id), most=None)
     with editing(context) as connection:
         person = people.get(connection, id)
-        if (merge := next((m for m in merges.into(connection, person.label) if m.id == merged_id), None)) is None:
+        every = merges.into(connection, person.label)
+        if (merge := next((each for each in every if each.id == merged_id), None)) is None:
             raise Gone(f"Nobody with the id {merged_id[:64]!r} was merged into this person.")
-        if merge.external_id and merge.external_id == person.external_id:
-            people.change(connection, person, external_id=None)
+        staying, others = lineage.parted(person, every, merge)
+        people.put_details(connection, staying)
+        for other in others:
+            merges.amend(connection, other.id, lent=other.lent, **_details(other))
         name = merge.name if name is None else clean_name(name, context.settings.max_name_length)
-        label = people.add(
-            connection, name, id=merge.id, external_id=merge.external_id, groups=merge.groups, active=merge.active
-        )
-        family, own = merges.family(connection, person.label, merge.id), samples.of_person(connection, person.label)
+        label = people.bring_back(connection, merge.id, name, **_details(merge))
+
+        family = lineage.family(every, merge.id)
+        merges.take_back(connection, person.label, merge.id, family, label)
+        own = samples.of_person(connection, person.label)
         give(connection, [sample for sample in own if sample.merged_from in family], label, marks=True)
-        shared = [sample for sample in samples.of_person(connection, person.label) if sample.digest in merge.shared]
-        give(connection, shared, label, as_copies=True)
-        merges.take_back(connection, person.label, merge.id, label)
-        _sort_by_face(context, connection, person, label, since=merge.merged_at)
+        _restore_twins(connection, person.label, label)
+        merges.unmark(connection, label, merge.id)
+        since = {each.merged_from: each.merged_at for each in lineage.ancestry(every, merge)}
+        _sort_by_face(context, connection, person, label, lambda mark, time: time >= since.get(mark, np.inf))
         audit.note(connection, "person.split", id, merge.id)
     return merge.id
+
+
+def _details(merge: MergeRow) -> dict[str, Any]:
+    return {name: getattr(merge, name) for name in ("external_id", "groups", "active", "photo_digest")}
+
+
+def _restore_twins(connection: Connection, *labels: int) -> None:
+    """Gives each of two people who have parted a copy of the samples that both had, unless those were deleted."""
+    sources = {sample.digest: sample for label in labels for sample in samples.of_person(connection, label)}
+    for label in labels:
+        owned = samples.digests(connection, label)
+        for twin in twins.of_person(connection, label):
+            if twin.digest in owned:
+                continue
+            if source := sources.get(twin.digest):
+                block = twin.enrollment_id or enrollments.add(connection, label, accepted=1, kind="moved")
+                samples.copy(
+                    connection,
+                    source.serial,
+                    id=twin.id,
+                    label=label,
+                    enrollment_id=block,
+                    merged_from=twin.merged_from,
+                )
+                owned.add(twin.digest)
+            twins.remove(connection, twin.id)
 
 
 def split_person(context: Context, id: str, name: str, sample_ids: Collection[str]) -> str:
@@ -68,13 +102,22 @@ def split_person(context: Context, id: str, name: str, sample_ids: Collection[st
             raise Refusal("These are all of this person's samples. To give them another name, rename them.")
         label = people.add(connection, name, id=(other_id := new_id()))
         give(connection, [sample for sample in own if sample.id in sample_ids], label)
-        _sort_by_face(context, connection, person, label, since=None)
+        _sort_by_face(context, connection, person, label, lambda *_: True)
         audit.note(connection, "person.split", id, other_id)
     return other_id
 
 
-def _sort_by_face(context: Context, connection: Connection, person: PersonRow, other: int, since: float | None) -> None:
-    """Learned samples and visits go to the one whose samples they are closer to. A visit follows its own samples."""
+def _sort_by_face(
+    context: Context,
+    connection: Connection,
+    person: PersonRow,
+    other: int,
+    is_open: Callable[[str | None, float], bool],
+) -> None:
+    """Gives the other the learned samples and the visits that are closer to theirs. A visit follows its own samples.
+
+    `is_open` says, from the mark of a merge and a time, whether something may be either's.
+    """
     space = context.front_end.space
     stay, gone = (samples.table(connection, space, [label], even_inactive=True) for label in (person.label, other))
     if not len(gone.labels):
@@ -85,20 +128,16 @@ def _sort_by_face(context: Context, connection: Connection, person: PersonRow, o
         to_one, to_other = ((vectors @ each.T).max(axis=1, initial=-1) for each in known)
         return np.asarray((to_other > to_one) & vectors.any(axis=1))
 
-    learned, own = (
-        set(stay.serials[~stay.is_approved & are_theirs(stay.vectors)].tolist()),
-        samples.of_person(connection, person.label),
-    )
-    give(connection, [each for each in own if each.serial in learned and each.created_at >= (since or 0)], other)
-    tables = faces.tables(connection, space, Filter(person_id=person.id, since=since))
-    visit_ids = {
-        id
-        for visits in tables
-        for id, is_theirs in zip(visits.ids, are_theirs(visits.vectors), strict=True)
-        if is_theirs
+    serials = set(stay.serials[~stay.is_approved & are_theirs(stay.vectors)].tolist())
+    learned = [sample for sample in samples.of_person(connection, person.label) if sample.serial in serials]
+    give(connection, [sample for sample in learned if is_open(sample.merged_from, sample.created_at)], other)
+    tables = faces.tables(connection, space, Filter(person_id=person.id))
+    closer = [id for visits in tables for id in compress(visits.ids, are_theirs(visits.vectors))]
+    open_ids = {
+        each.id for each in recognitions.several(connection, closer) if is_open(each.merged_from, each.last_seen)
     }
     staying, leaving = (
         {each.recognition_id or "" for each in samples.of_person(connection, label)} for label in (person.label, other)
     )
-    moving = recognitions.several(connection, (visit_ids | leaving) - staying)
+    moving = recognitions.several(connection, (open_ids | leaving) - staying)
     merges.hand_over(connection, [visit.id for visit in moving if visit.label == person.label], other)

@@ -10,10 +10,10 @@ from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, 
 from facelearn.pipeline.names import name_key, search_key, spelling_key
 from facelearn.service.errors import Conflict, Missing
 from facelearn.service.ids import new_id
-from facelearn.service.store import changes
+from facelearn.service.store import changes, erasure
 from facelearn.service.store.pages import Paging, RowPage, fetch_page
 from facelearn.service.store.rows import Query, all_of, asks, batches, first_of
-from facelearn.service.store.schema import corrections, people, recognitions, samples
+from facelearn.service.store.schema import people, samples
 
 MOST_WORDS = 20
 
@@ -122,10 +122,29 @@ def with_external_id(connection: Connection, external_id: str) -> PersonRow | No
 
 def add(connection: Connection, name: str, *, id: str | None = None, **details: Any) -> int:
     _check(connection, None, name, details.get("external_id"))
-    row = {"id": id or new_id(), **_columns(name=name, **details), "created_at": time.time()}
+    return _insert(connection, id or new_id(), name=name, **details)
+
+
+def bring_back(connection: Connection, id: str, name: str, **details: Any) -> int:
+    """Adds somebody who was merged away. They may have namesakes, as before, if an external id tells them apart."""
+    if details["external_id"] is not None:
+        _check(connection, None, name, details["external_id"])
+    elif any(not p.external_id and spelling_key(p.name) == spelling_key(name) for p in called(connection, name)):
+        raise Conflict(f"Another person already has the name {name!r}.")
+    return _insert(connection, id, name=name, **details)
+
+
+def _insert(connection: Connection, id: str, **details: Any) -> int:
+    row = {"id": id, **_columns(**details), "created_at": time.time()}
     label = int(connection.execute(insert(people).values(row).returning(people.c.label)).scalar_one())
     changes.note(connection, [label])
+    _readmit(connection, details.get("external_id"))
     return label
+
+
+def _readmit(connection: Connection, external_id: str | None) -> None:
+    if external_id is not None:
+        erasure.forget_ids(connection, [external_id])
 
 
 def change(connection: Connection, person: PersonRow, **details: Any) -> bool:
@@ -136,9 +155,20 @@ def change(connection: Connection, person: PersonRow, **details: Any) -> bool:
         _check(
             connection, person.label, details.get("name", person.name), details.get("external_id", person.external_id)
         )
-    connection.execute(update(people).where(people.c.label == person.label).values(_columns(**details)))
-    (changes.note_samples if "active" in details else changes.note)(connection, [person.label])
+    _update(connection, person.label, details)
     return True
+
+
+def put_details(connection: Connection, person: PersonRow) -> None:
+    """Stores the details that a merge has lent somebody, or that its undo has taken back."""
+    names = "external_id", "groups", "active", "photo_digest"
+    _update(connection, person.label, {name: getattr(person, name) for name in names})
+
+
+def _update(connection: Connection, label: int, details: dict[str, Any]) -> None:
+    connection.execute(update(people).where(people.c.label == label).values(_columns(**details)))
+    (changes.note_samples if "active" in details else changes.note)(connection, [label])
+    _readmit(connection, details.get("external_id"))
 
 
 def _check(connection: Connection, label: int | None, name: str, external_id: str | None) -> None:
@@ -157,19 +187,10 @@ def _columns(**details: Any) -> dict[str, Any]:
     return details
 
 
-def remove(connection: Connection, id: str) -> int:
-    """With their samples, enrollments, recognitions and crops. Returns their label."""
-    label: int = get(connection, id).label
-    # A correction against somebody else may show their face.
-    own = select(recognitions.c.id).where(recognitions.c.label == label)
-    enrolled = select(samples.c.recognition_id).where(samples.c.label == label)
-    shown = corrections.c.recognition_id.in_(own) | corrections.c.recognition_id.in_(enrolled)
-    changes.note(
-        connection, [label, *connection.scalars(delete(corrections).where(shown).returning(corrections.c.label))]
-    )
+def remove(connection: Connection, label: int) -> None:
+    """Deletes a person, with the rows that refer to them. To erase somebody takes more: see gallery/erasing.py."""
     changes.note_samples(connection, [label])
     connection.execute(delete(people).where(people.c.label == label))
-    return label
 
 
 def labels(connection: Connection) -> list[int]:

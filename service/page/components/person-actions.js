@@ -42,9 +42,9 @@ export function mergePerson(person) {
     title: "Merge two people",
     before: h(
       "p",
-      "The samples and the history of ",
+      "The samples, history and groups of ",
       who(person),
-      " go to the person who stays, where it can be undone.",
+      " go to the person who stays, who is active if either was. It can be undone on that person's page.",
     ),
     label: "Person who stays",
     without: person.id,
@@ -67,7 +67,8 @@ function askToSplit(person, question, how) {
 
 export function undoMerge(person, merged) {
   const name = h("input", { required: true, autocomplete: "off", value: merged.name });
-  const content = [h("p", "They get their samples and history back. Later visits go by face."), field("Name", name)];
+  const words = "They get their samples, history and groups back. Later visits go by face.";
+  const content = [h("p", words), field("Name", name)];
   askToSplit(person, { title: "Undo this merge?", content, verb: "Undo" }, () => ({
     merged_id: merged.id,
     name: name.value,
