@@ -5,11 +5,14 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from sqlalchemy import Connection
 
+from facelearn.pipeline.recognition.recognizer import NOBODY
 from facelearn.service.context import Context
-from facelearn.service.errors import Refusal
+from facelearn.service.errors import Conflict, Refusal
 from facelearn.service.gallery.editing import editing
-from facelearn.service.history.amending import unname_visit
-from facelearn.service.store import audit, enrollments, people, recognitions, samples
+from facelearn.service.gallery.rejudging import rejudging
+from facelearn.service.history import describing
+from facelearn.service.history.amending import rename_visits
+from facelearn.service.store import audit, enrollments, merges, people, recognitions, samples, twins
 from facelearn.service.store.pages import Paging
 from facelearn.service.store.recognitions import Filter
 from facelearn.service.store.samples import SampleRow
@@ -35,36 +38,65 @@ def undo_learning(context: Context, person_id: str | None) -> int:
 
 
 def undo_enrollment(context: Context, id: str) -> None:
-    """A person whom it made goes too, unless something else has become theirs."""
+    """Takes back its samples and the names that came of it. Somebody whom it made goes, if nothing else is theirs."""
+    with context.database.read() as connection:
+        enrollment = enrollments.get(connection, id)
+    if enrollment.kind == "moved":
+        raise Conflict("These samples were moved or merged, not enrolled. Move them back, or undo the merge.")
+    describing.catch_up(context, Filter(person_id=enrollment.person_id, since=enrollment.created_at), most=None)
     with editing(context) as connection:
         enrollment = enrollments.get(connection, id)
-        withdraw(context, connection, samples.of_enrollment(connection, id))
-        enrollments.remove(connection, id)
-        for visit in recognitions.several(connection, enrollment.named):
-            if visit.label == enrollment.label:
-                unname_visit(connection, visit.id)
-        person = people.get(connection, enrollment.person_id)
-        visits = recognitions.page(connection, Filter(person_id=person.id), Paging(1)).items
-        if enrollment.is_first and not (person.samples or visits or person.external_id or person.groups):
-            people.remove(connection, person.id)
+        person, own = people.get(connection, enrollment.person_id), samples.of_enrollment(connection, id)
+        named = [each.id for each in recognitions.several(connection, enrollment.named) if each.label == person.label]
+        rename_visits(context, connection, dict.fromkeys(named, NOBODY))
+        sources = recognitions.several(connection, {sample.recognition_id or "" for sample in own})
+        recognitions.unconfirm(connection, (visit.id for visit in sources if visit.label == person.label))
+        with rejudging(context, connection, person, enrollment.created_at):
+            _leave_to_twins(connection, person.label, own)
+            withdraw(context, connection, samples.of_enrollment(connection, id))
+            enrollments.remove(connection, id)
+        if enrollment.is_first and not _has_anything(connection, person.id):
+            people.remove(connection, person.label)
         audit.note(connection, "enrollment.undo", person.id)
 
 
+def _leave_to_twins(connection: Connection, label: int, leaving: Sequence[SampleRow]) -> None:
+    """Keeps the samples that somebody who was merged into this person had enrolled too."""
+    by_digest = {sample.digest: sample for sample in leaving}
+    for twin in twins.of_person(connection, label):
+        if (sample := by_digest.get(twin.digest)) and twin.enrollment_id != sample.enrollment_id:
+            block = twin.enrollment_id or enrollments.add(connection, label, accepted=1, kind="moved")
+            twins.take_over(connection, twin, by_digest.pop(twin.digest).serial, block)
+
+
+def _has_anything(connection: Connection, person_id: str) -> bool:
+    person = people.get(connection, person_id)
+    visits = recognitions.page(connection, Filter(person_id=person_id), Paging(1)).items
+    return bool(
+        person.samples or person.external_id or person.groups or visits or merges.into(connection, person.label)
+    )
+
+
 def move_sample(context: Context, id: str, person_id: str) -> None:
+    """Gives a sample to somebody else, and has the visits that it may have named judged again."""
+    with context.database.read() as connection:
+        sample = samples.get(connection, id)
+    describing.catch_up(context, Filter(person_id=sample.person_id, since=sample.created_at), most=None)
     with editing(context) as connection:
         sample, label = samples.get(connection, id), people.get(connection, person_id).label
         if sample.label == label:
             return
-        _doubt(context, connection, [sample])
-        if not give(connection, [sample], label):
-            raise Refusal("That person already has this very sample.")
+        owner = people.get(connection, sample.person_id)
+        with rejudging(context, connection, owner, sample.created_at, receivers=[label]):
+            _doubt(context, connection, [sample])
+            if give(connection, [sample], label):
+                raise Refusal("That person already has this very sample.")
         audit.note(connection, "sample.move", id)
 
 
 def withdraw(context: Context, connection: Connection, leaving: Sequence[SampleRow]) -> None:
     _doubt(context, connection, leaving)
-    samples.unlearn(connection, [sample for sample in leaving if sample.origin == "learned"])
-    samples.remove(connection, [sample.serial for sample in leaving])
+    samples.remove(connection, leaving)
 
 
 def withdraw_visit(context: Context, connection: Connection, id: str, *, but: int | None = None) -> None:
@@ -88,14 +120,24 @@ def _doubt(context: Context, connection: Connection, leaving: Sequence[SampleRow
         cleared = set(own.serials[~own.is_approved][to_others > to_slips].tolist())
         theirs = [sample.created_at for sample in slips if sample.label == label]
         learned = [sample for sample in samples.of_person(connection, label) if sample.origin == "learned"]
-        samples.unlearn(
+        samples.remove(
             connection, [each for each in learned if each.created_at >= min(theirs) and each.serial not in cleared]
         )
 
 
-def give(connection: Connection, moving: Sequence[SampleRow], label: int, **manner: bool) -> int:
-    """As an enrollment of the new owner's, without the samples that they have already. Returns how many that is."""
-    owned = samples.digests(connection, label)
-    if new := [sample.serial for sample in moving if sample.digest not in owned]:
-        samples.move(connection, new, label, enrollments.add(connection, label, accepted=len(new)), **manner)
-    return len(new)
+def give(connection: Connection, moving: Sequence[SampleRow], label: int, *, marks: bool = False) -> list[SampleRow]:
+    """Moves samples to somebody else, and returns those that it left because that person has them already.
+
+    A sample stays in its enrollment if that has become theirs too. The others make a block that is no enrollment.
+    """
+    owned, blocks = samples.digests(connection, label), enrollments.of_person(connection, label)
+    new = [sample for sample in moving if sample.digest not in owned]
+    loose = sum(sample.enrollment_id not in blocks for sample in new)
+    block = enrollments.add(connection, label, accepted=loose, kind="moved") if loose else ""
+    for sample in new:
+        samples.move(
+            connection, sample, label, sample.enrollment_id if sample.enrollment_id in blocks else block, marks=marks
+        )
+    # So that the swarm learns them under their new label.
+    enrollments.set_status(connection, [*blocks & {sample.enrollment_id for sample in new}], enrollments.Status.QUEUED)
+    return [sample for sample in moving if sample.digest in owned]

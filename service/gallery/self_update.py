@@ -37,7 +37,7 @@ def learn_from(context: Context, recognizer: Recognizer, judged: Judged) -> None
             connection, own.serials[own.is_approved].tolist()
         ):
             return
-        id = enrollments.add(connection, label, accepted=len(shots))
+        id = enrollments.add(connection, label, accepted=len(shots), kind="learned")
         for shot in shots:
             origin = samples.Provenance(id, "learned", visit.id)
             samples.add(connection, shot, label, origin, space=context.front_end.space.id, held_out=False)

@@ -4,7 +4,7 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Any
+from typing import Any, Literal
 
 from sqlalchemy import Connection, delete, func, insert, select, update
 
@@ -13,7 +13,10 @@ from facelearn.service.ids import new_id
 from facelearn.service.store import changes
 from facelearn.service.store.pages import Paging, RowPage, fetch_page
 from facelearn.service.store.rows import asks, batches, first_of
-from facelearn.service.store.schema import enrollments, people, samples
+from facelearn.service.store.schema import enrollments, merges, people
+
+BlockKind = Literal["enrolled", "learned", "moved"]
+"""Samples that the service has learned, or that came from another person, are queued as enrollments are."""
 
 
 class Status(StrEnum):
@@ -28,12 +31,15 @@ class EnrollmentRow:
     id: str
     person_id: str
     name: str
+    kind: BlockKind
+    merged_from: str | None
     status: str
     error: str | None
     change: str | None
     accepted: int
     rejected: list[dict[str, Any]]
     warnings: list[str]
+    remarks: list[tuple[str, str]]
     label: int
     resembles: int | None
     lookalikes: list[tuple[str, int]]
@@ -56,8 +62,8 @@ _NAMED = select(enrollments, people.c.id.label("person_id"), people.c.name).join
 )
 
 
-def add(connection: Connection, label: int, *, accepted: int, **details: Any) -> str:
-    id, details = new_id(), {"rejected": [], "warnings": [], **details}
+def add(connection: Connection, label: int, *, accepted: int, kind: BlockKind = "enrolled", **details: Any) -> str:
+    id, details = new_id(), {"rejected": [], "warnings": [], "kind": kind, **details}
     own = {"id": id, "label": label, "status": Status.QUEUED, "accepted": accepted, "created_at": time.time()}
     connection.execute(insert(enrollments).values(details | own))
     changes.note(connection, [label])
@@ -75,12 +81,8 @@ def get(connection: Connection, id: str) -> EnrollmentRow:
 
 
 def page(connection: Connection, wanted: EnrollmentFilter, paging: Paging) -> RowPage[EnrollmentRow]:
-    """Without those in which the service learned by itself."""
-    learned = select(samples.c.serial).where(samples.c.enrollment_id == enrollments.c.id, samples.c.origin == "learned")
-    approved = select(samples.c.serial).where(
-        samples.c.enrollment_id == enrollments.c.id, samples.c.origin != "learned"
-    )
-    query, made = _NAMED.where(~learned.exists() | approved.exists()), enrollments.c.created_at
+    """Of what somebody has enrolled."""
+    query, made = _NAMED.where(enrollments.c.kind == "enrolled"), enrollments.c.created_at
     if wanted.person_id is not None:
         query = query.where(people.c.id == wanted.person_id)
     if wanted.since is not None:
@@ -91,9 +93,17 @@ def page(connection: Connection, wanted: EnrollmentFilter, paging: Paging) -> Ro
 
 
 def listed(connection: Connection, label: int) -> list[str]:
-    return list(
-        connection.scalars(select(enrollments.c.id).where(enrollments.c.label == label, enrollments.c.is_listed))
+    """Those that hold photos from this person's row of a staff list, oldest first. A merged person's row is another."""
+    same_row = (
+        select(merges.c.id).join(people).where(people.c.label == label, merges.c.external_id == people.c.external_id)
     )
+    is_own = enrollments.c.merged_from.is_(None) | enrollments.c.merged_from.in_(same_row)
+    query = select(enrollments.c.id).where(enrollments.c.label == label, enrollments.c.is_listed, is_own)
+    return list(connection.scalars(query.order_by(enrollments.c.created_at)))
+
+
+def of_person(connection: Connection, label: int) -> set[str]:
+    return set(connection.scalars(select(enrollments.c.id).where(enrollments.c.label == label)))
 
 
 def remove(connection: Connection, id: str) -> None:

@@ -2,6 +2,7 @@
 
 import hashlib
 import time
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple, get_args
@@ -19,7 +20,7 @@ from facelearn.service.ids import new_id
 from facelearn.service.store import changes
 from facelearn.service.store.pages import Paging, RowPage, fetch_page
 from facelearn.service.store.rows import all_of, batches, first_of
-from facelearn.service.store.schema import enrollments, people, samples
+from facelearn.service.store.schema import enrollments, people, samples, twins
 
 Origin = Literal["photo", "clip", "camera", "recognition", "learned"]
 
@@ -28,6 +29,7 @@ DESCRIBED = select(
     people.c.id.label("person_id"),
     people.c.name,
 ).join(people)
+_HAS_TWINS = select(twins.c.id).where(twins.c.enrollment_id == enrollments.c.id).exists()
 
 
 class Listing(NamedTuple):
@@ -103,13 +105,23 @@ def from_visit(connection: Connection, recognition_id: str) -> list[SampleRow]:
     return all_of(SampleRow, connection, DESCRIBED.where(samples.c.recognition_id == recognition_id))
 
 
-def remove(connection: Connection, serials: Sequence[int]) -> None:
-    for batch in batches(serials):
-        _remove(connection, samples.c.serial.in_(batch))
+def ids_by_enrollment(connection: Connection, enrollment_ids: Iterable[str]) -> dict[str, list[str]]:
+    query, found = select(samples.c.enrollment_id, samples.c.id).order_by(samples.c.serial), defaultdict(list)
+    for batch in batches(enrollment_ids):
+        for enrollment_id, id in connection.execute(query.where(samples.c.enrollment_id.in_(batch))):
+            found[enrollment_id].append(id)
+    return found
 
 
-def _remove(connection: Connection, which: ColumnElement[bool]) -> None:
-    changes.note_samples(connection, connection.scalars(delete(samples).where(which).returning(samples.c.label)).all())
+def remove(connection: Connection, leaving: Sequence[SampleRow]) -> None:
+    """Deletes samples, and the blocks that this empties unless they are a user's enrollments."""
+    for batch in batches(sample.serial for sample in leaving):
+        connection.execute(delete(samples).where(samples.c.serial.in_(batch)))
+    changes.note_samples(connection, [sample.label for sample in leaving])
+    is_empty = ~select(samples.c.serial).where(samples.c.enrollment_id == enrollments.c.id).exists()
+    is_unneeded = is_empty & (enrollments.c.kind != "enrolled") & ~_HAS_TWINS
+    for ids in batches({sample.enrollment_id for sample in leaving}):
+        connection.execute(delete(enrollments).where(enrollments.c.id.in_(ids), is_unneeded))
 
 
 def all_exist(connection: Connection, serials: Sequence[int]) -> bool:
@@ -127,39 +139,29 @@ def remove_learned(connection: Connection, label: int | None, *, keep: int = 0) 
     """Of one person or of everybody, all but the newest. Returns how many."""
     query = DESCRIBED.where(samples.c.origin == "learned").order_by(samples.c.serial.desc())
     leaving = all_of(SampleRow, connection, query if label is None else query.where(samples.c.label == label))[keep:]
-    unlearn(connection, leaving)
+    remove(connection, leaving)
     return len(leaving)
 
 
-def unlearn(connection: Connection, learned: Sequence[SampleRow]) -> None:
-    """With the enrollments that this empties."""
-    remove(connection, [sample.serial for sample in learned])
-    for id in {sample.enrollment_id for sample in learned}:
-        is_empty = ~select(samples.c.serial).where(samples.c.enrollment_id == id).exists()
-        connection.execute(delete(enrollments).where(enrollments.c.id == id, is_empty))
-
-
-def move(
-    connection: Connection,
-    serials: Sequence[int],
-    label: int,
-    enrollment_id: str,
-    *,
-    as_copies: bool = False,
-    marks: bool = False,
+def copy(
+    connection: Connection, serial: int, *, id: str, label: int, enrollment_id: str, merged_from: str | None
 ) -> None:
-    """Each gets a new serial, so that to every snapshot one person has lost a sample and another has gained one.
-
-    Unless they keep their `marks`, no undo of a merge will move them again.
-    """
-    for serial in serials:
-        row = connection.execute(select(samples).where(samples.c.serial == serial)).one()._asdict()
-        if not as_copies:
-            remove(connection, [serial])
-        del row["serial"]
-        row |= {"id": new_id() if as_copies else row["id"], "merged_from": row["merged_from"] if marks else None}
-        connection.execute(insert(samples), row | {"label": label, "enrollment_id": enrollment_id, "held_out": False})
+    row = connection.execute(select(samples).where(samples.c.serial == serial)).one()._asdict()
+    del row["serial"]
+    place = {"id": id, "label": label, "enrollment_id": enrollment_id, "merged_from": merged_from}
+    connection.execute(insert(samples), row | place | {"held_out": False})
     changes.note_samples(connection, [label])
+
+
+def move(connection: Connection, sample: SampleRow, label: int, enrollment_id: str, *, marks: bool) -> None:
+    """Gives a sample a new owner and a new serial, so that to every snapshot one has lost it and another gained it.
+
+    Unless it keeps its `marks`, no undo of a merge will move it again.
+    """
+    connection.execute(update(samples).where(samples.c.serial == sample.serial).values(id=new_id()))  # To free its id.
+    mark = sample.merged_from if marks else None
+    copy(connection, sample.serial, id=sample.id, label=label, enrollment_id=enrollment_id, merged_from=mark)
+    remove(connection, [sample])
 
 
 def listing(connection: Connection, space: str, labels: Iterable[int]) -> Listing:

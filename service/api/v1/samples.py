@@ -85,7 +85,7 @@ def get_sample_image(context: TheContext, id: str) -> Response:
 @router.patch("/samples/{id}", responses=documented({404: "There is no such sample or person."}))
 @admins
 def move_sample(context: TheContext, id: str, change: SampleChange) -> Sample:
-    """Gives it to somebody else. Both are learned again before the reply."""
+    """Gives it to somebody else. Both are learned again, and the visits that it may have named are judged again."""
     changes.move_sample(context, id, change.person_id)
     return get_sample(context, id)
 

@@ -20,9 +20,10 @@ const others = ({ origin }) =>
   origin !== "learned" && " Samples that the service has learned since, and that resemble it most, are deleted.";
 
 function moveSample(sample) {
+  const words = "Both people are learned again, and the visits that it named are judged again.";
   askForPerson({
     title: "Move this sample",
-    before: h("div.beside", sampleCrop(sample.id), h("p", "Both people are learned again.", others(sample))),
+    before: h("div.beside", sampleCrop(sample.id), h("p", words, others(sample))),
     label: "Give it to",
     without: sample.person_id,
     verb: "Move",

@@ -11,7 +11,7 @@ import { count, moment } from "../lib/format.js";
 import { isAdmin } from "../lib/session.js";
 
 function undo({ id, person, sample_ids }) {
-  const words = ` loses ${count(sample_ids.length, "sample")}, and any visits that it named are unknown again.`;
+  const words = ` loses ${count(sample_ids.length, "sample")}, and the visits that got their name from it lose it.`;
   const content = [h("p", who(person), words), h("div.crops", sample_ids.map(sampleCrop))];
   ask({ title: "Undo this enrollment?", content, verb: "Undo", danger: true, act: () => remove(`enrollments/${id}`) });
 }
