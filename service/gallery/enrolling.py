@@ -21,7 +21,7 @@ from facelearn.service.gallery.editing import editing
 from facelearn.service.gallery.enrollees import Enrollee
 from facelearn.service.gallery.samples import withdraw, withdraw_visit
 from facelearn.service.gallery.submissions import Submission
-from facelearn.service.history.amending import confirm_visit
+from facelearn.service.history.amending import confirm_visits
 from facelearn.service.learners import LEARNERS
 from facelearn.service.store import audit, enrollments, leases, people, recognitions, samples, snapshots
 from facelearn.service.store.database import OUTAGES
@@ -33,10 +33,6 @@ LEARN_SECONDS = 1.0
 PHOTO_WARNING = (
     "The {} front end needs frontal faces enrolled on the camera that will see them. From photos alone it will "
     "often say unknown there, so enroll from that camera too, or use --front-end deep."
-)
-UNLIKE_WARNING = (
-    "The face in {} is unlike this person's other samples. If it is somebody else's, delete or move what was stored "
-    "from it, or both will get this name."
 )
 
 
@@ -53,8 +49,10 @@ def enroll(
     with editing(context) if replace or listed else context.database.write() as connection:
         label, is_first = person.label_now(connection)
         if replace:
-            samples.remove(connection, [sample.serial for sample in samples.of_person(connection, label)])
+            samples.remove(connection, samples.of_person(connection, label))
         elif listed:
+            if same := _listed_already(connection, label, listed, submitted):
+                return enrollments.get(connection, same)
             earlier = [
                 each for id in enrollments.listed(connection, label) for each in samples.of_enrollment(connection, id)
             ]
@@ -71,6 +69,16 @@ def enroll(
             people.change(connection, people.by_label(connection, [label])[label], photo_digest=listed)
         audit.note(connection, "enrollment.add", (enrollment := enrollments.get(connection, id)).person_id)
     return once_learned(context, enrollment)
+
+
+def _listed_already(connection: Connection, label: int, digest: str, submitted: Sequence[Submission]) -> str | None:
+    """The enrollment that holds these very photos of a staff list, as after a sync that ran beside this one."""
+    earlier = enrollments.listed(connection, label)
+    if not earlier or people.by_label(connection, [label])[label].photo_digest != digest:
+        return None
+    accepted, rejected = _sift(submitted, samples.digests(connection, label))
+    is_same = not accepted and any(each["reason"] == Reason.DUPLICATE for each in rejected)
+    return earlier[-1] if is_same else None
 
 
 def once_learned(context: Context, enrollment: EnrollmentRow) -> EnrollmentRow:
@@ -100,7 +108,8 @@ def store_submissions(
         label,
         accepted=sum(len(shots) for _, shots in accepted),
         rejected=rejected,
-        warnings=[*_unlike(accepted, known), *_warnings(context, [submission for submission, _ in accepted])],
+        remarks=_remarks(accepted, known),
+        warnings=_warnings(context, [submission for submission, _ in accepted]),
         named=_changing(connection, label, [each.source for each, _ in accepted if each.origin == "recognition"]),
         **details,
     )
@@ -113,7 +122,7 @@ def store_submissions(
             samples.add(connection, shot, label, provenance, space=space, held_out=held_out)
         if submission.origin == "recognition":
             withdraw_visit(context, connection, submission.source, but=label)
-            confirm_visit(connection, submission.source, label)
+            confirm_visits(context, connection, [submission.source], label)
     return id
 
 
@@ -138,27 +147,21 @@ def _sift(
     return accepted, rejected
 
 
-def _unlike(accepted: Sequence[tuple[Submission, list[Shot]]], known: Sequence[Vectors]) -> list[str]:
-    """Each file against the person's samples, or for a new person against the files that came with it."""
-    warnings = []
+def _remarks(accepted: Sequence[tuple[Submission, list[Shot]]], known: Sequence[Vectors]) -> list[tuple[str, str]]:
+    """Finds the files that show bystanders, or are unlike the person's samples; for somebody new, unlike the others."""
+    unlike, crowded = [], []
     for submission, shots in accepted:
         others = known or [shot.vector for other, its in accepted if other is not submission for shot in its]
         if others and is_unlike(np.stack([shot.vector for shot in shots]), others):
-            warnings.append(UNLIKE_WARNING.format(submission.title))
-    return list(dict.fromkeys(warnings))
+            unlike.append(("unlike", submission.title))
+        if isinstance(submission.outcome, Samples) and submission.outcome.bystanders:
+            crowded.append(("bystanders", submission.title))
+    return list(dict.fromkeys([*unlike, *crowded]))
 
 
 def _warnings(context: Context, submitted: Sequence[Submission]) -> list[str]:
-    warnings = [
-        f"There are other faces in {submission.title} too. Only the person who is in view the longest was learned."
-        for submission in submitted
-        if isinstance(submission.outcome, Samples) and submission.outcome.bystanders
-    ]
-    if not FRONT_ENDS[context.front_end.name].knows_people_anywhere and any(
-        submission.origin == "photo" for submission in submitted
-    ):
-        warnings.append(PHOTO_WARNING.format(context.front_end.name))
-    return warnings
+    name, has_photos = context.front_end.name, any(submission.origin == "photo" for submission in submitted)
+    return [PHOTO_WARNING.format(name)] if has_photos and not FRONT_ENDS[name].knows_people_anywhere else []
 
 
 def lookalikes_of(context: Context, own: int | None, submitted: Sequence[Submission]) -> list[tuple[str, int]]:

@@ -1,12 +1,11 @@
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Sequence
 from functools import partial
 from typing import Annotated, Literal, Self
 
 from anyio.to_thread import run_sync
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
-from sqlalchemy import Connection
 from starlette.requests import ClientDisconnect
 
 from facelearn.models.amcs.change import Change
@@ -23,6 +22,7 @@ from facelearn.service.context import Context
 from facelearn.service.documents import PersonName, Time
 from facelearn.service.gallery import submissions
 from facelearn.service.gallery.enrolling import enroll
+from facelearn.service.gallery.remarks import resemblances, warnings_of
 from facelearn.service.gallery.samples import undo_enrollment
 from facelearn.service.store import enrollments, people, samples
 from facelearn.service.store.enrollments import EnrollmentFilter, EnrollmentRow
@@ -56,20 +56,18 @@ class Enrollment(BaseModel):
 
     @classmethod
     def of(cls, context: Context, row: EnrollmentRow) -> Self:
+        return cls.of_all(context, [row])[0]
+
+    @classmethod
+    def of_all(cls, context: Context, rows: Sequence[EnrollmentRow]) -> list[Self]:
         with context.database.read() as connection:
-            warnings = [*_lookalike_warnings(connection, row), *row.warnings]
-            own = [sample.id for sample in samples.of_enrollment(connection, row.id)]
-        person = PersonName(id=row.person_id, name=row.name)
-        return cls.model_validate({**vars(row), "person": person, "warnings": warnings, "sample_ids": own})
-
-
-def _lookalike_warnings(connection: Connection, row: EnrollmentRow) -> Iterator[str]:
-    """Worded when they are read, so that a name leaves with its person."""
-    pairs = row.lookalikes or [("these files", row.resembles or 0)]
-    others = people.by_label(connection, (label for _, label in pairs))
-    for file in dict.fromkeys(file for file, label in pairs if label in others):
-        names = " and ".join(others[label].name for own, label in pairs if own == file and label in others)
-        yield f"The face in {file} resembles {names}. A face under two names may get either, or neither."
+            resembled = people.by_label(connection, (label for row in rows for _, label in resemblances(row)))
+            sample_ids = samples.ids_by_enrollment(connection, (row.id for row in rows))
+        shown = (
+            {"person": PersonName.of(row), "warnings": warnings_of(row, resembled), "sample_ids": sample_ids[row.id]}
+            for row in rows
+        )
+        return [cls.model_validate(vars(row) | own) for row, own in zip(rows, shown, strict=True)]
 
 
 @router.post(
@@ -112,17 +110,17 @@ def get_enrollment(context: TheContext, id: str) -> Enrollment:
 def list_enrollments(
     context: TheContext, paging: ShortPages, wanted: Annotated[EnrollmentFilter, filtering(EnrollmentFilter)]
 ) -> Page[Enrollment]:
-    """Newest first, without what the service learned by itself."""
+    """What somebody has enrolled, newest first. A merged person's enrollments go to the one who stays."""
     with context.database.read() as connection:
         page = enrollments.page(connection, wanted, paging)
-    return Page[Enrollment].of(page, partial(Enrollment.of, context))
+    return Page[Enrollment](items=Enrollment.of_all(context, page.items), next_cursor=page.next_cursor)
 
 
 @router.delete("/{id}", status_code=204, responses=documented({404: "There is no such enrollment."}))
 @admins
 def delete_enrollment(context: TheContext, id: str) -> None:
-    """Undoes it. Its samples go, the visits that it named are unknown again, and a person whom it made goes too,
-    unless something else has become theirs.
+    """Undoes it. Its samples go, and the visits that a user named with it are unknown again. Those that the service
+    has given that name since are judged again. A person whom it made goes too, unless something else is theirs.
     """
     undo_enrollment(context, id)
 

@@ -1,0 +1,66 @@
+"""Warnings about an enrollment's files. They are worded when read, so that a name can leave with its person."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+
+from facelearn.pipeline.names import search_key
+from facelearn.service.store.enrollments import EnrollmentRow
+from facelearn.service.store.erasure import FileMentions
+from facelearn.service.store.people import PersonRow
+
+WORDS = {
+    "unlike": "The face in {} is unlike this person's other samples. If it is somebody else's, delete or move what was "
+    "stored from it, or both will get this name.",
+    "bystanders": "There are other faces in {} too. Only the person who is in view the longest was learned.",
+}
+ERASED = "(name erased)"
+SHORTEST = 4
+"""A word of so many Latin letters or more also counts inside another word, as in `gracehopper.jpg`."""
+
+
+def warnings_of(row: EnrollmentRow, people: Mapping[int | None, PersonRow]) -> list[str]:
+    """All of an enrollment's warnings. `people` holds those whom its files resemble, if they still exist."""
+    names: dict[str, list[str]] = {}
+    for file, label in resemblances(row):
+        if label in people:
+            names.setdefault(file, []).append(people[label].name)
+    resembling = (
+        f"The face in {file} resembles {' and '.join(own)}. A face under two names may get either, or neither."
+        for file, own in names.items()
+    )
+    return [*resembling, *(WORDS[kind].format(file) for kind, file in row.remarks), *row.warnings]
+
+
+def resemblances(row: EnrollmentRow) -> list[tuple[str, int]]:
+    """Each file with the label of somebody whom it resembles. The first release noted one person, and no file."""
+    return row.lookalikes or ([("these files", row.resembles)] if row.resembles else [])
+
+
+def words_in(names: Iterable[str]) -> set[str]:
+    """Runs of letters and runs of digits, without case or accents. A single Latin letter is no word."""
+    runs = (run for name in names for run in re.findall(r"[^\W\d]+|\d+", search_key(name)))
+    return {run for run in runs if len(run) > 1 or run.isdigit() or not run.isascii()}
+
+
+def without_people(mentions: FileMentions, labels: Collection[int], words: set[str]) -> FileMentions:
+    """Erases the name of each file that resembles one of these people, or is named with one of these words."""
+    theirs = {file for file, label in mentions.lookalikes if label in labels}
+
+    def kept(file: str) -> str:
+        return ERASED if file in theirs or _has_one_of(file, words) else file
+
+    return replace(
+        mentions,
+        rejected=[each | {"file": kept(each["file"])} for each in mentions.rejected],
+        remarks=[(kind, kept(file)) for kind, file in mentions.remarks],
+        lookalikes=[(kept(file), label) for file, label in mentions.lookalikes if label not in labels],
+    )
+
+
+def _has_one_of(file: str, words: set[str]) -> bool:
+    humps = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", file)
+    if file == ERASED or not words.isdisjoint(words_in([file, humps])):
+        return True
+    key = search_key(file)
+    return any(word in key for word in words if len(word) >= SHORTEST or not word.isascii())
