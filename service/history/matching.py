@@ -3,6 +3,9 @@
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
+
+from sqlalchemy import Connection
 
 from facelearn.pipeline.recognition.judging import judge
 from facelearn.pipeline.recognition.recognizer import Recognizer
@@ -11,54 +14,72 @@ from facelearn.service.bus.messages import CameraReport
 from facelearn.service.context import Context
 from facelearn.service.errors import Unavailable
 from facelearn.service.history.visits import VisitLog
-from facelearn.service.store import cameras, corrections, people, snapshots, visits
+from facelearn.service.store import cameras, changes, corrections, erasure, people, snapshots, visits
 from facelearn.service.store.retention import TRACK_SECONDS
+
+
+class Decided(NamedTuple):
+    message: CameraReport
+    judged: Judged
+    learning: Recognizer
+    """The one that says what may be learned. A lenient camera may name more, but what is learned serves all cameras."""
 
 
 def match(
     context: Context, messages: Sequence[CameraReport], *, are_photos: bool = False
 ) -> list[tuple[Recognizer, str, Judged]]:
-    """In one transaction. Returns each decision, with what made it and its camera."""
-    settings, space = context.settings, context.front_end.space
-    if not (messages := [message for message in messages if message.space == space.id]):
+    """Decides on the reports and stores their visits, in one transaction. Returns each decision with its camera."""
+    if not (messages := [message for message in messages if message.space == context.front_end.space.id]):
         return []
-    camera_ids = {message.camera_id for message in messages}
     try:
         with context.database.read() as connection:
-            recognizer = context.model.current(connection).recognizer
-            silenced = corrections.silenced(connection, camera_ids, space.id)
-            own = cameras.strictnesses(connection)
+            revision = snapshots.revision(connection)
+            decided = _decide(context, connection, messages, are_photos)
+        if not decided:
+            return []
+        with context.database.write(*{message.camera_id for message in messages}) as connection:
+            labels = {each.judged.decision.label for each in decided} - {None}
+            if labels and not labels.isdisjoint(changes.since(connection, revision)):
+                # Or a name would be written just after an undo or a correction has taken it back.
+                decided = _decide(context, connection, messages, are_photos)
+            now = time.time()
+            VisitLog.of(context).record(connection, _storable(connection, decided, now), now)
     except Unavailable:
         return []  # Better no entry than "unknown" for everybody while the gallery is rebuilt.
-    judges = {id: replace(recognizer, strictness=own[id]) if id in own else recognizer for id in camera_ids}
-    decided = [
-        (message, judged)
-        for message in messages
-        for judged in judge(
-            judges[message.camera_id],
-            message.sequence,
-            message.reports,
-            silenced.get(message.camera_id, ()),
-            are_photos=are_photos,
+    return [(each.learning, each.message.camera_id, each.judged) for each in decided]
+
+
+def _decide(
+    context: Context, connection: Connection, messages: Sequence[CameraReport], are_photos: bool
+) -> list[Decided]:
+    camera_ids, recognizer = {message.camera_id for message in messages}, context.model.current(connection).recognizer
+    silenced = corrections.silenced(connection, camera_ids, context.front_end.space.id)
+    own = {
+        id: replace(recognizer, strictness=each) for id, each in cameras.strictnesses(connection, camera_ids).items()
+    }
+    decided = []
+    for message in messages:
+        deciding, things = own.get(message.camera_id, recognizer), silenced.get(message.camera_id, ())
+        learning = max(deciding, recognizer, key=lambda each: each.strictness)
+        for judged in judge(deciding, message.sequence, message.reports, things, are_photos=are_photos):
+            decided.append(Decided(message, judged, learning))
+    return decided
+
+
+def _storable(connection: Connection, decided: Sequence[Decided], now: float) -> list[tuple[str, Judged]]:
+    """The reports that bring back nobody who was erased, each with its camera."""
+    existing = people.by_label(connection, {each.judged.decision.label for each in decided})
+    barred = erasure.barred_among(connection, {each.judged.report.track_id for each in decided})
+    forgotten_at, kept = snapshots.forgotten_at(connection), []
+    for message, judged, _ in decided:
+        report, label = judged.report, judged.decision.label
+        # A face that has no name and no visit may be that of somebody who was erased after its track began.
+        is_doubtful = label is None and message.predates(report, forgotten_at)
+        is_erased = report.track_id in barred or (
+            is_doubtful and not visits.tracks_by_id(connection, [report.track_id])
         )
-    ]
-    if not decided:
-        return []
-    with context.database.write(*camera_ids) as connection:
-        existing = people.by_label(connection, {judged.decision.label for _, judged in decided})
-        forgotten_at, now, kept = snapshots.forgotten_at(connection), time.time(), []
-        for message, judged in decided:
-            report, label = judged.report, judged.decision.label
-            # A deletion took its person's tracks with it, and a face that has no other name may be theirs.
-            is_doubtful = label is None and message.predates(report, forgotten_at)
-            is_erased = is_doubtful and not visits.tracks_by_id(connection, [report.track_id])
-            # From a worker that was paused for so long that its track, if it was stored, has been cleared away.
-            is_stale = report.last_seen < now - TRACK_SECONDS
-            if not (is_erased or is_stale) and (label is None or (label in existing and existing[label].active)):
-                kept.append((message.camera_id, judged))
-        VisitLog(space, settings.visit_gap, keeps_strangers=settings.unknown_crop_days > 0).record(
-            connection, kept, now
-        )
-    # A lenient camera may name more, but what is learned from it serves all cameras.
-    learning = {id: max(each, recognizer, key=lambda one: one.strictness) for id, each in judges.items()}
-    return [(learning[message.camera_id], message.camera_id, judged) for message, judged in decided]
+        # From a worker that was paused for so long that its track, if it was stored, has been cleared away.
+        is_stale = report.last_seen < now - TRACK_SECONDS
+        if not (is_erased or is_stale) and (label is None or (label in existing and existing[label].active)):
+            kept.append((message.camera_id, judged))
+    return kept

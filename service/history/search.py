@@ -1,5 +1,6 @@
 """The visits that show a given face."""
 
+from collections.abc import Iterable
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from facelearn.service.context import Context
 from facelearn.service.errors import Refusal
 from facelearn.service.history import describing
 from facelearn.service.store import faces, people, samples
+from facelearn.service.store.faces import FaceTable
 from facelearn.service.store.recognitions import Filter
 
 
@@ -41,16 +43,18 @@ def face_in(context: Context, file: BinaryIO, box: Box | None) -> SampleTable:
 
 
 def search(context: Context, face: SampleTable, wanted: Filter) -> Hits:
-    """Those that would be named if this face were all that is enrolled."""
-    space, unread, found = context.front_end.space, describing.catch_up(context, wanted), []
-    gate = Gate(
-        space.calibration,
-        Candidates.of(face.vectors, face.labels, face.qualities),
-        strictness=context.settings.strictness,
-    )
+    unread = describing.catch_up(context, wanted)
     with context.database.read() as connection:
-        for visits in faces.tables(connection, space, wanted):
-            scores = gate.scores(visits.vectors, visits.qualities)[:, 0]
-            passing = np.flatnonzero((scores >= THRESHOLD) & (visits.qualities >= USABLE))
-            found += [(visits.ids[row], float(scores[row])) for row in passing]
+        found = passing_for(context, face, faces.tables(connection, context.front_end.space, wanted))
     return Hits(sorted(found, key=lambda hit: (-hit[1], hit[0])), unread)
+
+
+def passing_for(context: Context, face: SampleTable, tables: Iterable[FaceTable]) -> list[tuple[str, float]]:
+    """The visits that would be named if this face were all that is enrolled, with their scores."""
+    candidates, found = Candidates.of(face.vectors, face.labels, face.qualities), []
+    gate = Gate(context.front_end.space.calibration, candidates, strictness=context.settings.strictness)
+    for visits in tables:
+        scores = gate.scores(visits.vectors, visits.qualities)[:, 0]
+        passing = np.flatnonzero((scores >= THRESHOLD) & (visits.qualities >= USABLE))
+        found += [(visits.ids[row], float(scores[row])) for row in passing]
+    return found

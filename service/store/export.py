@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, Table, select
 
 from facelearn.pipeline.faces import Box
 from facelearn.service.documents import time_text
-from facelearn.service.store import people, schema
+from facelearn.service.store import merges, people, schema
 
 INTERNAL = {
     "label",
@@ -23,16 +23,20 @@ INTERNAL = {
     "group_keys",
     "crop",
     "is_placed",
-    "shared",
+    "shows",
+    "lent",
     "resembles",
     "lookalikes",
 }
 """Numbers that only tie rows together. The last two are other people's."""
+FACE = {"jpeg", "vectors", "box", "place"}
+"""A correction that is held against them shows somebody else's face. Those that show theirs are `mistaken`."""
 
 
 def write_dossier(connection: Connection, person_id: str, file: IO[bytes]) -> None:
     label = people.get(connection, person_id).label
     own_visits = select(schema.recognitions.c.id).where(schema.recognitions.c.label == label)
+    own_ids = [person_id, *(merge.id for merge in merges.into(connection, label))]
     with ZipFile(file, "w") as archive:
         document: dict[str, Any] = {}
         for table in schema.metadata.sorted_tables:
@@ -42,20 +46,28 @@ def write_dossier(connection: Connection, person_id: str, file: IO[bytes]) -> No
                 own = table.c.label == label
             else:
                 continue
-            rows = connection.execute(select(table).where(own)).mappings()
-            document[table.name] = [_entry(archive, table, number, dict(row)) for number, row in enumerate(rows, 1)]
+            hidden = FACE if table is schema.corrections else set()
+            document[table.name] = _entries(connection, archive, table.name, table, own, hidden)
+        shown = schema.corrections.c.shows.in_(own_ids)
+        document["mistaken"] = _entries(connection, archive, "mistaken", schema.corrections, shown, set())
         document = {"person": document.pop("people")[0], **document}
         archive.writestr("person.json", json.dumps(document, indent=1), ZIP_DEFLATED)
 
 
-def _entry(archive: ZipFile, table: Table, number: int, row: dict[str, Any]) -> dict[str, Any]:
-    # A correction that is held against them shows somebody else's face.
-    hidden = INTERNAL | ({"jpeg", "vectors", "box", "place"} if table is schema.corrections else set())
-    entry = {name: value for name, value in row.items() if name not in hidden and value is not None}
+def _entries(
+    connection: Connection, archive: ZipFile, title: str, table: Table, own: ColumnElement[bool], hidden: set[str]
+) -> list[dict[str, Any]]:
+    shown = [column for column in table.c if column.name not in INTERNAL | hidden]
+    rows = connection.execute(select(*shown).where(own)).mappings()
+    return [_entry(archive, table, f"{title}/{number}.jpg", dict(row)) for number, row in enumerate(rows, 1)]
+
+
+def _entry(archive: ZipFile, table: Table, picture: str, row: dict[str, Any]) -> dict[str, Any]:
+    entry = {name: value for name, value in row.items() if value is not None}
     for name, value in entry.items():
         if name == "jpeg":
-            entry[name] = f"{table.name}/{number}.jpg"
-            archive.writestr(entry[name], value)
+            entry[name] = picture
+            archive.writestr(picture, value)
         elif isinstance(table.c[name].type, schema.Time):
             entry[name] = time_text(value)
         elif isinstance(table.c[name].type, schema.Floats):

@@ -4,7 +4,6 @@ import time
 from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import replace
 
 from facelearn.pipeline.recognition.self_update import BEYOND_DOUBT
 from facelearn.service.bus.messages import FACES, CameraReport, surely_named
@@ -12,7 +11,7 @@ from facelearn.service.context import Context
 from facelearn.service.errors import Unavailable
 from facelearn.service.gallery import self_update
 from facelearn.service.history import matching
-from facelearn.service.model.translating import translated
+from facelearn.service.model.translating import read_by
 from facelearn.service.store import choices, leases, readings
 from facelearn.service.store.database import OUTAGES
 from facelearn.service.store.leases import Progress
@@ -57,7 +56,8 @@ class MatchWorker(Worker):
     def match(self, *messages: CameraReport) -> None:
         context = self.context
         named = defaultdict(list)
-        for recognizer, camera_id, judged in matching.match(context, [_read_by(context, each) for each in messages]):
+        readable = [read_by(context.front_end, message) for message in messages]
+        for recognizer, camera_id, judged in matching.match(context, readable):
             self_update.learn_from(context, recognizer, judged)
             if judged.decision.score >= BEYOND_DOUBT and not judged.report.ended:
                 named[camera_id].append(judged.report.track_id)
@@ -96,11 +96,3 @@ class MatchWorker(Worker):
             self.faults.note(error)
             for message in messages if len(messages) > 1 else ():
                 self._match_what_can_be([message])
-
-
-def _read_by(context: Context, message: CameraReport) -> CameraReport:
-    """The message in this context's feature space."""
-    if message.space == (space := context.front_end.space.id):
-        return message
-    reports = (translated(report, context.front_end) for report in message.reports)
-    return replace(message, space=space, reports=list(filter(None, reports)))

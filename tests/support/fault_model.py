@@ -22,7 +22,7 @@ from facelearn.pipeline.shots.shots import Crop, Shot
 from facelearn.pipeline.tracking.reports import TrackReport
 from facelearn.service.app.opening import context_for, open_context, open_database
 from facelearn.service.bus.messages import CameraReport, faces_of
-from facelearn.service.gallery import enrolling, merging, verdicts
+from facelearn.service.gallery import enrolling, erasing, merging, verdicts
 from facelearn.service.gallery import people as changes
 from facelearn.service.gallery.enrollees import Enrollee
 from facelearn.service.gallery.samples import delete_samples
@@ -227,7 +227,7 @@ class Service(RuleBasedStateMachine):
             del self.people[name]
             self.visits = {visit: other for visit, other in self.visits.items() if other != name}
 
-        if self.attempt(fault, lambda: changes.forget_person(self.context, id), expect):
+        if self.attempt(fault, lambda: erasing.erase_person(self.context, id), expect):
             self.erased |= theirs | waiting
             while self.late:  # The worst moment for them.
                 self.arrive_late(0, None)

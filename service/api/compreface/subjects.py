@@ -11,6 +11,7 @@ from facelearn.service.api.http.callers import admins, viewers
 from facelearn.service.api.http.parameters import TheContext
 from facelearn.service.errors import Conflict
 from facelearn.service.gallery import people as changes
+from facelearn.service.gallery.erasing import erase_everybody, erase_person
 from facelearn.service.gallery.merging import merge_people
 from facelearn.service.names import clean_name
 from facelearn.service.store import subjects
@@ -54,7 +55,7 @@ def add_subject(context: TheContext, new: Subject) -> Subject:
 def delete_subjects(context: TheContext, request: Request) -> Deleted:
     """Erases everybody, with their samples and their history."""
     confirm_everything(request)
-    return Deleted(deleted=changes.forget_everybody(context))
+    return Deleted(deleted=erase_everybody(context))
 
 
 @router.put("/{name:path}")
@@ -77,7 +78,7 @@ def delete_subject(context: TheContext, name: str) -> Subject:
     """Erases the person, with their samples and their history."""
     with context.database.read() as connection:
         person = _called(connection, name)
-    changes.forget_person(context, person.id)
+    erase_person(context, person.id)
     return Subject(subject=person.name)
 
 

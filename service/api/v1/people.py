@@ -14,6 +14,7 @@ from facelearn.service.api.http.replies import JPEG, Page
 from facelearn.service.api.http.spooling import Spool
 from facelearn.service.errors import Gone
 from facelearn.service.gallery import people as changes
+from facelearn.service.gallery.erasing import erase_person
 from facelearn.service.store import audit, people, samples
 from facelearn.service.store.export import write_dossier
 from facelearn.service.store.people import CountedPerson, PeopleFilter
@@ -54,6 +55,7 @@ class ListedPerson(BaseModel, extra="forbid"):
     groups: list[str] = Field([], max_length=100)
     active: bool = True
     adopt: bool = Field(True, description="Whether a new id goes to the one person of this name, if they have none.")
+    readmit: bool = Field(True, description="False refuses the id of somebody who was erased.")
 
 
 @router.get("")
@@ -66,12 +68,15 @@ def list_people(
         return Page[Person].of(people.page(connection, wanted, paging, context.front_end.space.id), Person.of)
 
 
-@router.put("/by-external-id/{external_id:path}")
+@router.put(
+    "/by-external-id/{external_id:path}", responses=documented({409: "Its person was erased, and `readmit` is false."})
+)
 @admins
 def put_person(context: TheContext, external_id: str, person: ListedPerson) -> Person:
     """Makes or changes the person who has this id in another system."""
-    details = person.model_dump(exclude_unset=True, exclude={"adopt"})
-    return get_person(context, changes.put_person(context, adopts=person.adopt, external_id=external_id, **details))
+    details = person.model_dump(exclude_unset=True, exclude={"adopt", "readmit"})
+    id = changes.put_person(context, adopts=person.adopt, readmits=person.readmit, external_id=external_id, **details)
+    return get_person(context, id)
 
 
 @router.get("/{id}", responses=documented(MISSING))
@@ -124,4 +129,4 @@ def rename_person(context: TheContext, id: str, change: PersonChange) -> Person:
 @admins
 def delete_person(context: TheContext, id: str) -> None:
     """Erases their name, samples, enrollments and recognitions, and all that the learner knew of them."""
-    changes.forget_person(context, id)
+    erase_person(context, id)

@@ -98,10 +98,13 @@ def test_a_later_message_does_not_undo_the_users_word(api, camera):
     assert api.seen() == ["Her twin"]
 
 
-def test_a_message_from_another_feature_space_is_dropped(api, camera):
+def test_a_message_from_another_feature_space_is_judged_by_its_crops_alone(api, camera):
     camera.play(frames("collins")[:5])
-    camera.matcher.match(CameraReport("gate", 1, "another space", camera.sent[-1].reports))
-    assert api.seen() == ["Eileen Collins"]
+    (report,) = camera.sent[-1].reports
+    foreign = replace(report, vectors=np.ones((len(report.qualities), 7), np.float32))
+    for id, crops in (("gate", report.crops), ("yard", [])):
+        camera.matcher.match(CameraReport(id, 1, "another space", [replace(foreign, track_id=id, crops=crops)]))
+    assert (api.seen(camera_id="gate"), api.seen(camera_id="yard")) == (["Eileen Collins"], [])
 
 
 def test_faces_of_48_pixels_are_named(api, camera):
