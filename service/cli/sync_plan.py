@@ -4,6 +4,7 @@ import hashlib
 import re
 import sys
 from collections import Counter
+from collections.abc import Set
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -34,9 +35,13 @@ class SyncPlan:
     leavers: list[SyncStep]
     doubt: str | None
     """Why the list is not trusted to say who has left."""
+    skipped: list[StaffRow]
 
 
-def plan(staff: StaffList, everybody: list[Json], folder: Path, most_leavers: int | None) -> SyncPlan:
+def plan(
+    staff: StaffList, everybody: list[Json], folder: Path, most_leavers: int | None, barred: Set[str] = frozenset()
+) -> SyncPlan:
+    """`barred` are the external ids of people who were erased, whose rows are skipped."""
     linked = {person["external_id"]: person for person in everybody if person["external_id"]}
     absent = {id: person for id, person in linked.items() if id not in staff.ids}
     by_number = {_number(id): id for id in absent}
@@ -49,7 +54,7 @@ def plan(staff: StaffList, everybody: list[Json], folder: Path, most_leavers: in
         if not p["external_id"] and (listed[key := name_key(p["name"])], stored[key]) == (1, 1)
     }
     steps, faults = [], list(staff.faults)
-    for row in staff.rows:
+    for row in (row for row in staff.rows if row.external_id not in barred):
         try:
             if row.external_id not in linked and (was := by_number.get(_number(row.external_id))):
                 absent.pop(was, None)
@@ -76,6 +81,7 @@ def plan(staff: StaffList, everybody: list[Json], folder: Path, most_leavers: in
         sorted(faults),
         leavers,
         _doubt(staff, len(leavers), sum(p["active"] for p in linked.values()), most_leavers),
+        [row for row in staff.rows if row.external_id in barred],
     )
 
 

@@ -1,6 +1,8 @@
 """`facelearn sync`."""
 
+import shlex
 from contextlib import ExitStack
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
 from urllib.parse import quote
@@ -10,8 +12,20 @@ import typer
 from facelearn.service.cli.client import ApiKey, Client, DataDir, Url, upload
 from facelearn.service.cli.output import AsJson, complain, print_json, print_table, progress_bar
 from facelearn.service.cli.staff_list import read_staff_list
-from facelearn.service.cli.sync_plan import SyncStep, plan
+from facelearn.service.cli.sync_plan import SyncPlan, SyncStep, plan
 from facelearn.service.errors import Refusal
+
+ASKED = 500
+"""External ids in one request."""
+SKIPPED = "Skipped, since the person with the external id {} was erased. Remove the row, or add --readmit {}."
+INTERRUPTED = "Stopped after {} of {} people. What is listed was done; run it again for the rest."
+
+
+@dataclass
+class _Outcome:
+    faults: list[tuple[int | None, str]]
+    done: list[tuple[SyncStep, list[str]]] = field(default_factory=list)
+    """Each step that was begun, with the changes that were made."""
 
 
 def sync(
@@ -25,6 +39,9 @@ def sync(
     max_leavers: Annotated[
         int | None, typer.Option(min=0, help="How many may be missing, if more than a quarter.")
     ] = None,
+    readmit: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="Enroll somebody again who was erased. May be repeated.")
+    ] = None,
     encoding: Annotated[str, typer.Option(help="The file's.")] = "utf-8",
     as_json: AsJson = False,
     url: Url = None,
@@ -32,55 +49,56 @@ def sync(
     data_dir: DataDir = None,
 ) -> None:
     """Bring the gallery in step with a staff list. Exits with 1 if a row is bad; the others go through."""
-    staff = read_staff_list(file, encoding)
-    with Client.find(url, api_key, data_dir) as client, progress_bar() as progress:
-        planned = plan(staff, client.items("/v1/people")["items"], file.parent, max_leavers)
-        steps = planned.steps + planned.leavers * (deactivate_missing and not planned.doubt)
-        faults: list[tuple[int | None, str]] = [*planned.faults]
-        done = [
-            (step, step.changes if dry_run else _take(client, step, faults))
-            for step in progress.track(steps, description="Syncing")
-        ]
-    if deactivate_missing and planned.doubt:
-        faults.append((None, f"Nobody was deactivated. {planned.doubt}"))
-    items = [
-        {"line": s.line, "external_id": s.external_id, "name": s.name, "changes": changes}
-        for s, changes in done
-        if changes
-    ]
-    if as_json:
-        print_json({"items": items, "errors": [{"line": line, "error": error} for line, error in faults]})
-    else:
-        rows = ((step.external_id, step.name, ", ".join(changes)) for step, changes in done if changes)
-        print_table(
-            ("External id", "Name", "Would change" if dry_run else "Changed"), rows, empty="Nothing has changed."
-        )
+    staff, readmitted = read_staff_list(file, encoding), {id.strip() for id in readmit or ()}
+    if strange := readmitted - set(staff.ids):
+        raise Refusal(f"--readmit: the list has no row with the external id {min(strange)!r}.")
+    with Client.find(url, api_key, data_dir) as client:
+        everybody = client.items("/v1/people")["items"]
+        erased = _erased(client, set(staff.ids) - {person["external_id"] for person in everybody})
+        planned = plan(staff, everybody, file.parent, max_leavers, barred=erased - readmitted)
+        steps = planned.steps + (planned.leavers if deactivate_missing and not planned.doubt else [])
+        outcome = _Outcome([*planned.faults])
+        if deactivate_missing and planned.doubt:
+            outcome.faults.append((None, f"Nobody was deactivated. {planned.doubt}"))
+        taken = 0
+        try:
+            with progress_bar() as progress:
+                for step in progress.track(steps, description="Syncing"):
+                    outcome.done.append((step, [*step.changes] if dry_run else []))
+                    if not dry_run:
+                        _take(client, step, outcome, readmits=step.external_id in readmitted)
+                    taken += 1
+        finally:  # Also after Ctrl-C or the service's end, since what is done by then stays done.
+            if taken < len(steps):
+                outcome.faults.append((None, INTERRUPTED.format(taken, len(steps))))
+            _report(file, planned, outcome, as_json=as_json, heading="Would change" if dry_run else "Changed")
     if planned.leavers and not deactivate_missing:
         complain(f"{len(planned.leavers)} are not on the list, and stay active. See --deactivate-missing.")
-    for line, error in faults:
-        complain(f"{file}, line {line}: {error}" if line else error)
-    if faults:
+    if outcome.faults:
         raise typer.Exit(1)
 
 
-def _take(client: Client, step: SyncStep, faults: list[tuple[int | None, str]]) -> list[str]:
-    """Returns the changes that were made."""
-    made = []
+def _erased(client: Client, external_ids: set[str]) -> set[str]:
+    ids = sorted(external_ids)
+    parts = ({"external_ids": ids[start : start + ASKED]} for start in range(0, len(ids), ASKED))
+    return {id for part in parts for id in client.call("POST", "/v1/people/erased", json=part)["external_ids"]}
+
+
+def _take(client: Client, step: SyncStep, outcome: _Outcome, *, readmits: bool) -> None:
+    """Makes a step's changes, and notes each in the outcome as soon as it is made."""
+    _, made = outcome.done[-1]
     try:
         if step.details:
-            client.call(
-                "PUT",
-                f"/v1/people/by-external-id/{quote(step.external_id, safe='').replace('.', '%2E')}",
-                json=step.details,
-            )
-            made = [change for change in step.changes if change != "photo"]
+            path = f"/v1/people/by-external-id/{quote(step.external_id, safe='').replace('.', '%2E')}"
+            client.call("PUT", path, json={**step.details, "readmit": readmits})
+            made += [change for change in step.changes if change != "photo"]
         if step.photos:
             with ExitStack() as opened:
                 files = [("files", upload(path, opened.enter_context(path.open("rb")))) for path in step.photos]
                 fields = {"external_id": step.external_id, "photo_digest": step.photo_digest, "face": "largest"}
                 enrollment = client.call("POST", "/v1/enrollments", data=fields, files=files)
             made.append("photo")
-            faults += [
+            outcome.faults += [
                 (step.line, f"{each['file']}: {each['detail']}")
                 for each in enrollment["rejected"]
                 if each["reason"] != "duplicate"
@@ -90,5 +108,20 @@ def _take(client: Client, step: SyncStep, faults: list[tuple[int | None, str]]) 
     except Refusal as refusal:
         if refusal.extra.get("status") not in (404, 409, 413, 422):
             raise
-        faults.append((step.line, refusal.detail))
-    return made
+        outcome.faults.append((step.line, refusal.detail))
+
+
+def _report(file: Path, planned: SyncPlan, outcome: _Outcome, *, as_json: bool, heading: str) -> None:
+    done = [(step, changes) for step, changes in outcome.done if changes]
+    if as_json:
+        items = [{"line": s.line, "external_id": s.external_id, "name": s.name, "changes": own} for s, own in done]
+        skipped = [{"line": row.line, "external_id": row.external_id} for row in planned.skipped]
+        errors = [{"line": line, "error": error} for line, error in outcome.faults]
+        print_json({"items": items, "skipped": skipped, "errors": errors})
+    else:
+        rows = ((step.external_id, step.name, ", ".join(changes)) for step, changes in done)
+        print_table(("External id", "Name", heading), rows, empty="Nothing has changed.")
+    for row in planned.skipped:
+        complain(f"{file}, line {row.line}: {SKIPPED.format(row.external_id, shlex.quote(row.external_id))}")
+    for line, error in outcome.faults:
+        complain(f"{file}, line {line}: {error}" if line else error)
