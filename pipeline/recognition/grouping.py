@@ -4,8 +4,10 @@ Two groups are one if the mean cosine over all pairs of their faces is high enou
 resembles two people therefore joins one of them, and does not chain them.
 """
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
@@ -39,12 +41,27 @@ class Centers:
         self._rows: dict[str, int] = {}
         self._ids: list[str] = []
 
+    @classmethod
+    def of(cls, dimensions: int, faces: Iterable[tuple[Sequence[str], Vectors]]) -> Self:
+        """From any number of tables, in which each face has its group's id."""
+        self, counts = cls(dimensions), Counter[int]()
+        for ids, vectors in faces:
+            rows = [self._row(id) for id in ids]
+            np.add.at(self._means, rows, vectors)
+            counts.update(rows)
+        self._means[list(counts)] /= np.array(list(counts.values()), np.float32)[:, None]
+        return self
+
     def put(self, id: str, vectors: Sequence[Vectors]) -> None:
+        row = self._row(id)
+        self._means[row] = np.mean(vectors, axis=0) if vectors else 0
+
+    def _row(self, id: str) -> int:
         if (row := self._rows.setdefault(id, len(self._ids))) == len(self._ids):
             self._ids.append(id)
         if row == len(self._means):
             self._means = np.vstack([self._means, np.zeros_like(self._means)])
-        self._means[row] = np.mean(vectors, axis=0) if vectors else 0
+        return row
 
     def closest(self, vector: Vectors) -> list[str]:
         cosines = self._means[: len(self._ids)] @ vector

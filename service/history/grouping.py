@@ -1,75 +1,115 @@
-"""Puts unknown visits into the groups of returning strangers."""
+"""Puts unknown visits into the groups of returning strangers, and keeps the groups' summaries current."""
 
 import time
+from collections.abc import Iterable
 
 from sqlalchemy import Connection
 
 from facelearn.pipeline.frontends.table import FRONT_ENDS
-from facelearn.pipeline.recognition.grouping import CLEAR_ENOUGH, Centers, GroupMember, joined_by
+from facelearn.pipeline.recognition.grouping import CLEAR_ENOUGH, Centers, joined_by
 from facelearn.service.context import Context
 from facelearn.service.ids import new_id
-from facelearn.service.store import strangers
+from facelearn.service.store import stranger_list, strangers
 from facelearn.service.store.strangers import FaceRow
 
-BATCH = 25
-REMEMBERED_SECONDS = 60.0
-"""The groups' means are read anew after so long, so that none outlasts its crops in memory."""
+FACES, NOTES = 25, 200
+"""So many faces are placed in one step, and so many notes of changed groups worked off."""
+LATEST = 64
+"""A group's mean is that of so many faces, so that a regular costs no more than a newcomer."""
+REMEMBERED_SECONDS = 3600.0
+"""The means are read anew after so long, which frees the room of groups that have gone."""
 
 
 class Grouping:
-    """The means in memory only suggest groups. Each decision is made on what the store holds."""
+    """The means in memory only suggest groups. Each decision is made on what the store holds, and before writing."""
 
     def __init__(self, context: Context) -> None:
-        self._context, self._space = context, context.front_end.space
-        self._centers: Centers | None = None
-        self._read_at = 0.0
+        self._database, self._space = context.database, context.front_end.space
+        self._is_on = FRONT_ENDS[context.front_end.name].knows_people_anywhere
+        self._centers = Centers(self._space.dimensions)
+        self._read_at: float | None = None
 
     def step(self) -> bool:
         """Returns whether there was work."""
-        if time.monotonic() - self._read_at > REMEMBERED_SECONDS:
-            self.forget()
-        with self._context.database.read() as connection:
-            if not (due := strangers.to_place(connection, BATCH)):
-                return False
-            if self._centers is None and any(map(self._may_join, due)):
-                self._centers, self._read_at = Centers(self._space.dimensions), time.monotonic()
-                for id, vectors in strangers.grouped(connection, self._space.id).items():
-                    self._centers.put(id, vectors)
-        with self._context.database.write() as connection:
-            for _ in due:  # One by one, since placing a face may place others.
-                for face in strangers.to_place(connection, 1):
-                    if not self._may_join(face):
-                        strangers.place(connection, [face.recognition_id], None)
-                    elif self._centers:
-                        self._place(connection, self._centers, face)
-        return True
+        if self._is_on and (self._read_at is None or time.monotonic() - self._read_at > REMEMBERED_SECONDS):
+            self._read_centers()
+        with self._database.read() as connection:
+            due = strangers.to_place(connection, FACES)
+        if lone := [face for face in due if not self._may_join(face)]:
+            with self._database.write() as connection:
+                strangers.place(connection, _unchanged(connection, lone), None)
+        for face in filter(self._may_join, due):
+            self._place(face.recognition_id)
+        return self._summarize() or bool(due)
 
     def forget(self) -> None:
-        self._centers = None
+        """For while another worker groups, whose changes this one does not see."""
+        if self._read_at is not None:
+            self._centers, self._read_at = Centers(self._space.dimensions), None
+
+    def _read_centers(self) -> None:
+        self.forget()
+        with self._database.read() as connection:
+            self._centers = Centers.of(self._space.dimensions, strangers.grouped(connection, self._space))
+        self._read_at = time.monotonic()
 
     def _may_join(self, face: FaceRow) -> bool:
-        is_on = FRONT_ENDS[self._context.front_end.name].knows_people_anywhere
-        return is_on and face.label is None and face.space == self._space.id and face.quality >= CLEAR_ENOUGH
+        return self._is_on and face.label is None and face.space == self._space.id and face.quality >= CLEAR_ENOUGH
 
-    def _place(self, connection: Connection, centers: Centers, face: FaceRow) -> None:
-        found = strangers.members(connection, {*centers.closest(face.vector), face.stranger_id or ""})
-        others = {
-            id: [f for f in own if f.recognition_id != face.recognition_id and f.space == face.space]
-            for id, own in found.items()
-        }
-        joined = joined_by(
-            _member(face), {id: list(map(_member, own)) for id, own in others.items()}, self._space.calibration
-        )
+    def _place(self, visit_id: str) -> None:
+        with self._database.read() as connection:
+            # Placing an earlier face may have moved this one.
+            if (face := next(filter(self._may_join, strangers.faces_of(connection, [visit_id])), None)) is None:
+                return
+            near = {*self._centers.closest(face.vector), face.stranger_id or ""}
+            groups = self._others(connection, face, near, LATEST)
+            is_alone = not groups.get(face.stranger_id or "")
+            if joined := self._joined(face, groups):
+                apart = strangers.groups_beside(connection, face)
+                joined = self._joined(face, {id: own for id, own in groups.items() if id not in apart})
+            if len(joined) > 1:  # Whether two groups were ever side by side takes all their visits.
+                groups = self._others(connection, face, joined, None)
+                joined = self._joined(face, groups)
         # The id that a user has seen lasts: that of the largest group, or a visit's own while it is alone.
-        alone = face.stranger_id if face.stranger_id and not others.get(face.stranger_id) else new_id()
-        id = max(joined, key=lambda id: len(others[id]), default=alone)
-        members = [face, *(each for group in joined for each in others[group])]
-        moving = [each.recognition_id for each in members if each is face or each.stranger_id != id]
-        strangers.place(connection, moving, id, dismissed=any(each.dismissed for each in members))
-        now = {group: own * (group not in joined) for group, own in others.items()} | {id: members}
-        for group, own in now.items():
-            centers.put(group, [each.vector for each in own])
+        id = max(joined, key=lambda id: len(groups[id]), default=(is_alone and face.stranger_id) or new_id())
+        with self._database.write() as connection:
+            if not _unchanged(connection, [face]):
+                return
+            strangers.place(connection, [visit_id], id)
+            strangers.absorb(connection, id, set(joined) - {id})
+            if strangers.is_dismissed(connection, id):
+                strangers.dismiss(connection, id)
+        self._centers.put(id, [face.vector, *(each.vector for group in joined for each in groups[group])])
+
+    def _others(
+        self, connection: Connection, face: FaceRow, ids: Iterable[str], most: int | None
+    ) -> dict[str, list[FaceRow]]:
+        """The faces of these groups, without this one."""
+        groups = {id: self._members(connection, id, most) for id in ids}
+        return {id: [each for each in own if each.recognition_id != face.recognition_id] for id, own in groups.items()}
+
+    def _members(self, connection: Connection, id: str, most: int | None) -> list[FaceRow]:
+        return [each for each in strangers.members(connection, id, most) if each.space == self._space.id]
+
+    def _joined(self, face: FaceRow, groups: dict[str, list[FaceRow]]) -> list[str]:
+        members = {id: [each.member for each in own] for id, own in groups.items()}
+        return joined_by(face.member, members, self._space.calibration)
+
+    def _summarize(self) -> bool:
+        """Works off the notes of changed groups. A mean so leaves the memory with its crops."""
+        with self._database.read() as connection:
+            if not (notes := stranger_list.stale(connection, NOTES)):
+                return False
+            rows = stranger_list.summaries(connection, ids := set(notes.values()))
+            for id in ids if self._is_on else ():
+                self._centers.put(id, [each.vector for each in self._members(connection, id, LATEST)])
+        with self._database.write("strangers") as connection:
+            stranger_list.put(connection, notes, rows)
+        return True
 
 
-def _member(face: FaceRow) -> GroupMember:
-    return GroupMember(face.vector, face.camera_id, face.first_seen, face.last_seen)
+def _unchanged(connection: Connection, faces: list[FaceRow]) -> list[str]:
+    """The visits of these faces that have got neither another name nor a better face since they were read."""
+    seen = {(face.recognition_id, face.label, face.vector.tobytes()) for face in faces}
+    now = strangers.faces_of(connection, (face.recognition_id for face in faces))
+    return [face.recognition_id for face in now if (face.recognition_id, face.label, face.vector.tobytes()) in seen]

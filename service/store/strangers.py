@@ -1,27 +1,29 @@
-"""Groups of unknown visits. A group is no more than the `stranger_id` of its visits' faces, and goes with the last."""
+"""The faces in groups of unknown visits. A group is the `stranger_id` of its visits' faces, and goes with the last."""
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, Integer, cast, false, func, select, update
+import numpy as np
+from sqlalchemy import Connection, LargeBinary, bindparam, false, select, type_coerce, update
 
 from facelearn.pipeline.faces import Vectors
-from facelearn.service.errors import Missing
-from facelearn.service.store.pages import Paging, RowPage, fetch_page
-from facelearn.service.store.recognitions import Filter, matching
-from facelearn.service.store.rows import all_of, asks, batches, first_of
+from facelearn.pipeline.frontends.protocols import FeatureSpace
+from facelearn.pipeline.recognition.grouping import GroupMember
+from facelearn.service.store.rows import all_of, batches, typed
 from facelearn.service.store.schema import faces, recognitions
 
 _UNKNOWN = recognitions.c.label.is_(None)
 _FACES = select(faces, *(recognitions.c[name] for name in ("label", "camera_id", "first_seen", "last_seen"))).join(
     recognitions
 )
+_MEMBERS = _FACES.where(faces.c.stranger_id == bindparam("id"), _UNKNOWN).order_by(faces.c.crop.desc())
+_LATEST_MEMBERS = _MEMBERS.limit(bindparam("most"))
 
 
 @dataclass(frozen=True)
 class FaceRow:
     recognition_id: str
+    crop: int
     label: int | None
     camera_id: str
     first_seen: float
@@ -32,86 +34,66 @@ class FaceRow:
     stranger_id: str | None
     dismissed: bool
 
-
-@dataclass(frozen=True)
-class StrangerRow:
-    id: str
-    visits: int
-    first_seen: float
-    last_seen: float
-    dismissed: bool
+    @property
+    def member(self) -> GroupMember:
+        return GroupMember(self.vector, self.camera_id, self.first_seen, self.last_seen)
 
 
-@dataclass(frozen=True, kw_only=True)
-class StrangerFilter:
-    """Each field is a parameter of the list's route."""
-
-    since: float | None = asks("Those with a visit last seen at or after this time.", is_time=True)
-    until: float | None = asks("Those with a visit first seen before this time.", is_time=True)
-    camera_id: str | None = asks("Those with a visit to this camera.")
-    min_visits: int | None = asks("Those with so many visits in all, or more.", ge=0, le=2**31 - 1)
-    dismissed: bool | None = asks("True for those that were dismissed, which are otherwise left out.")
+def members(connection: Connection, id: str, most: int | None = None) -> list[FaceRow]:
+    """A group's faces, those that were stored last first."""
+    query = _MEMBERS if most is None else _LATEST_MEMBERS
+    return [typed(FaceRow, row) for row in connection.execute(query, {"id": id, "most": most})]
 
 
-_GROUPS = (
-    select(
-        faces.c.stranger_id.label("id"),
-        func.count().label("visits"),
-        func.min(recognitions.c.first_seen).label("first_seen"),
-        func.max(recognitions.c.last_seen).label("last_seen"),
-        (func.max(cast(faces.c.dismissed, Integer)) > 0).label("dismissed"),
+def faces_of(connection: Connection, visit_ids: Iterable[str]) -> list[FaceRow]:
+    queries = (_FACES.where(faces.c.recognition_id.in_(batch)) for batch in batches(visit_ids))
+    return [face for query in queries for face in all_of(FaceRow, connection, query)]
+
+
+def groups_beside(connection: Connection, face: FaceRow) -> set[str | None]:
+    """The groups of the other unknown visits that were in this one's picture."""
+    columns = recognitions.c
+    # With the camera and the end alone in the inner query, only that index can serve it.
+    lasting = select(columns.id).where(columns.camera_id == face.camera_id, columns.last_seen >= face.first_seen)
+    beside = _FACES.where(faces.c.recognition_id.in_(lasting.correlate(None))).with_only_columns(
+        faces.c.recognition_id, faces.c.stranger_id, columns.label, columns.first_seen
     )
-    .join(recognitions)
-    .where(faces.c.stranger_id.is_not(None), _UNKNOWN)
-    .group_by(faces.c.stranger_id)
-)
+    return {
+        row.stranger_id
+        for row in connection.execute(beside)
+        if row.label is None and row.first_seen <= face.last_seen and row.recognition_id != face.recognition_id
+    }
 
 
-def page(connection: Connection, wanted: StrangerFilter, paging: Paging) -> RowPage[StrangerRow]:
-    groups = _GROUPS.subquery()
-    query = select(groups).where(
-        groups.c.visits >= (wanted.min_visits or 0), groups.c.dismissed == bool(wanted.dismissed)
-    )
-    if conditions := matching(Filter(since=wanted.since, until=wanted.until, camera_id=wanted.camera_id)):
-        query = query.where(
-            groups.c.id.in_(select(faces.c.stranger_id).join(recognitions).where(_UNKNOWN, *conditions))
-        )
-    return fetch_page(StrangerRow, connection, [query], paging, groups.c.last_seen, groups.c.id, newest_first=True)
-
-
-def get(connection: Connection, id: str) -> StrangerRow:
-    if group := first_of(StrangerRow, connection, _GROUPS.where(faces.c.stranger_id == id)):
-        return group
-    raise Missing("stranger", id)
-
-
-def members(connection: Connection, ids: Iterable[str]) -> dict[str, list[FaceRow]]:
-    """By group, newest first."""
-    found = defaultdict(list)
-    for batch in batches(ids):
-        query = _FACES.where(faces.c.stranger_id.in_(batch), _UNKNOWN).order_by(recognitions.c.first_seen.desc())
-        for face in all_of(FaceRow, connection, query):
-            found[str(face.stranger_id)].append(face)
-    return found
-
-
-def grouped(connection: Connection, space: str) -> dict[str, list[Vectors]]:
-    query = select(faces.c.stranger_id, faces.c.vector).where(faces.c.stranger_id.is_not(None), faces.c.space == space)
-    found = defaultdict(list)
-    for id, vector in connection.execute(query):
-        found[id].append(vector)
-    return found
+def grouped(connection: Connection, space: FeatureSpace) -> Iterator[tuple[tuple[str, ...], Vectors]]:
+    """Every grouped face's group and vector, some thousands at a time."""
+    query = select(faces.c.stranger_id, type_coerce(faces.c.vector, LargeBinary)).where(faces.c.space == space.id)
+    rows = connection.execute(query.where(faces.c.stranger_id.is_not(None)).execution_options(yield_per=2000))
+    for part in rows.partitions():
+        ids, packed = zip(*part, strict=True)
+        yield ids, np.frombuffer(b"".join(packed), "<f4").reshape(-1, space.dimensions)
 
 
 def to_place(connection: Connection, most: int) -> list[FaceRow]:
     return all_of(FaceRow, connection, _FACES.where(faces.c.is_placed == false()).limit(most))
 
 
-def place(connection: Connection, visit_ids: Iterable[str], id: str | None, *, dismissed: bool = False) -> None:
+def place(connection: Connection, visit_ids: Iterable[str], id: str | None) -> None:
+    """Puts faces into a group, or with None into none, which also ends their dismissal."""
+    values = {"stranger_id": id, "is_placed": True} | ({} if id else {"dismissed": False})
     for batch in batches(visit_ids):
-        own = update(faces).where(faces.c.recognition_id.in_(batch))
-        connection.execute(own.values(stranger_id=id, dismissed=dismissed, is_placed=True))
+        connection.execute(update(faces).where(faces.c.recognition_id.in_(batch)).values(values))
+
+
+def absorb(connection: Connection, id: str, others: Collection[str]) -> None:
+    if others:
+        connection.execute(update(faces).where(faces.c.stranger_id.in_(others)).values(stranger_id=id))
+
+
+def is_dismissed(connection: Connection, id: str) -> bool:
+    query = select(faces.c.crop).where(faces.c.stranger_id == id, faces.c.dismissed).limit(1)
+    return connection.scalar(query) is not None
 
 
 def dismiss(connection: Connection, id: str) -> None:
-    connection.execute(update(faces).where(faces.c.stranger_id == id).values(dismissed=True))
+    connection.execute(update(faces).where(faces.c.stranger_id == id, ~faces.c.dismissed).values(dismissed=True))

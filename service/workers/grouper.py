@@ -2,13 +2,18 @@
 
 import time
 
+from sqlalchemy import Connection
+
 from facelearn.service.context import Context
 from facelearn.service.history.describing import describe
 from facelearn.service.history.grouping import Grouping
 from facelearn.service.store import faces, leases
+from facelearn.service.store.recognitions import Filter
 from facelearn.service.workers.worker import IDLE_SECONDS, Worker
 
-LOOK_EVERY = 20.0
+LOOK_EVERY, LATELY = 20.0, 900.0
+"""A visit lacks a vector after a start, or when its crops have just changed. So most looks reach back only so far."""
+THOROUGHLY_EVERY = 3600.0
 BATCH = 10
 
 
@@ -17,22 +22,27 @@ class Grouper(Worker):
         super().__init__(context, "strangers")
         self._id, self._grouping = match_id, Grouping(context)
         self._lacking: list[str] = []
-        self._looked_at = -float("inf")
+        self._looked_at = self._searched_at = -float("inf")
 
     def step(self) -> None:
         with self.context.database.read() as connection:
             leads = leases.first_living(connection, "match") == self._id
             if leads and not self._lacking and time.monotonic() - self._looked_at >= LOOK_EVERY:
-                self._lacking, self._looked_at = (
-                    faces.lacking(connection, self.context.front_end.space.id),
-                    time.monotonic(),
-                )
+                self._look(connection)
         began = time.monotonic()
         if not leads:
             self._grouping.forget()
-            self._lacking = []
+            self._lacking, self._searched_at = [], -float("inf")
         has_worked = leads and (self._grouping.step() or bool(self._lacking))
         describe(self.context, self._lacking[-BATCH:])
         del self._lacking[-BATCH:]
         # A backlog takes half a core at most.
         self.stopping.wait(time.monotonic() - began if has_worked else IDLE_SECONDS)
+
+    def _look(self, connection: Connection) -> None:
+        now = time.monotonic()
+        is_thorough = now - self._searched_at >= THOROUGHLY_EVERY
+        wanted = Filter(since=None if is_thorough else time.time() - LATELY)
+        self._lacking, self._looked_at = faces.lacking(connection, self.context.front_end.space.id, wanted), now
+        if is_thorough and not self._lacking:  # Until then, a failure or a stop could leave some for an hour.
+            self._searched_at = now

@@ -14,12 +14,12 @@ from facelearn.service.documents import Time
 from facelearn.service.errors import Refusal
 from facelearn.service.gallery import strangers as changes
 from facelearn.service.gallery.enrollees import Enrollee
-from facelearn.service.store import strangers
-from facelearn.service.store.strangers import FaceRow, StrangerFilter, StrangerRow
+from facelearn.service.gallery.erasing import erase_stranger
+from facelearn.service.store import stranger_list
+from facelearn.service.store.stranger_list import SHOWN, StrangerFilter, StrangerRow
 
 router = APIRouter(prefix="/v1", tags=["strangers"])
 MISSING = {404: "There is no such stranger, visit or person."}
-SHOWN = 8
 
 
 class Stranger(BaseModel):
@@ -34,12 +34,8 @@ class Stranger(BaseModel):
     dismissed: bool
 
     @classmethod
-    def of(cls, row: StrangerRow, members: list[FaceRow]) -> Self:
-        cameras, latest = (
-            sorted({face.camera_id for face in members}),
-            [face.recognition_id for face in members[:SHOWN]],
-        )
-        return cls(**vars(row), camera_ids=cameras, recognition_ids=latest)
+    def of(cls, row: StrangerRow) -> Self:
+        return cls(**vars(row))
 
 
 class Who(BaseModel, extra="forbid"):
@@ -70,9 +66,7 @@ def list_strangers(
 ) -> Page[Stranger]:
     """Seen last, first. Only `deep` groups strangers."""
     with context.database.read() as connection:
-        page = strangers.page(connection, wanted, paging)
-        members = strangers.members(connection, (row.id for row in page.items))
-    return Page[Stranger].of(page, lambda row: Stranger.of(row, members[row.id]))
+        return Page[Stranger].of(stranger_list.page(connection, wanted, paging), Stranger.of)
 
 
 @router.get("/strangers/{id}", responses=documented(MISSING))
@@ -80,7 +74,7 @@ def list_strangers(
 def get_stranger(context: TheContext, id: str) -> Stranger:
     """One group. When two turn out to be one, the larger keeps its id."""
     with context.database.read() as connection:
-        return Stranger.of(strangers.get(connection, id), strangers.members(connection, [id])[id])
+        return Stranger.of(stranger_list.get(connection, id))
 
 
 @router.post("/strangers/{id}/name", status_code=202, responses=documented(MISSING))
@@ -93,7 +87,7 @@ def name_stranger(context: TheContext, id: str, naming: StrangerNaming) -> Enrol
 @router.post("/recognitions/name", status_code=202, responses=documented({**MISSING, 409: "One has another name."}))
 @admins
 def name_recognitions(context: TheContext, naming: VisitsNaming) -> Enrollment:
-    """The same for any unknown visits, such as a search has found."""
+    """The same for any unknown visits, such as a search has found. A correction against that person still holds."""
     return Enrollment.of(context, changes.name_visits(context, naming.recognition_ids, naming.enrollee(context)))
 
 
@@ -102,7 +96,7 @@ def name_recognitions(context: TheContext, naming: VisitsNaming) -> Enrollment:
 def dismiss_stranger(
     context: TheContext,
     id: str,
-    erase: Annotated[bool, Query(description="Delete their visits and crops too.")] = False,
+    erase: Annotated[bool, Query(description="Delete their visits and crops too, also poor ones in no group.")] = False,
 ) -> None:
     """Takes the group off the list, also when they come again. Their visits stay in the history."""
-    changes.dismiss(context, id, erases=erase)
+    (erase_stranger if erase else changes.dismiss)(context, id)

@@ -1,0 +1,150 @@
+"""The list of returning strangers: a summary of each group, so that a page need not add up all visits.
+
+Triggers note in `stale_groups` whenever a group changes. Until its summary is stored anew, readers work it out.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from sqlalchemy import ColumnElement, Connection, Row, Text, TextClause, cast, delete, func, insert, select
+
+from facelearn.service.errors import Missing
+from facelearn.service.store.pages import Paging, RowPage, cursor_at, fetch_page, position_of
+from facelearn.service.store.recognitions import Filter, matching
+from facelearn.service.store.rows import asks, batches, first_of
+from facelearn.service.store.schema import RETURNING, faces, recognitions, stale_groups, strangers
+
+SHOWN = 8
+_UNKNOWN = recognitions.c.label.is_(None)
+_IS_CURRENT = ~select(stale_groups.c.serial).where(stale_groups.c.stranger_id == strangers.c.id).exists()
+_MEMBERS = select(
+    faces.c.stranger_id,
+    faces.c.dismissed,
+    *(recognitions.c[name] for name in ("id", "label", "camera_id", "first_seen", "last_seen")),
+).join(recognitions)
+
+
+@dataclass(frozen=True)
+class StrangerRow:
+    id: str
+    visits: int
+    first_seen: float
+    last_seen: float
+    dismissed: bool
+    camera_ids: list[str]
+    recognition_ids: list[str]
+    """The latest few."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class StrangerFilter:
+    """Each field is a parameter of the list's route."""
+
+    since: float | None = asks("Those with a visit last seen at or after this time.", is_time=True)
+    until: float | None = asks("Those with a visit first seen before this time.", is_time=True)
+    camera_id: str | None = asks("Those with a visit to this camera.")
+    min_visits: int | None = asks("Those with so many visits in all, or more.", ge=0, le=2**31 - 1)
+    dismissed: bool | None = asks("True for those that were dismissed, which are otherwise left out.")
+
+
+def page(connection: Connection, wanted: StrangerFilter, paging: Paging) -> RowPage[StrangerRow]:
+    """Those who were seen last come first."""
+    visit = matching(Filter(since=wanted.since, until=wanted.until, camera_id=wanted.camera_id))
+    query = select(strangers).where(_IS_CURRENT, *_narrowing(wanted))
+    if len(visit) > 1:  # One visit must meet them all, which the summary cannot tell.
+        own = select(faces.c.crop).join(recognitions).where(faces.c.stranger_id == strangers.c.id)
+        query = query.where(own.where(_UNKNOWN, *visit).exists())
+    stored = fetch_page(
+        StrangerRow, connection, [query], paging, strangers.c.last_seen, strangers.c.id, newest_first=True
+    )
+
+    stale = connection.scalars(select(stale_groups.c.stranger_id).distinct()).all()
+    changed = [_summary(own) for own in _members(connection, stale) if any(_is_wanted(each, wanted) for each in own)]
+    before = position_of(paging.cursor) if paging.cursor else (float("inf"), "")
+    rows = stored.items + [
+        row
+        for row in changed
+        if row.visits >= (wanted.min_visits or 0)
+        and row.dismissed == bool(wanted.dismissed)
+        and (row.last_seen, row.id) < before
+    ]
+    items = sorted(rows, key=lambda row: (row.last_seen, row.id), reverse=True)[: paging.limit]
+    has_more = stored.next_cursor or len(rows) > len(items)
+    return RowPage(items, cursor_at(items[-1].last_seen, items[-1].id) if has_more else None)
+
+
+def get(connection: Connection, id: str) -> StrangerRow:
+    if stored := first_of(StrangerRow, connection, select(strangers).where(strangers.c.id == id, _IS_CURRENT)):
+        return stored
+    if found := summaries(connection, [id]):
+        return found[0]
+    raise Missing("stranger", id)
+
+
+def stale(connection: Connection, most: int) -> dict[int, str]:
+    """The oldest notes of a change: a group's id by the note's serial."""
+    query = select(stale_groups).order_by(stale_groups.c.serial).limit(most)
+    return {row.serial: row.stranger_id for row in connection.execute(query)}
+
+
+def summaries(connection: Connection, ids: Iterable[str]) -> list[StrangerRow]:
+    """Works out the summaries of those among these groups that still have a visit."""
+    return [_summary(own) for own in _members(connection, ids)]
+
+
+def put(connection: Connection, notes: dict[int, str], rows: Sequence[StrangerRow]) -> None:
+    """Stores the summaries that were worked out when these notes were read, unless another worker has been first."""
+    own = stale_groups.c.serial.in_(notes)
+    if connection.scalar(select(func.count()).where(own)) == len(notes):
+        connection.execute(delete(stale_groups).where(own))
+        forget(connection, *set(notes.values()))
+        if rows:
+            connection.execute(insert(strangers), list(map(asdict, rows)))
+
+
+def forget(connection: Connection, *ids: str) -> None:
+    connection.execute(delete(strangers).where(strangers.c.id.in_(ids)))
+
+
+def _narrowing(wanted: StrangerFilter) -> Iterable[ColumnElement[bool] | TextClause]:
+    columns = strangers.c
+    yield columns.dismissed == bool(wanted.dismissed)
+    if (wanted.min_visits or 0) > 1:
+        yield RETURNING
+        yield columns.visits >= wanted.min_visits
+    if wanted.since is not None:
+        yield columns.last_seen >= wanted.since
+    if wanted.until is not None:
+        yield columns.first_seen < wanted.until
+    if wanted.camera_id is not None:
+        yield cast(columns.camera_ids, Text).contains(f'"{wanted.camera_id}"', autoescape=True)
+
+
+def _members(connection: Connection, ids: Iterable[str]) -> Iterable[list[Row[*tuple[Any, ...]]]]:
+    found = defaultdict(list)
+    for batch in batches(ids):
+        for member in connection.execute(_MEMBERS.where(faces.c.stranger_id.in_(batch))):
+            if member.label is None:
+                found[member.stranger_id].append(member)
+    return found.values()
+
+
+def _is_wanted(visit: Row[*tuple[Any, ...]], wanted: StrangerFilter) -> bool:
+    is_late_enough = wanted.since is None or visit.last_seen >= wanted.since
+    is_early_enough = wanted.until is None or visit.first_seen < wanted.until
+    return is_late_enough and is_early_enough and wanted.camera_id in (None, visit.camera_id)
+
+
+def _summary(members: Sequence[Row[*tuple[Any, ...]]]) -> StrangerRow:
+    latest_first = sorted(members, key=lambda member: (-member.first_seen, member.id))
+    return StrangerRow(
+        id=members[0].stranger_id,
+        visits=len(members),
+        first_seen=latest_first[-1].first_seen,
+        last_seen=max(member.last_seen for member in members),
+        dismissed=any(member.dismissed for member in members),
+        camera_ids=sorted({member.camera_id for member in members}),
+        recognition_ids=[member.id for member in latest_first[:SHOWN]],
+    )
