@@ -17,24 +17,25 @@ from facelearn.service.history import matching
 from facelearn.service.ids import new_id
 from facelearn.service.store import cameras, recognitions
 from facelearn.service.store.cameras import CameraRow
-from facelearn.service.store.recognitions import RecognitionRow
+from facelearn.service.store.recognitions import RecognitionRow, TrackName
 
 
 class Snapped(NamedTuple):
     box: Box
+    name: TrackName | None
     visit: RecognitionRow | None
-    """None if the face is too poor, or silenced."""
+    """Both are None if the face is too poor, or silenced."""
 
 
 def log_snapshot(
-    context: Context, camera: CameraRow, photo: Image, *, of: tuple[str, Box] | None = None
+    context: Context, camera: CameraRow, photo: Image, taken_at: float, *, of: tuple[str, Box] | None = None
 ) -> list[Snapped]:
     """Its faces within the zones, largest first. `of` is a track's id and its person's box, whose face alone counts."""
     if not camera.enabled:
         raise Conflict("The camera is paused.")
     with context.database.read() as connection:
         context.model.current(connection)  # It refuses while the gallery is rebuilt.
-    setup, photo, now = cameras.setup(camera), turned(photo, 0 if of else camera.rotate), time.time()
+    setup, photo = cameras.setup(camera), turned(photo, 0 if of else camera.rotate)
     upright = find_upright(context.front_end, photo, min_size=camera.min_face or context.settings.min_face)
     faces = {box: face for face in upright.faces if is_watched(setup.zones, box := upright.as_sent(face.box), photo)}
     if of:
@@ -42,7 +43,7 @@ def log_snapshot(
     shots = {box: Shot.take(context.front_end, upright.photo, face) for box, face in faces.items()}
     ids = {box: of[0] if of else new_id() for box in shots}
     reports = [
-        TrackReport(ids[box], now, now, True, box, shot.vector[None], [shot.quality], [shot.crop])
+        TrackReport(ids[box], taken_at, taken_at, True, box, shot.vector[None], [shot.quality], [shot.crop])
         for box, shot in shots.items()
         if shot.quality >= USABLE
     ]
@@ -50,7 +51,15 @@ def log_snapshot(
         context, [CameraReport(camera.id, time.time_ns() // 1000, context.front_end.space.id, reports)], are_photos=True
     )
     with context.database.read() as connection:
-        return [Snapped(box, recognitions.of_track(connection, id)) for box, id in ids.items()]
+        return [
+            Snapped(box, recognitions.name_of_track(connection, id), recognitions.of_track(connection, id))
+            for box, id in ids.items()
+        ]
+
+
+def note_dropped(context: Context, camera_id: str) -> None:
+    with context.database.write(camera_id) as connection:
+        cameras.note_dropped(connection, camera_id)
 
 
 def _head_of(person: Box, faces: list[Box]) -> list[Box]:

@@ -1,7 +1,7 @@
 """Cameras, and the health that their capture worker reports."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -100,6 +100,9 @@ class RemovedRow:
     name: str
 
 
+_STRICTNESSES = select(cameras.c.id, cameras.c.strictness).where(
+    cameras.c.id.in_(bindparam("ids", expanding=True)), cameras.c.strictness.is_not(None)
+)
 _PLAIN = [each.name for each in fields(CameraSetup) if each.name not in ("address", "zones")]
 
 
@@ -113,9 +116,13 @@ def setup(camera: CameraRow) -> CameraSetup:
 
 
 def health(camera: CameraRow) -> CameraHealth:
-    if not camera.is_streamed:
-        return CameraHealth("online" if camera.enabled else "paused")
-    if time.time() - camera.status_at > 3 * REPORT_EVERY:
+    silence = abs(time.time() - camera.status_at)
+    if not camera.enabled:
+        return CameraHealth("paused")
+    if not camera.location:
+        is_overloaded = camera.overloaded and silence < 2 * REPORT_EVERY
+        return CameraHealth("online", dropped=camera.dropped, overloaded=is_overloaded)
+    if silence > 3 * REPORT_EVERY:
         return CameraHealth("offline", "No capture worker is watching this camera.", 0.0, camera.dropped)
     return CameraHealth(**{each.name: getattr(camera, each.name) for each in fields(CameraHealth)})
 
@@ -175,14 +182,19 @@ def forget_unseen(connection: Connection) -> None:
     connection.execute(delete(removed_cameras).where(~is_seen))
 
 
-def strictnesses(connection: Connection) -> dict[str, float]:
-    """Of those that have their own."""
-    own = select(cameras.c.id, cameras.c.strictness).where(cameras.c.strictness.is_not(None))
-    return {row.id: row.strictness for row in connection.execute(own)}
+def strictnesses(connection: Connection, ids: Collection[str]) -> dict[str, float]:
+    """Of those among these cameras that have their own."""
+    return {row.id: row.strictness for row in connection.execute(_STRICTNESSES, {"ids": list(ids)})}
 
 
 def set_missed(connection: Connection, id: str, is_missed: bool) -> None:
     connection.execute(update(cameras).where(cameras.c.id == id).values(is_missed=is_missed))
+
+
+def note_dropped(connection: Connection, id: str) -> None:
+    """Counts a picture that was sent to this camera, and refused for lack of time."""
+    values = {"dropped": cameras.c.dropped + 1, "overloaded": True, "status_at": time.time()}
+    connection.execute(update(cameras).where(cameras.c.id == id).values(values))
 
 
 def assign(connection: Connection, id: str, worker_id: str) -> None:

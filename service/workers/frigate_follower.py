@@ -16,7 +16,7 @@ from facelearn.service.integrations.mqtt.broker import Broker
 from facelearn.service.integrations.mqtt.link import Link
 from facelearn.service.store import audit, cameras, leases, recognitions
 from facelearn.service.store.cameras import CameraRow, CameraSetup
-from facelearn.service.store.recognitions import RecognitionRow
+from facelearn.service.store.recognitions import TrackName
 from facelearn.service.workers.worker import Worker
 
 POLL_SECONDS, RETRY_SECONDS = 0.25, 1.0
@@ -99,20 +99,21 @@ class FrigateFollower(Worker):
         person, track_id = event.person, f"frigate-{event.person.id}"
         if event.is_labelled or not (camera := self._camera(person.camera)).enabled:
             return True
-        if (visit := self._named(track_id)) is None and event.examined != person.taken_at:
+        if (named := self._named(track_id)) is None and event.examined != person.taken_at:
             if (jpeg := self._frigate.snapshot(person.id)) is None:
                 return False
             photo, self._fault = read_photo(io.BytesIO(jpeg), self.context.settings.upload_limits), None
-            log_snapshot(self.context, camera, photo, of=(track_id, person.place))
-            event.examined, visit = person.taken_at, self._named(track_id)
-        if visit and visit.name:
-            event.is_labelled, self._fault = self._frigate.label(person.id, visit.name, visit.score), None
-        return visit is None or event.is_labelled
+            log_snapshot(self.context, camera, photo, time.time(), of=(track_id, person.place))
+            event.examined, named = person.taken_at, self._named(track_id)
+        if named and named.name:
+            event.is_labelled, self._fault = self._frigate.label(person.id, named.name, named.score), None
+        return named is None or event.is_labelled
 
-    def _named(self, track_id: str) -> RecognitionRow | None:
+    def _named(self, track_id: str) -> TrackName | None:
+        """The name that this face has earned by itself, if any. Its visit may have one from other faces."""
         with self.context.database.read() as connection:
-            visit = recognitions.of_track(connection, track_id)
-        return visit if visit and visit.name else None
+            named = recognitions.name_of_track(connection, track_id)
+        return named if named and named.name else None
 
     def _camera(self, name: str) -> CameraRow:
         with self.context.database.read() as connection:

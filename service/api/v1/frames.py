@@ -1,6 +1,10 @@
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from functools import partial
 from typing import BinaryIO, Self
 
+from anyio.to_thread import run_sync
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 
@@ -10,26 +14,32 @@ from facelearn.service.api.http.callers import admins
 from facelearn.service.api.http.parameters import TheContext, TheWorkshop, read_body, read_form, the_photo
 from facelearn.service.api.http.problems import documented
 from facelearn.service.api.v1.recognize import FORM
-from facelearn.service.cameras.snapshots import Snapped, log_snapshot
+from facelearn.service.cameras.snapshots import Snapped, log_snapshot, note_dropped
 from facelearn.service.context import Context
 from facelearn.service.documents import SCORE, PersonName
-from facelearn.service.errors import Conflict
+from facelearn.service.errors import Busy, Conflict
 from facelearn.service.history.documents import Recognition
 from facelearn.service.store import cameras
+from facelearn.service.store.cameras import CameraRow
 
 router = APIRouter(tags=["cameras"])
+PATIENCE = 2.0
+"""Seconds. A picture that waited longer would bring its alert late, and hold up all that follow."""
 
 
 class LoggedFace(BaseModel):
     box: Box
-    person: PersonName | None
+    person: PersonName | None = Field(description="The decision on this face alone, whatever name its visit has.")
     score: float = Field(description=SCORE)
     recognition: Recognition | None = Field(description="Null if the face is too poor to log.")
 
     @classmethod
     def of(cls, snapped: Snapped) -> Self:
-        visit = snapped.visit and Recognition.of(snapped.visit)
-        return cls(box=snapped.box, person=visit and visit.person, score=visit.score if visit else 0, recognition=visit)
+        box, name, visit = snapped
+        score = name.score if name else 0
+        return cls(
+            box=box, person=name and PersonName.of(name), score=score, recognition=visit and Recognition.of(visit)
+        )
 
 
 class LoggedFaces(BaseModel):
@@ -40,22 +50,47 @@ class LoggedFaces(BaseModel):
     "/v1/cameras/{id}/frames",
     openapi_extra={"requestBody": {"required": True, "content": {"multipart/form-data": {"schema": FORM}}}},
     responses=documented(
-        {404: "There is no such camera.", 409: "It is paused, or has a URL.", 413: "The photo is past a limit."}
+        {
+            404: "There is no such camera.",
+            409: "It is paused, or has a URL.",
+            413: "The photo is past a limit.",
+            503: "It could not be judged within 2 s; see `Retry-After`.",
+        }
     ),
 )
 @admins
 async def send_frame(context: TheContext, workshop: TheWorkshop, request: Request, id: str) -> LoggedFaces:
-    """Logs the faces in a photo as visits to a camera that has no URL. The photo may also be the whole body."""
+    """Logs the faces in a photo as visits to a camera that has no URL, at the time of its arrival.
+
+    The photo may also be the whole body.
+    """
+    arrived = time.time()
+    camera = await run_sync(_camera, context, id)
+    async with _photo_in(request, context) as file:
+        try:
+            return await workshop.examine_within(PATIENCE, id, partial(_log, context, camera, file, arrived), file)
+        except Busy:
+            await run_sync(note_dropped, context, id)
+            raise
+
+
+@asynccontextmanager
+async def _photo_in(request: Request, context: Context) -> AsyncIterator[BinaryIO]:
     if request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
         async with read_form(request, context) as form:
-            return await workshop.examine(partial(_log, context, id, file := the_photo(form)), file)
-    async with read_body(request) as file:
-        return await workshop.examine(partial(_log, context, id, file), file)
+            yield the_photo(form)
+    else:
+        async with read_body(request) as file:
+            yield file
 
 
-def _log(context: Context, id: str, file: BinaryIO) -> LoggedFaces:
+def _camera(context: Context, id: str) -> CameraRow:
     with context.database.read() as connection:
         if (camera := cameras.get(connection, id)).location:
             raise Conflict("This camera is watched at its URL. Make one without a url for pictures that are sent.")
+    return camera
+
+
+def _log(context: Context, camera: CameraRow, file: BinaryIO, arrived: float) -> LoggedFaces:
     photo = read_photo(file, context.settings.upload_limits)
-    return LoggedFaces(faces=list(map(LoggedFace.of, log_snapshot(context, camera, photo))))
+    return LoggedFaces(faces=list(map(LoggedFace.of, log_snapshot(context, camera, photo, arrived))))
