@@ -90,11 +90,21 @@ class Settings(BaseSettings):
     max_name_length: int = Field(LONGEST_NAME, gt=0, description="Characters in the name of a person or a camera.")
     max_page_size: int = Field(1000, gt=0, description="Items in a page of results.")
     history_days: float = Field(30, gt=0, le=36500, description="How long recognitions are kept.")
-    history_mb: float = Field(2000, gt=0, description="The size past which the oldest recognitions are deleted.")
+    history_mb: float = Field(
+        2000, gt=0, description="The size past which the oldest crops are deleted, and then the oldest recognitions."
+    )
     audit_days: float = Field(400, gt=0, le=36500, description="How long entries of the audit are kept.")
     unknown_crop_days: float = Field(
         7, ge=0, le=36500, description="How long strangers' crops are kept; 0 stores none."
     )
+    crop_days: float | None = Field(
+        None, ge=0, le=36500, description="How long named visits' crops are kept, if not as long as the history."
+    )
+
+    def crop_days_for(self, *, is_named: bool) -> float:
+        if not is_named:
+            return self.unknown_crop_days
+        return self.history_days if self.crop_days is None else self.crop_days
 
     @property
     def upload_limits(self) -> UploadLimits:

@@ -2,12 +2,14 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from typing import Self
 
 from sqlalchemy import Connection
 
 from facelearn.pipeline.frontends.protocols import FeatureSpace
 from facelearn.pipeline.recognition.visit_rules import Judged, Step, VisitRules
 from facelearn.pipeline.recognition.visits import VisitState
+from facelearn.service.context import Context
 from facelearn.service.ids import new_id
 from facelearn.service.store import events, faces, recognitions, visits
 from facelearn.service.store.events import Happening
@@ -24,6 +26,14 @@ class VisitLog:
     space: FeatureSpace
     gap: float
     keeps_strangers: bool = True
+    keeps_named: bool = True
+    """Whether visits with no name, and with one, get crops."""
+
+    @classmethod
+    def of(cls, context: Context) -> Self:
+        settings = context.settings
+        unknown, named = (settings.crop_days_for(is_named=is_named) > 0 for is_named in (False, True))
+        return cls(context.front_end.space, settings.visit_gap, keeps_strangers=unknown, keeps_named=named)
 
     @property
     def rules(self) -> VisitRules:
@@ -74,14 +84,17 @@ class VisitLog:
         unseen = visits.longest_unseen(connection, ENDINGS)
         return {visit.id: camera_id for camera_id, visit in unseen if self.rules.is_over(visit, now)}
 
-    def end_due(self, connection: Connection, camera_ids: Collection[str], now: float) -> None:
+    def end_due(
+        self, connection: Connection, camera_ids: Collection[str], now: float, also: Collection[str] = ()
+    ) -> None:
+        """Ends these cameras' visits that are due, and `also` these visits."""
         ids = [id for id, camera_id in self.due_to_end(connection, now).items() if camera_id in camera_ids]
-        visits.end(connection, ids)
+        ids = visits.end(connection, [*ids, *also])
         ended = sorted(recognitions.several(connection, ids), key=lambda visit: visit.last_seen)
         events.add(connection, [Happening("ended", visit) for visit in ended])
 
     def _keeps_crops(self, visit: VisitState) -> bool:
-        return visit.label is not None or self.keeps_strangers
+        return self.keeps_strangers if visit.label is None else self.keeps_named
 
     def _take(self, connection: Connection, camera_id: str, judged: Judged, now: float) -> list[Happening]:
         near = visits.around(connection, camera_id, judged, self.gap, self.space)

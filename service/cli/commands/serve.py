@@ -36,6 +36,7 @@ OPTION_TYPES: dict[str, Any] = {
     "model_dir": Path,
     "projection": Path,
     "embedder": Path,
+    "crop_days": float,
 }
 
 
@@ -101,7 +102,7 @@ def _run(supervisor: "Supervisor") -> None:
 
 def _option(name: str, field: FieldInfo) -> inspect.Parameter:
     shown = str(field.default) if field.default else False
-    panel = "Limits" if name.startswith(("max_", "history_", "audit_", "unknown_")) else None
+    panel = "Limits" if name.startswith(("max_", "history_", "audit_", "unknown_", "crop_")) else None
     flag = name.replace("_", "-")
     option = typer.Option(
         f"--{flag}/--no-{flag}" if field.annotation == bool | None else f"--{flag}",

@@ -30,6 +30,10 @@ def lived_in(api):
     return people[0]["person"]["id"]
 
 
+def stored_bytes(tmp_path):
+    return b"".join(file.read_bytes() for file in (tmp_path / "data").iterdir())
+
+
 def exported(api, person):
     with zipfile.ZipFile(io.BytesIO(api.get(f"/v1/people/{person}/export").content)) as archive:
         return json.loads(archive.read("person.json")), {name: archive.read(name) for name in archive.namelist()}
@@ -66,7 +70,7 @@ def test_all_that_an_export_shows_leaves_the_files_and_redis_with_the_person(sta
     traces += [vectors[0, :8].tobytes(), api.context.front_end.space.learner_input(vectors)[0, :8].tobytes()]
 
     def found():
-        stored = b"".join(file.read_bytes() for file in (tmp_path / "data").iterdir())
+        stored = stored_bytes(tmp_path)
         with Redis.from_url(redis.url) as client:
             return sum(trace in stored for trace in traces), sum(map(client.xlen, client.scan_iter("*faces*")))
 
@@ -77,6 +81,8 @@ def test_all_that_an_export_shows_leaves_the_files_and_redis_with_the_person(sta
     with api.context.database.read() as connection:
         held = {t.name for t in schema.metadata.sorted_tables if person in str(connection.execute(t.select()).all())}
     assert held == {"audit"}
+    entries, stored = api.items("/v1/audit", subject_id=person), stored_bytes(tmp_path)
+    assert stored.count(person.encode()) == len(entries), "each entry holds the id, and no other byte does"
     assert 0 < api.items("/v1/webhooks")[0]["waiting"] < waiting
     assert api.names(portrait("collins")) == ["Zoë"]
 
@@ -98,7 +104,7 @@ def test_no_crop_of_a_stranger_is_ever_stored_if_so_set(start, tmp_path):
 @pytest.mark.slow
 @pytest.mark.one_process
 def test_endless_strangers_stay_within_a_small_quota(start, tmp_path):
-    api = start(history_mb=0.2, no_workers=True)
+    api = start(history_mb=0.05, no_workers=True)
     camera, sizes = Camera(api), []
     camera.play(frames("hopper")[:20])
     (sighting,) = camera.sent[-1].reports
@@ -111,7 +117,7 @@ def test_endless_strangers_stay_within_a_small_quota(start, tmp_path):
         if number % 60 == 59:
             api.context.database.scrub()
             sizes.append((tmp_path / "data" / "facelearn.db").stat().st_size)
-    assert 0 < len(api.seen()) < 15
+    assert 0 < len(api.seen()) <= 0.05e6 / retention.ROW_BYTES
     assert sizes[1] < 1.1 * sizes[0]
 
 

@@ -11,6 +11,8 @@ from sqlalchemy import insert
 from facelearn.pipeline.faces import Box
 from facelearn.service.settings import Settings
 from facelearn.service.store import people, retention, schema
+from tests.support.doorbell import visit_of
+from tests.support.pictures import other_photo, portrait
 from tests.support.running import problem
 from tests.support.waiting import until
 
@@ -148,12 +150,47 @@ def test_a_running_service_drops_old_visits_and_the_crops_of_strangers_sooner(ap
     assert "expire" in problem(api.offer("Grace Hopper", recognition_id="unknown 8"), 404)
 
 
-def test_past_its_size_the_history_loses_its_oldest_ended_visits(api):
+def pictured(api):
+    return [id for id in ids(api) if api.get(f"/v1/recognitions/{id}/image").is_success]
+
+
+def test_past_its_size_the_history_loses_its_oldest_crops_and_only_then_its_oldest_visits(api):
     now = time.time()
     add_visit(api, "going on", now - 500, crop=bytes(10_000), ended=False)
     for number in range(9):
-        add_visit(api, str(number), now - 100 + number, crop=bytes(10_000))
+        add_visit(api, str(number), now - 100 + number, crop=bytes(10_000), name="Grace" if number % 2 else None)
     retention.enforce(api.context.database, Settings(history_mb=0.045), now)
-    assert ids(api) == ["8", "7", "6", "going on"]
+    assert (len(ids(api)), pictured(api)) == (10, ["8", "7", "going on"])
+    retention.enforce(api.context.database, Settings(history_mb=0.014), now)
+    assert (ids(api), pictured(api)) == (["8", "7", "6", "going on"], ["going on"])
     with api.context.database.read() as connection:
-        assert connection.exec_driver_sql("SELECT count(*) FROM crops").scalar() == 4
+        assert connection.exec_driver_sql("SELECT count(*) FROM crops").scalar() == 1
+
+
+def test_a_year_of_attendance_needs_no_year_of_faces(api):
+    now = time.time()
+    for days in (366, 300, 4, 2):
+        add_visit(api, f"named {days}", now - days * DAY, name="Grace Hopper")
+    add_visit(api, "unknown", now - 5 * DAY)
+    retention.enforce(api.context.database, Settings(history_days=365), now)
+    assert pictured(api) == ["named 2", "named 4", "unknown", "named 300"]
+    retention.enforce(api.context.database, Settings(history_days=365, crop_days=3), now)
+    assert (len(ids(api)), pictured(api)) == (4, ["named 2", "unknown"])
+    assert len(api.items("/v1/attendance", since="2000-01-01")) == 3
+
+
+def test_with_no_days_for_crops_a_named_visit_never_has_one(start):
+    api = start(crop_days=0)
+    api.enroll("Grace", portrait("hopper"))
+    named, unknown = (visit_of(api, other_photo(face)) for face in ("hopper", "collins"))
+    assert (api.seen(), pictured(api)) == (["Grace", None], [unknown])
+    api.post(f"/v1/recognitions/{unknown}/correction", json={"verdict": "person", "name": "Eileen"})
+    assert (ids(api), pictured(api), api.names(portrait("collins"))) == ([unknown, named], [], ["Eileen"])
+
+
+def test_the_audit_expires(api):
+    api.add_camera(None, "door")
+    retention.enforce(api.context.database, Settings(), time.time() + 399 * DAY)
+    assert [entry["action"] for entry in api.items("/v1/audit")] == ["camera.add"]
+    retention.enforce(api.context.database, Settings(), time.time() + 401 * DAY)
+    assert api.items("/v1/audit") == []
