@@ -100,11 +100,8 @@ def page(connection: Connection, wanted: AuditFilter, paging: Paging) -> RowPage
 
 
 def latest(connection: Connection) -> float:
-    return connection.scalar(select(func.max(audit.c.at))) or 0.0
-
-
-def expire(connection: Connection, before: float) -> None:
-    connection.execute(delete(audit).where(audit.c.at < before))
+    """The time of the newest entry. One that lies ahead was made before the clock went back, and is passed over."""
+    return connection.scalar(select(func.max(audit.c.at)).where(audit.c.at <= time.time())) or 0.0
 
 
 def _entry(at: float, action: Action, subject_id: str | None) -> AuditRow:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Literal
 
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import ColumnElement, Connection, delete, insert, select, true, update
 
 from facelearn.service.store.dialects.table import dialect_of
 from facelearn.service.store.rows import all_of
@@ -56,11 +56,17 @@ def release(connection: Connection, id: str) -> None:
 
 def dismiss(connection: Connection, *, everybody: bool = False) -> None:
     """Remove the workers whose lease has run out. One that was only paused returns with its next renewal."""
-    connection.execute(delete(workers).where(workers.c.heard_at < now(connection) + (LEASE if everybody else -LEASE)))
+    connection.execute(delete(workers).where(true() if everybody else ~_is_living(connection)))
+
+
+def _is_living(connection: Connection) -> ColumnElement[bool]:
+    """A lease that seems to be from the future is from before the clock went back."""
+    time = now(connection)
+    return workers.c.heard_at.between(time - LEASE, time + LEASE)
 
 
 def living(connection: Connection, kind: Kind | None = None) -> list[WorkerRow]:
-    query = select(workers).where(workers.c.heard_at >= now(connection) - LEASE).order_by(workers.c.kind, workers.c.id)
+    query = select(workers).where(_is_living(connection)).order_by(workers.c.kind, workers.c.id)
     return [worker for worker in all_of(WorkerRow, connection, query) if kind in (None, worker.kind)]
 
 

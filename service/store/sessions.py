@@ -44,8 +44,7 @@ class _SessionStart:
         return first_of(SessionRow, connection, select(keys).where(keys.c.id == self.key_id))
 
     def store(self, connection: Connection) -> None:
-        is_spent = (sessions.c.expires_at < time.time()) | (sessions.c.digest == self.digest)
-        connection.execute(delete(sessions).where(is_spent))
+        _SessionEnd(self.digest).store(connection)  # A commit's answer may have been lost.
         if self.key(connection):
             connection.execute(insert(sessions), vars(self))
 

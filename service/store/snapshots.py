@@ -15,6 +15,8 @@ Kind = Literal["serving", "swarm"]
 
 FORMAT = 3
 """Raise it when the arrays change meaning. Snapshots of another format are rebuilt from the samples."""
+CLOCK_SKEW = 60.0
+"""Seconds by which the clocks of two machines may differ."""
 
 
 class Header(NamedTuple):
@@ -31,7 +33,9 @@ def raise_revision(connection: Connection) -> None:
 
 
 def forgotten_at(connection: Connection) -> float:
-    return connection.scalar(select(gallery.c.forgotten_at)) or 0.0
+    """When somebody was last erased. A time far ahead was a wrong clock's, and would make every track seem older."""
+    at = connection.scalar(select(gallery.c.forgotten_at)) or 0.0
+    return at if at < time.time() + CLOCK_SKEW else 0.0
 
 
 def note_forgetting(connection: Connection) -> float:

@@ -4,8 +4,9 @@ import time
 
 from facelearn.service.cameras.outages import Outages
 from facelearn.service.context import Context
+from facelearn.service.history.timekeeping import Timekeeper
 from facelearn.service.history.visits import VisitLog
-from facelearn.service.store import audit, cameras, events, leases, retention
+from facelearn.service.store import cameras, leases, retention, visits
 from facelearn.service.workers.worker import IDLE_SECONDS, Worker
 
 OUTAGES_EVERY, RETENTION_EVERY = 2.0, 20.0
@@ -15,25 +16,44 @@ class Housekeeper(Worker):
     def __init__(self, context: Context) -> None:
         super().__init__(context, "housekeeping")
         self._retained_at = self._watched_at = -float("inf")
-        self._outages = Outages(context)
+        self._outages, self._log = Outages(context), VisitLog.of(context)
+        self._timekeeper: Timekeeper | None = None
+        self._ahead: dict[tuple[str, float], float] = {}
+        """By a visit's id and a `last_seen` that lies in the future, since when it has had that."""
 
     def step(self) -> None:
-        database, settings = self.context.database, self.context.settings
-        log = VisitLog(self.context.front_end.space, settings.visit_gap)
-        with database.read() as connection:
-            camera_ids = set(log.due_to_end(connection, time.time()).values())
-        if camera_ids:
-            with database.write(*camera_ids) as connection:
-                log.end_due(connection, camera_ids, time.time())
+        timekeeper = self._timekeeper = self._timekeeper or Timekeeper(self.context.database, self.context.settings)
+        believed = timekeeper.now()
+        self._end_visits()
         if time.monotonic() - self._watched_at >= OUTAGES_EVERY:
             self._watched_at = time.monotonic()
             self._outages.step()
-        if time.monotonic() - self._retained_at >= RETENTION_EVERY:
+        if time.monotonic() - self._retained_at >= RETENTION_EVERY and not timekeeper.is_mending:
             self._retained_at = time.monotonic()
-            retention.enforce(database, settings, time.time())
-            with database.write() as connection:
-                leases.dismiss(connection)
-                events.expire(connection, time.time())
-                audit.expire(connection, time.time() - settings.audit_days * retention.DAY)
-                cameras.forget_unseen(connection)
+            if not self.tidy(believed):
+                self._retained_at = -float("inf")
+            timekeeper.save()
         self.stopping.wait(IDLE_SECONDS)
+
+    def tidy(self, now: float) -> bool:
+        """Returns whether all is done. A backlog is worked off in turns, so that visits go on ending meanwhile."""
+        is_done = retention.enforce(self.context.database, self.context.settings, now, IDLE_SECONDS)
+        with self.context.database.write() as connection:
+            leases.dismiss(connection)
+            cameras.forget_unseen(connection)
+        return is_done
+
+    def problems(self) -> list[str]:
+        doubt = self._timekeeper.problem() if self._timekeeper else None
+        return [*super().problems(), *filter(None, [doubt])]
+
+    def _end_visits(self) -> None:
+        """Once the clock has gone back, a visit seems to go on for as long. It ends when nothing has changed it."""
+        with self.context.database.read() as connection:
+            due, ahead = self._log.due_to_end(connection, time.time()), visits.seen_after(connection, time.time())
+        now = time.monotonic()
+        self._ahead = {key: self._ahead.get(key, now) for key in ((visit.id, visit.last_seen) for _, visit in ahead)}
+        stuck = {v.id: camera for camera, v in ahead if now - self._ahead[v.id, v.last_seen] > self._log.gap}
+        if camera_ids := {*due.values(), *stuck.values()}:
+            with self.context.database.write(*camera_ids) as connection:
+                self._log.end_due(connection, camera_ids, time.time(), also=stuck)
