@@ -1,5 +1,7 @@
 """Many invented people, stored as enrollments are."""
 
+import time
+
 import numpy as np
 
 from facelearn.models.projection import unit
@@ -9,12 +11,16 @@ from facelearn.pipeline.recognition.recognizer import Decision
 from facelearn.pipeline.recognition.visit_rules import Judged
 from facelearn.pipeline.shots.shots import Crop, Shot
 from facelearn.pipeline.tracking.reports import TrackReport
+from facelearn.service.bus.messages import CameraReport
 from facelearn.service.gallery.enrolling import store_submissions
 from facelearn.service.gallery.submissions import Submission
 from facelearn.service.history.visits import VisitLog
 from facelearn.service.ids import new_id
 from facelearn.service.store import people, recognitions
+from facelearn.service.workers.match import MatchWorker
 from tests.support.pictures import saved
+
+BOX = Box(0, 0, 9, 9)
 
 
 def face_of(context, seed, view=0):
@@ -26,7 +32,7 @@ def face_of(context, seed, view=0):
 
 
 def submission(*vectors):
-    shots = [Shot(Crop(b"crop" + vector.tobytes()[:16], Box(0, 0, 9, 9)), vector, 0.9) for vector in vectors]
+    shots = [Shot(Crop(b"crop" + vector.tobytes()[:16], BOX), vector, 0.9) for vector in vectors]
     return Submission("invented.jpg", "clip", Samples(shots))
 
 
@@ -41,13 +47,26 @@ def enroll_crowd(context, seeds, views=2):
     return labels
 
 
-def stored_face(context, seed, time, *, view=0, camera="door", label=None, quality=0.9, seconds=5, vector=None):
+def stored_face(
+    context, seed, time, *, view=0, camera="door", label=None, quality=0.9, seconds=5, vector=None, box=BOX
+):
     """A visit of an invented person, as the match worker stores it. Returns its id."""
-    box, track = Box(0, 0, 9, 9), new_id()
+    track = new_id()
     vector = face_of(context, seed, view) if vector is None else vector
-    crop = Crop(saved(np.full((16, 16, 3), view % 256, np.uint8)), box)
+    crop = Crop(saved(np.full((16, 16, 3), view % 256, np.uint8)), BOX)
     report = TrackReport(track, time, time + seconds, True, box, np.tile(vector, (5, 1)), [quality] * 5, [crop])
     judged = Judged(1, report, Decision(label, 0.9 if label else 0.1, label))
     with context.database.write() as connection:
         VisitLog(context.front_end.space, 30).record(connection, [(camera, judged)], time)
         return recognitions.of_track(connection, track).id
+
+
+def report_face(context, seed, track, *, view=0, camera=None, began=None, ended=True, vector=None):
+    """Has a match worker judge a track of such a face. Returns its visit's id, if it has one."""
+    now = time.time()
+    vector = face_of(context, seed, view) if vector is None else vector
+    crop = Crop(saved(np.full((16, 16, 3), view % 256, np.uint8)), BOX)
+    report = TrackReport(track, began or now, now, ended, BOX, np.tile(vector, (5, 1)), [0.9] * 5, [crop])
+    MatchWorker(context).match(CameraReport(camera or track, time.time_ns(), context.front_end.space.id, [report]))
+    with context.database.read() as connection:
+        return (visit := recognitions.of_track(connection, track)) and visit.id

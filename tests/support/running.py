@@ -62,6 +62,23 @@ class Api(httpx.Client):
     def camera_when(self, id, status):
         return until(lambda: (camera := self.get(f"/v1/cameras/{id}").json())["status"] == status and camera)
 
+    def correct(self, visit, verdict="person", **who):
+        reply = self.post(f"/v1/recognitions/{visit}/correction", json={"verdict": verdict, **who})
+        assert reply.is_success, reply.text
+
+    def ids_by_name(self):
+        return {person["name"]: person["id"] for person in self.items("/v1/people")}
+
+    def merge(self, person, into):
+        reply = self.post(f"/v1/people/{person}/merge", json={"into": into})
+        assert reply.status_code == 200, reply.text
+        return reply.json()
+
+    def split(self, person, **how):
+        reply = self.post(f"/v1/people/{person}/split", json=how)
+        assert reply.status_code == 200, reply.text
+        return reply.json()
+
     def seen(self, **query):
         """The names in the history, oldest first."""
         return [name_in(visit) for visit in reversed(self.items("/v1/recognitions", **query))]

@@ -1,0 +1,181 @@
+"""Whoever is erased leaves every table, and nothing brings them back."""
+
+import io
+import json
+import time
+import zipfile
+
+import pytest
+from sqlalchemy import JSON, LargeBinary, Text, select
+
+from facelearn.pipeline.faces import Box
+from facelearn.service.store import retention, schema
+from tests.support.crowds import enroll_crowd, report_face, stored_face
+from tests.support.datasets import model_dir
+from tests.support.doorbell import visit_of
+from tests.support.pictures import frames, other_photo, portrait
+from tests.support.replay import Camera
+from tests.support.waiting import until
+
+IMPERSONAL = {
+    "gallery": "settings, and a projection that an admin fitted",
+    "erased_ids": "keyed digests",
+    "barred_tracks": "ids of tracks",
+    "audit": "ids",
+    "updates": "figures",
+    "snapshots": "kept without them, which the tests of editing check",
+    "checkpoints": "dropped, which the tests of learning check",
+    **dict.fromkeys(["workers", "cameras", "removed_cameras", "webhooks", "keys", "sessions"], "the site's own"),
+    "cooldowns": "a camera and a number that is never given again",
+    "stale_groups": "ids of groups",
+}
+"""Any other table that can hold text or bytes may hold a face, a vector or a name."""
+OF_STRANGERS = {"recognitions", "tracks", "crops", "faces", "strangers", "corrections", "events", "told", "deliveries"}
+
+
+def filled_tables(api):
+    def can_be_personal(table):
+        kinds = (getattr(column.type, "impl", column.type) for column in table.c)
+        return table.name not in IMPERSONAL and any(isinstance(kind, Text | JSON | LargeBinary) for kind in kinds)
+
+    tables = filter(can_be_personal, schema.metadata.sorted_tables)
+    with api.context.database.read() as connection:
+        return {table.name: connection.execute(select(table).limit(1)).first() is not None for table in tables}
+
+
+def listed_stranger(api, visits):
+    return until(lambda: [each["id"] for each in api.items("/v1/strangers") if each["visits"] == visits])[0]
+
+
+def erase_stranger(api, visits):
+    assert api.delete(f"/v1/strangers/{listed_stranger(api, visits)}", params={"erase": True}).status_code == 204
+
+
+@pytest.fixture
+def deep_api(either_store, start):
+    return start(front_end="deep", model_dir=model_dir())
+
+
+@pytest.mark.slow
+def test_erasing_reaches_every_table_that_can_hold_a_face_a_vector_or_a_name(deep_api):
+    """A new table fails this test until it is filled here and erased, or listed as impersonal."""
+    api = deep_api
+    api.post("/v1/webhooks", json={"url": "http://127.0.0.1:1/", "cooldown": 0.001})
+    other = api.enroll("Somebody", portrait("collins"))["person"]["id"]
+    api.correct(visit_of(api, other_photo("collins")), "stranger")
+    grace, twin = (api.enroll(name, portrait("hopper"))["person"]["id"] for name in ("Grace", "Hopper"))
+    api.merge(twin, grace)
+    visit_of(api, other_photo("hopper"))
+    until(lambda: all(filled_tables(api).values()))
+
+    api.delete(f"/v1/people/{grace}")
+    api.delete(f"/v1/samples/{api.items(f'/v1/people/{other}/samples')[0]['id']}")
+    assert {name for name, is_filled in filled_tables(api).items() if is_filled} >= OF_STRANGERS - {"told"}
+    erase_stranger(api, 1)
+    assert {name for name, is_filled in filled_tables(api).items() if is_filled} == {"people", "enrollments"}
+    api.delete(f"/v1/people/{other}")
+    assert not any(filled_tables(api).values())
+
+
+def mistaken_visit(api):
+    """A visit of Eileen's that has Grace's name."""
+    api.enroll("Grace", portrait("hopper"), portrait("collins"))
+    visit = visit_of(api, other_photo("collins"))
+    assert api.seen() == ["Grace"]
+    return visit
+
+
+def expire_the_history(api):
+    with api.context.database.write() as connection:
+        connection.execute(schema.recognitions.update().values(ended=True))
+    retention.enforce(api.context.database, api.context.settings, time.time() + 31 * retention.DAY)
+    assert api.seen() == []
+
+
+@pytest.mark.parametrize("is_merged", [False, True])
+def test_a_correction_goes_with_the_person_whom_it_shows_though_nothing_else_ties_them(either_store, api, is_merged):
+    api.correct(mistaken_visit(api), name="Eileen")
+    eileen = api.enroll("Eileen", other_photo("collins", 9), replace=True)["person"]["id"]
+    expire_the_history(api)
+    if is_merged:
+        enroll_crowd(api.context, [1])
+        eileen = api.merge(eileen, api.ids_by_name()["Person 1"])["id"]
+    image = f"/v1/corrections/{api.items('/v1/corrections')[0]['id']}/image"
+    for person, holds_it in ((eileen, True), (api.ids_by_name()["Grace"], False)):
+        with zipfile.ZipFile(io.BytesIO(api.get(f"/v1/people/{person}/export").content)) as export:
+            assert (api.get(image).content in map(export.read, export.namelist())) == holds_it
+            assert len(json.loads(export.read("person.json"))["mistaken"]) == holds_it
+    api.delete(f"/v1/people/{eileen}")
+    assert (api.get(image).status_code, api.items("/v1/corrections")) == (404, [])
+
+
+def test_a_correction_of_a_stranger_goes_once_they_are_enrolled_and_erased_and_no_other_does(api):
+    api.correct(mistaken_visit(api), "stranger")
+    expire_the_history(api)
+    enroll_crowd(api.context, [1])
+    api.delete(f"/v1/people/{api.ids_by_name()['Person 1']}")
+    assert len(api.items("/v1/corrections")) == 1
+    api.delete(f"/v1/people/{api.enroll('Eileen', portrait('collins'))['person']['id']}")
+    assert api.items("/v1/corrections") == []
+
+
+@pytest.mark.slow
+def test_a_stranger_who_is_erased_while_in_view_does_not_come_back_and_another_stays(deep_api):
+    api, cameras = deep_api, {face: Camera(deep_api, face) for face in ("hopper", "collins")}
+    cameras["hopper"].play(frames("hopper")[:15])
+    group = listed_stranger(api, 1)
+    cameras["collins"].play(frames("collins")[:15])
+    api.delete(f"/v1/strangers/{group}", params={"erase": True})
+    for face, camera in cameras.items():
+        camera.play(frames(face)[15:30])
+        camera.leave(2)
+    assert [visit["camera_id"] for visit in api.items("/v1/recognitions")] == ["collins"]
+    assert until(lambda: api.items("/v1/strangers"))[0]["camera_ids"] == ["collins"]
+
+
+@pytest.mark.slow
+def test_a_stranger_s_poor_visits_go_with_them_but_not_another_s_or_one_beside_them(deep_api):
+    api, now = deep_api, time.time() - 3600
+    for view in (1, 2):
+        stored_face(api.context, 1, now + 100 * view, view=view)
+    stored_face(api.context, 1, now, quality=0.3)
+    kept = {
+        stored_face(api.context, 2, now + 400, quality=0.3),
+        stored_face(api.context, 1, now + 101, view=3, quality=0.3, box=Box(50, 50, 9, 9)),
+    }
+    erase_stranger(api, 2)
+    assert {visit["id"] for visit in api.items("/v1/recognitions")} == kept
+
+
+def test_a_named_track_that_goes_on_does_not_bring_an_erased_person_back_as_a_stranger(either_store, api):
+    enroll_crowd(api.context, [1, 2])
+    began = time.time()
+    for seed in (1, 2):
+        report_face(api.context, seed, f"track {seed}", began=began, ended=False)
+    api.delete(f"/v1/people/{api.ids_by_name()['Person 1']}")
+    for seed in (1, 2):
+        report_face(api.context, seed, f"track {seed}", began=began)
+    assert api.seen() == ["Person 2"]
+
+
+@pytest.mark.parametrize("file", ["Eileen Collins.jpg", "collins_2019.JPG", "EileenCollins.jpg", "badge-4711.jpg"])
+def test_a_file_that_is_named_after_somebody_leaves_other_people_s_enrollments_with_them(api, tmp_path, file):
+    eileen = api.put("/v1/people/by-external-id/4711", json={"name": "Eileen Collins"}).json()["id"]
+    api.enroll("Grace Collinsworth", portrait("hopper"))
+    slip = api.enroll("Grace Collinsworth", (file, portrait("collins")), (f"{file}.txt", b"?"), ("grace.txt", b"?"))
+    assert file in slip["warnings"][0]
+    api.delete(f"/v1/people/{eileen}")
+    after = api.get(f"/v1/enrollments/{slip['id']}").json()
+    assert after["warnings"][0].startswith("The face in (name erased) is unlike")
+    assert [each["file"] for each in after["rejected"]] == ["(name erased)", "grace.txt"]
+    assert not any(file.encode() in each.read_bytes() for each in (tmp_path / "data").glob("facelearn.db*"))
+
+
+def test_a_file_that_shows_somebody_loses_its_name_with_them_and_a_shared_surname_stays(either_store, api):
+    eileen = api.enroll("Eileen Smith", portrait("collins"))["person"]["id"]
+    api.enroll("Grace Smith", portrait("hopper"))
+    slip = api.enroll("Grace Smith", ("the pilot.jpg", other_photo("collins")), ("smith.txt", b"?"))
+    assert "resembles Eileen Smith" in slip["warnings"][0]
+    api.delete(f"/v1/people/{eileen}")
+    after = api.get(f"/v1/enrollments/{slip['id']}")
+    assert [word in after.text for word in ("pilot", "Eileen", "smith.txt")] == [False, False, True]
