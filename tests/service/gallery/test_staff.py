@@ -1,19 +1,24 @@
 """External ids, groups, leavers, and `facelearn sync`."""
 
 import json
+import re
+from importlib import import_module
 
 import pytest
 from typer.testing import CliRunner
 
 from facelearn.service.cli import app
+from facelearn.service.cli.client import upload
 from facelearn.service.cli.staff_list import read_staff_list
+from facelearn.service.cli.sync_plan import plan
 from facelearn.service.errors import Refusal
 from tests.support.datasets import collins, hopper
 from tests.support.doorbell import visit_of
 from tests.support.pictures import other_photo, portrait, saved, side_by_side
-from tests.support.running import KEY, problem
+from tests.support.running import KEY, name_in, problem
 
 HEADER = "external_id,name,groups,photo\n"
+command = import_module("facelearn.service.cli.commands.sync")
 
 
 def put(api, id, name, **details):
@@ -27,15 +32,22 @@ def staff(api):
 
 
 @pytest.fixture
-def sync(api, tmp_path):
+def run_sync(api, tmp_path):
     for face in ("hopper", "collins"):
         (tmp_path / f"{face}.jpg").write_bytes(portrait(face))
 
-    def sync(text, *options):
+    def run_sync(text, *options):
         (file := tmp_path / "staff.csv").write_text(text, encoding="utf-8")
-        arguments = ["sync", str(file), "--json", "--url", str(api.base_url), "--api-key", KEY, *options]
-        result = CliRunner().invoke(app, arguments, catch_exceptions=False)
-        said = json.loads(result.stdout)
+        arguments = ["sync", str(file), "--url", str(api.base_url), "--api-key", KEY, *options]
+        return CliRunner().invoke(app, arguments, catch_exceptions=False)
+
+    return run_sync
+
+
+@pytest.fixture
+def sync(run_sync):
+    def sync(text, *options):
+        said = json.loads((result := run_sync(text, "--json", *options)).stdout)
         assert result.exit_code == bool(said["errors"])
         return {each["external_id"]: each["changes"] for each in said["items"]}, {
             e["line"]: e["error"] for e in said["errors"]
@@ -107,6 +119,63 @@ def test_a_sync_brings_joiners_renames_photos_and_leavers_and_a_second_changes_n
     }
     assert api.names(other_photo("hopper")) == [None]
     assert sync(changed + "9,Leaver,IT,\n") == ({"9": ["returns"]}, {})
+
+
+def test_somebody_who_was_erased_is_skipped_until_they_are_readmitted(either_store, api, sync, run_sync, tmp_path):
+    listed = HEADER + "badge 4711,Grace,,hopper.jpg\n8,Eileen,,collins.jpg\n"
+    sync(listed)
+    api.delete(f"/v1/people/{api.ids_by_name()['Grace']}")
+    assert not any(b"badge 4711" in file.read_bytes() for file in (tmp_path / "data").glob("facelearn.db*"))
+    assert sync(listed, "--deactivate-missing") == sync(listed, "--dry-run") == ({}, {})
+    assert json.loads(run_sync(listed, "--json").stdout)["skipped"] == [{"line": 2, "external_id": "badge 4711"}]
+    assert re.search("line 2: Skipped.*--readmit 'badge 4711'", run_sync(listed).stderr, re.DOTALL)
+    assert api.names(other_photo("hopper")) + api.names(other_photo("collins")) == [None, "Eileen"]
+    refused = api.put("/v1/people/by-external-id/badge 4711", json={"name": "Grace", "readmit": False})
+    assert "was erased" in problem(refused, 409)
+
+    assert sync(listed, "--readmit", "badge 4711") == ({"badge 4711": ["joins", "photo"]}, {})
+    assert (sync(listed), api.names(other_photo("hopper"))) == (({}, {}), ["Grace"])
+    api.patch(f"/v1/people/{api.ids_by_name()['Grace']}", json={"external_id": "other"})
+    assert api.post("/v1/people/erased", json={"external_ids": ["badge 4711", ""]}).json() == {"external_ids": []}
+
+
+def test_the_id_of_somebody_who_was_merged_into_an_erased_person_is_skipped_too(api, sync):
+    listed = HEADER + "1,Grace,,\n2,Hopper,,\n3,Eileen,,\n"
+    sync(listed)
+    ids = api.ids_by_name()
+    api.delete(f"/v1/people/{api.merge(ids['Hopper'], ids['Grace'])['id']}")
+    assert (sync(listed), list(staff(api))) == (({}, {}), ["3"])
+
+
+def test_two_syncs_at_once_enroll_each_row_once(either_store, api, sync, monkeypatch):
+    def plan_then_let_another_run(*arguments, **options):
+        planned = plan(*arguments, **options)
+        monkeypatch.setattr(command, "plan", plan)
+        sync(listed)
+        return planned
+
+    listed = HEADER + "007,Grace,,hopper.jpg\n8,Eileen,,collins.jpg\n"
+    monkeypatch.setattr(command, "plan", plan_then_let_another_run)
+    assert sync(listed)[1] == {}
+    assert [(name_in(each), len(each["sample_ids"])) for each in api.items("/v1/enrollments")] == [
+        ("Eileen", 1),
+        ("Grace", 1),
+    ]
+
+
+def test_an_interrupted_sync_says_what_it_did_and_the_next_does_the_rest(api, sync, run_sync, monkeypatch):
+    def upload_the_first(path, file):
+        if path.name != "hopper.jpg":
+            raise KeyboardInterrupt
+        return upload(path, file)
+
+    listed = HEADER + "007,Grace,,hopper.jpg\n8,Eileen,,collins.jpg\n9,Later,,\n"
+    monkeypatch.setattr(command, "upload", upload_the_first)
+    said = json.loads((result := run_sync(listed, "--json")).stdout)
+    assert [each["changes"] for each in said["items"]] == [["joins", "photo"], ["joins"]]
+    assert (result.exit_code != 0, "Stopped after 1 of 3" in said["errors"][0]["error"]) == (True, True)
+    monkeypatch.setattr(command, "upload", upload)
+    assert sync(listed) == ({"8": ["photo"], "9": ["joins"]}, {})
 
 
 def test_bad_rows_are_reported_by_line_and_the_rest_go_through(api, sync, tmp_path):
