@@ -1,10 +1,14 @@
 """A user's word on a recognition."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
 
+from facelearn.service.bus.messages import CameraReport
 from tests.support.datasets import hopper, model_dir
+from tests.support.doorbell import visit_of
 from tests.support.pictures import frames, other_photo, portrait
 from tests.support.replay import Camera
 from tests.support.running import name_in, problem
@@ -90,6 +94,43 @@ def test_a_poster_is_silenced_only_where_it_hangs_and_under_another_front_end_to
     assert visit(api, wall(50)) == []
     api.delete(f"/v1/corrections/{api.items('/v1/corrections')[0]['id']}")
     assert len(visit(api, wall(50))) == 1
+
+
+def test_a_poster_that_is_silenced_while_it_is_reported_does_not_return_until_that_is_undone(either_store, api):
+    """The track reports the poster from elsewhere, as when the camera is jolted, so that only its id ties it."""
+    camera = Camera(api)
+    camera.play(frames("hopper"))
+    (report,), space = camera.sent[-1].reports, camera.sent[-1].space
+    api.correct(api.items("/v1/recognitions")[0]["id"], "not_a_face")
+    moved = replace(report, box=report.box.moved(300, 0))
+    camera.matcher.match(CameraReport("door", 100, space, [moved]))
+    assert api.seen() == []
+    api.delete(f"/v1/corrections/{api.items('/v1/corrections')[0]['id']}")
+    camera.matcher.match(CameraReport("door", 101, space, [moved]))
+    assert api.seen() == [None]
+
+
+def test_a_name_that_a_user_gave_is_held_against_the_face_when_it_is_taken_back(either_store, api):
+    api.enroll("Grace", portrait("hopper"))
+    hers = visit_of(api, other_photo("hopper"))
+    api.correct(hers, name="Grace")
+    api.correct(hers, "stranger")
+    assert [name_in(each) for each in api.items("/v1/corrections")] == ["Grace"]
+    assert api.names(other_photo("hopper")) + api.names(portrait("hopper")) == [None, "Grace"]
+
+
+def test_naming_several_visits_leaves_out_one_that_was_corrected_and_says_so(either_store, api):
+    grace = api.enroll("Grace", portrait("hopper"))["person"]["id"]
+    denied, other = (visit_of(api, other_photo(face)) for face in ("hopper", "collins"))
+    api.correct(denied, "stranger")
+    corrections = api.items("/v1/corrections")
+
+    def name(*ids):
+        return api.post("/v1/recognitions/name", json={"person_id": grace, "recognition_ids": ids})
+
+    assert "A correction says" in problem(name(denied), 409)
+    assert "that 1 of these visits" in name(denied, other).text
+    assert (api.seen(), api.items("/v1/corrections")) == ([None, "Grace"], corrections)
 
 
 @pytest.mark.parametrize("word", [{"verdict": "person"}, {"verdict": "stranger", "name": "x"}, {"verdict": "maybe"}])

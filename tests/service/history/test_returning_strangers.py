@@ -70,11 +70,23 @@ def test_a_poor_face_joins_nothing_and_a_dismissed_stranger_stays_away(deep_api)
     assert api.get(f"/v1/recognitions/{poor}").json()["stranger_id"] is None
     api.delete(f"/v1/strangers/{group['id']}")
     stored_face(api.context, 1, NOW + 300, view=3)
-    stored_face(api.context, 2, NOW + 400)
+    other = stored_face(api.context, 2, NOW + 400)
     assert grouped(api, [3], dismissed=True)[0]["id"] == group["id"]
     grouped(api, [1])
     api.delete(f"/v1/strangers/{group['id']}", params={"erase": True})
-    assert len(api.seen()) == 2
+    assert [visit["id"] for visit in api.items("/v1/recognitions")] == [other]
+
+
+def test_a_dismissal_outlasts_the_visits_that_were_dismissed(deep_api):
+    api = deep_api
+    stored_face(api.context, 1, NOW)
+    (group,) = grouped(api, [1])
+    api.delete(f"/v1/strangers/{group['id']}")
+    later = stored_face(api.context, 1, NOW + 1000, view=1)
+    grouped(api, [2], dismissed=True)
+    until(lambda: all(visit["ended"] for visit in api.items("/v1/recognitions")))
+    retention.enforce(api.context.database, api.context.settings, NOW + 500 + 7 * retention.DAY)
+    assert (grouped(api, [1], dismissed=True)[0]["recognition_ids"], api.items("/v1/strangers")) == ([later], [])
 
 
 def test_a_group_and_its_vectors_go_with_the_crops(start, tmp_path):

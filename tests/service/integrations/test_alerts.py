@@ -1,6 +1,7 @@
 """Webhooks that choose their events, and cameras that go offline."""
 
 import json
+import time
 from base64 import b64decode
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
@@ -12,10 +13,10 @@ from facelearn.service.cameras import outages
 from facelearn.service.store.wishes import Wishes
 from facelearn.service.workers import housekeeping
 from tests.support.broker import Mosquitto, Subscriber
-from tests.support.crowds import stored_face
+from tests.support.crowds import enroll_crowd, stored_face
 from tests.support.doorbell import Doorbell, visit_of
 from tests.support.pictures import empty_room, other_photo, portrait
-from tests.support.running import problem
+from tests.support.running import name_in, problem
 from tests.support.servers import Link
 from tests.support.stand_ins import StandIn
 from tests.support.streams import HttpCamera
@@ -76,6 +77,55 @@ def test_a_stranger_at_the_back_door_at_night_is_told_once_with_the_face(either_
         == api.get(f"/v1/recognitions/{visit}/image").content
     )
     assert "image" not in receiver.documents("/all")[0]["data"]
+
+
+def told(api, receiver, path):
+    until(lambda: not any(each["waiting"] for each in api.items("/v1/webhooks")))
+    return [(each["type"].removeprefix("recognition."), name_in(each["data"])) for each in receiver.documents(path)]
+
+
+def test_whoever_was_told_a_name_is_told_when_it_is_taken_back(either_store, api, receiver):
+    enrollment = api.enroll("Grace", portrait("hopper"))
+    api.enroll("Eileen", portrait("collins"))
+    api.patch(f"/v1/people/{enrollment['person']['id']}", json={"groups": ["Watched"]})
+    hooks = {
+        "group": {"groups": ["watched"]},
+        "known": {"known": True},
+        "names": {"groups": ["watched"], "types": ["recognized"]},
+        "others": {"groups": ["Family"]},
+    }
+    for path, wishes in hooks.items():
+        hook(api, receiver, path, **wishes)
+    first, _ = (visit_of(api, other_photo("hopper", n)) for n in (0, 20))
+    assert told(api, receiver, "/group") == [("recognized", "Grace")] * 2
+    api.correct(first, "stranger")
+    api.delete(f"/v1/enrollments/{enrollment['id']}")
+    taken_back = [*[("recognized", "Grace")] * 2, *[("corrected", None)] * 2]
+    assert [told(api, receiver, f"/{path}") for path in hooks] == [taken_back, taken_back, taken_back[:2], []]
+
+    api.correct(first, name="Eileen")
+    assert (told(api, receiver, "/group"), told(api, receiver, "/known")[-1]) == (taken_back, ("corrected", "Eileen"))
+
+
+def test_a_stranger_s_alert_is_taken_back_once_they_are_named_whatever_the_cool_down(either_store, api, receiver):
+    hook(api, receiver, "strangers", types=["unknown", "corrected"], known=False, cooldown=600)
+    for seed, camera in enumerate(["door", "gate"]):
+        visit = stored_face(api.context, seed, time.time(), camera=camera)
+        told(api, receiver, "/strangers")
+        for name in ("Grace", "Eileen"):
+            api.correct(visit, name=name)
+            told(api, receiver, "/strangers")
+    assert told(api, receiver, "/strangers") == [("unknown", None), ("corrected", "Grace")] * 2
+
+
+def test_a_cool_down_holds_for_one_person_at_one_camera(either_store, api, receiver):
+    one, two = enroll_crowd(api.context, [1, 2])
+    hook(api, receiver, "names", types=["recognized"], cooldown=600)
+    passing = [(one, "door"), (one, "door"), (two, "door"), (one, "gate"), (two, "door")]
+    for number, (label, camera) in enumerate(passing):
+        stored_face(api.context, label, time.time() - 1000 + 100 * number, camera=camera, label=label)
+    assert [name for _, name in told(api, receiver, "/names")] == ["Person 1", "Person 2", "Person 1"]
+    assert [each["data"]["camera_id"] for each in receiver.documents("/names")] == ["door", "door", "gate"]
 
 
 def test_a_test_is_signed_and_a_wish_that_cannot_come_true_is_refused(api, receiver):

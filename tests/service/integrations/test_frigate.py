@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.broker import Mosquitto, Subscriber
 from tests.support.datasets import collins, hopper
-from tests.support.pictures import empty_room, other_photo, saved, side_by_side
+from tests.support.pictures import empty_room, other_photo, portrait, saved, side_by_side
 from tests.support.running import cli
 from tests.support.stand_ins import FrigateStandIn
 from tests.support.waiting import until
@@ -53,6 +53,25 @@ def test_each_event_gets_the_name_of_its_own_face_and_a_stranger_gets_none(parts
     assert (frigate.labels, api.seen()) == ({"2.0-right": "Grace Hopper"}, [None, "Grace Hopper"])
     assert [(camera["name"], camera["frigate_name"]) for camera in api.items("/v1/cameras")] == [("porch", "porch")]
     assert sum("snapshot" in path and "Authorization" in headers for path, headers, _ in frigate.requests) == 3
+    start.stop()
+
+
+def test_a_face_that_the_gate_refuses_gets_no_label_from_the_visit_that_it_joins(parts, start):
+    broker, publisher, frigate = parts
+    api = start(mqtt_url=broker.url, frigate_url=frigate.url.replace("://", "://admin:p%40ss@"))
+    frigate.snapshots |= dict.fromkeys(["1.0-a", "2.0-b", "3.0-c"], portrait("hopper"))
+    api.enroll("Grace Hopper", other_photo("hopper"))
+
+    def tell(id, until_then):
+        until(lambda: publisher.publish("frigate/events", message(id, LEFT)) or until_then())
+
+    tell("1.0-a", lambda: frigate.labels)
+    api.enroll("Grace Hopper", portrait("collins"), replace=True)
+    last_seen = api.items("/v1/recognitions")[0]["last_seen"]
+    tell("2.0-b", lambda: api.items("/v1/recognitions")[0]["last_seen"] > last_seen)
+    api.enroll("Grace Hopper", other_photo("hopper"), replace=True)
+    tell("3.0-c", lambda: "3.0-c" in frigate.labels)
+    assert (list(frigate.labels), api.seen()) == (["1.0-a", "3.0-c"], ["Grace Hopper"])
     start.stop()
 
 

@@ -106,3 +106,10 @@ def test_a_start_reads_checkpoints_and_none_outlives_a_sample(api, monkeypatch):
     assert set(asked).isdisjoint(range(8, 16))
     api.delete(f"/v1/samples/{api.items('/v1/people/' + ninth['id'] + '/samples')[0]['id']}")
     assert packed() == set()
+
+    monkeypatch.setattr(checkpointing, "EVERY", 0)
+    until(lambda: packed() == set(range(2, 16)))
+    monkeypatch.setattr(checkpointing, "EVERY", 1e9)
+    api.patch(f"/v1/people/{ninth['id']}", json={"active": False})
+    assert packed() == set(range(2, 8))
+    assert named(api, *faces[7:10], model=CurrentModel(space, 0)) == [8, None, 10]

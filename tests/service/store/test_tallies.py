@@ -1,0 +1,78 @@
+"""The history's size and the list of strangers are kept as tallies, which must always agree with the rows."""
+
+import random
+import time
+
+import pytest
+from sqlalchemy import func, select, update
+
+from facelearn.service.history.grouping import Grouping
+from facelearn.service.store import people, recognitions, retention, stranger_list, strangers, visits
+from facelearn.service.store import schema as tables
+from facelearn.service.store.pages import Paging
+from facelearn.service.store.stranger_list import StrangerFilter
+from tests.support.crowds import stored_face
+
+NOW = round(time.time()) - 86_400
+
+
+def plain_list(connection, wanted):
+    rows = connection.execute(select(tables.faces, tables.recognitions).join(tables.recognitions)).all()
+    found = []
+    for id in {row.stranger_id for row in rows} - {None}:
+        own = [row for row in rows if row.stranger_id == id and row.label is None]
+        meets = [
+            row.last_seen >= (wanted.since or 0)
+            and row.first_seen < (wanted.until or 2 * NOW)
+            and wanted.camera_id in (None, row.camera_id)
+            for row in own
+        ]
+        is_listed = any(row.dismissed for row in own) == bool(wanted.dismissed)
+        if any(meets) and len(own) >= (wanted.min_visits or 0) and is_listed:
+            latest = [row.id for row in sorted(own, key=lambda row: (-row.first_seen, row.id))][:8]
+            found.append((max(row.last_seen for row in own), id, len(own), latest))
+    return sorted(found, reverse=True)
+
+
+def paged_list(connection, wanted, limit):
+    pages = [stranger_list.page(connection, wanted, Paging(limit))]
+    while pages[-1].next_cursor:
+        pages.append(stranger_list.page(connection, wanted, Paging(limit, pages[-1].next_cursor)))
+    return [(row.last_seen, row.id, row.visits, row.recognition_ids) for page in pages for row in page.items]
+
+
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (1, 2, 3))])
+def test_after_any_changes_the_tallies_say_what_the_rows_do(either_store, start, monkeypatch, seed):
+    monkeypatch.setattr(retention, "BATCH", 5)
+    context, chance, ids = start(no_workers=True).context, random.Random(seed), []
+    with context.database.write() as connection:
+        label = people.add(connection, "Somebody")
+    visit = tables.recognitions.c
+    changes = [
+        lambda c, id: recognitions.remove(c, id),
+        lambda c, id: visits.drop_crops(c, id),
+        lambda c, id: recognitions.rename(c, {id: 1}, chance.choice([label, None]), confirmed=True),
+        lambda c, id: c.execute(update(tables.recognitions).where(visit.id == id).values(last_seen=NOW + 9000)),
+        lambda c, id: strangers.place(c, [id], chance.choice([*"abcdef", None])),
+        lambda c, _: strangers.absorb(c, "a", {chance.choice("ef")}),
+        lambda c, _: strangers.dismiss(c, "b"),
+    ]
+    listed = 0
+    for step in range(60):
+        ids.append(stored_face(context, step, NOW + 100 * step, camera=chance.choice("xy")))
+        with context.database.write() as connection:
+            strangers.place(connection, ids[-1:], chance.choice("aabcdef"))
+            chance.choice(changes)(connection, chance.choice(ids))
+        if chance.random() < 0.4:
+            Grouping(context).step()
+            retention.enforce(context.database, context.settings, NOW)
+        options = {"since": NOW + 50 * step, "until": NOW + 80 * step, "camera_id": "x", "min_visits": 3}
+        wanted = StrangerFilter(**{k: v for k, v in (options | {"dismissed": True}).items() if chance.random() < 0.3})
+        with context.database.read() as connection:
+            plain = plain_list(connection, wanted)
+            assert paged_list(connection, wanted, chance.randint(1, 3)) == plain
+            count = connection.scalar(select(func.count(visit.id)))
+            crops = connection.scalar(select(func.sum(func.length(tables.crops.c.jpeg)))) or 0
+            assert retention.size(connection) == count * retention.ROW_BYTES + crops
+        listed += len(plain)
+    assert listed > 60
