@@ -18,6 +18,8 @@ from facelearn.service.store.schema import (
     enrollments,
     erased_ids,
     gallery,
+    merges,
+    people,
     recognitions,
     samples,
     tracks,
@@ -56,9 +58,10 @@ def remove_corrections(
 
 
 def unclaimed_corrections(connection: Connection, space: str) -> dict[str, Vectors]:
-    """The faces of the corrections for which nobody has said whom they show."""
-    query = select(corrections.c.id, corrections.c.vectors).where(corrections.c.shows.is_(None))
-    return {row.id: row.vectors for row in connection.execute(query.where(corrections.c.space == space))}
+    """The faces of the corrections that show nobody who is enrolled: a stranger, or somebody whom an undo removed."""
+    claims = (select(table.c.id).where(table.c.id == corrections.c.shows).exists() for table in (people, merges))
+    query = select(corrections.c.id, corrections.c.vectors).where(corrections.c.space == space, ~or_(*claims))
+    return {row.id: row.vectors for row in connection.execute(query)}
 
 
 def bar_tracks(connection: Connection, visit_ids: Iterable[str], correction_id: str | None = None) -> None:

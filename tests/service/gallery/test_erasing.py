@@ -109,9 +109,13 @@ def test_a_correction_goes_with_the_person_whom_it_shows_though_nothing_else_tie
     assert (api.get(image).status_code, api.items("/v1/corrections")) == (404, [])
 
 
-def test_a_correction_of_a_stranger_goes_once_they_are_enrolled_and_erased_and_no_other_does(api):
-    api.correct(mistaken_visit(api), "stranger")
+@pytest.mark.parametrize("word", [{"verdict": "stranger"}, {"name": "Undone"}])
+def test_a_correction_of_a_stranger_goes_once_they_are_enrolled_and_erased_and_no_other_does(api, word):
+    api.correct(mistaken_visit(api), **word)
     expire_the_history(api)
+    if "name" in word:
+        api.delete(f"/v1/enrollments/{api.items('/v1/enrollments')[0]['id']}")
+    assert list(api.ids_by_name()) == ["Grace"]
     enroll_crowd(api.context, [1])
     api.delete(f"/v1/people/{api.ids_by_name()['Person 1']}")
     assert len(api.items("/v1/corrections")) == 1
