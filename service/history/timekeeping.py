@@ -119,7 +119,7 @@ def _resumed(stored: ClockRow, wall: float) -> tuple[float, float | None]:
     if since is not None and since <= wall:
         if wall - since < PROBATION:
             return believed, since
-        believed = since  # So a machine that never runs for a whole hour catches up too, one start late.
+        believed = max(believed, since)  # So a machine that never runs for an hour catches up too, one start late.
     return (wall, None) if -JUMP <= wall - believed <= PROBATION else (believed, wall)
 
 

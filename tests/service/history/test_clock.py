@@ -213,3 +213,11 @@ def test_a_machine_that_runs_for_ten_minutes_a_day_is_never_more_than_a_day_behi
     for _ in range(5):
         machine.restart(after=DAY)
         assert 0 < machine.run(600) <= DAY + 600
+
+
+@pytest.mark.parametrize("error", [YEAR, -YEAR])
+def test_a_start_with_the_clock_set_right_is_believed_at_once(machine, error):
+    machine.restart(after=error)
+    machine.run(600)
+    machine.restart(after=100 - error)
+    assert (machine.run(1), machine.keeper.problem()) == (0, None)
