@@ -8,7 +8,7 @@ import secrets
 import uuid
 
 from alembic import op
-from sqlalchemy import JSON, BigInteger, Column, ForeignKey, Integer, MetaData, Table, Text, select, text
+from sqlalchemy import JSON, BigInteger, Column, ForeignKey, Integer, Text, column, select, table, text
 
 revision = "0006"
 down_revision = "0005"
@@ -59,9 +59,9 @@ def _tables() -> None:
 def _corrections() -> None:
     op.add_column("corrections", Column("shows", Text))
     op.create_index("corrections_by_recognition", "corrections", ["recognition_id"])
-    for table, visit in (("recognitions", "id"), ("samples", "recognition_id")):
+    for name, visit in (("recognitions", "id"), ("samples", "recognition_id")):
         op.execute(
-            f"UPDATE corrections SET shows = (SELECT max(coalesce(own.merged_from, people.id)) FROM {table} AS own"
+            f"UPDATE corrections SET shows = (SELECT max(coalesce(own.merged_from, people.id)) FROM {name} AS own"
             f" JOIN people ON people.label = own.label WHERE own.{visit} = corrections.recognition_id)"
             " WHERE shows IS NULL"
         )
@@ -77,12 +77,13 @@ def _enrollments() -> None:
     # Only a sample that was moved is older than the row which holds it.
     op.execute(f"UPDATE enrollments SET kind = 'moved' WHERE {has_one('samples.created_at < enrollments.created_at')}")
 
-    connection, table = op.get_bind(), _stored("enrollments")
-    for id, warnings in connection.execute(select(table.c.id, table.c.warnings)).all():
+    connection = op.get_bind()
+    rows = table("enrollments", column("id"), column("warnings", JSON), column("remarks", JSON))
+    for id, warnings in connection.execute(select(rows.c.id, rows.c.warnings)).all():
         read = [(warning, _remark(warning)) for warning in warnings]
         if remarks := [remark for _, remark in read if remark]:
             plain = [warning for warning, remark in read if not remark]
-            connection.execute(table.update().where(table.c.id == id).values(warnings=plain, remarks=remarks))
+            connection.execute(rows.update().where(rows.c.id == id).values(warnings=plain, remarks=remarks))
 
 
 def _remark(warning: str) -> tuple[str, str] | None:
@@ -95,16 +96,13 @@ def _remark(warning: str) -> tuple[str, str] | None:
 def _merges() -> None:
     op.add_column("merges", Column("photo_digest", Text))
     op.add_column("merges", Column("lent", JSON, nullable=False, server_default="[]"))
-    connection, merges, twins = op.get_bind(), _stored("merges"), _stored("twins")
+    connection, twins = op.get_bind(), table("twins", *map(column, ("id", "label", "digest", "merged_from")))
+    lists = column("lent", JSON), column("shared", JSON)
+    merges = table("merges", *map(column, ("id", "label", "external_id")), *lists)
     for merge in connection.execute(select(merges)).all():
         if merge.external_id:  # An id is unique, so whoever they were merged into has it from them or not at all.
             connection.execute(merges.update().where(merges.c.id == merge.id).values(lent=[f"id:{merge.external_id}"]))
         for digest in merge.shared:
             twin = {"id": str(uuid.uuid4()), "label": merge.label, "digest": digest, "merged_from": merge.id}
             connection.execute(twins.insert(), twin)
-    with op.batch_alter_table("merges") as altered:
-        altered.drop_column("shared")
-
-
-def _stored(name: str) -> Table:
-    return Table(name, MetaData(), autoload_with=op.get_bind())
+    op.drop_column("merges", "shared")
