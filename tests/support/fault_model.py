@@ -1,10 +1,9 @@
-"""Random work under random faults, against a plain model of what was acknowledged.
+"""A plain model of what the service has acknowledged, and the checks of a store against it.
 
 A face is a number. Each belongs to one person at most, so the model knows which name it must get.
 """
 
 import tempfile
-import time
 from collections import Counter
 from contextlib import closing, suppress
 from copy import deepcopy
@@ -12,38 +11,21 @@ from itertools import count
 from pathlib import Path
 
 import numpy as np
-from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, initialize, precondition, rule
+from hypothesis.stateful import RuleBasedStateMachine
 from sqlalchemy import select
 
-from facelearn.pipeline.enrollment.samples import Samples
-from facelearn.pipeline.faces import Box
 from facelearn.pipeline.shots.shots import Crop, Shot
-from facelearn.pipeline.tracking.reports import TrackReport
 from facelearn.service.app.opening import context_for, open_context, open_database
-from facelearn.service.bus.messages import CameraReport, faces_of
-from facelearn.service.gallery import enrolling, erasing, merging, verdicts
-from facelearn.service.gallery import people as changes
-from facelearn.service.gallery.enrollees import Enrollee
-from facelearn.service.gallery.samples import delete_samples
-from facelearn.service.gallery.submissions import Submission
 from facelearn.service.model.current import CurrentModel
-from facelearn.service.store import backups, leases, people, recognitions, samples, schema, snapshots
+from facelearn.service.store import backups, leases, people, samples, schema
 from facelearn.service.store.database import OUTAGES
 from facelearn.service.store.dialects.sqlite import Sqlite
 from facelearn.service.workers.learn import LearnWorker
-from facelearn.service.workers.match import MatchWorker
 from facelearn.service.workers.warm_up import WarmUp
-from tests.support.crowds import face_of
+from tests.support.crowds import BOX, face_of
 from tests.support.faults import Crash, DeafBus, Saboteur
 from tests.support.pictures import saved
 
-FAULTS = st.one_of(
-    st.tuples(st.sampled_from(["crash before a commit", "crash after a commit"]), st.sampled_from([0, 0, 0, 1])),
-    st.tuples(st.just("full disk"), st.integers(0, 12)),
-    st.none(),
-)
-PICK, BOX = st.integers(0, 99), Box(0, 0, 9, 9)
 BLANK = saved(np.zeros((16, 16, 3), np.uint8))
 
 
@@ -55,8 +37,10 @@ def marked(jpeg):
     return tuple(map(int, jpeg[len(BLANK) :].strip(b"<>").split()[1::2]))
 
 
-class Service(RuleBasedStateMachine):
-    """`people` maps a name to whether they are active and to their samples; `visits` maps each to its name."""
+class Model(RuleBasedStateMachine):
+    """`people` maps a name to whether they are active and to their samples. `visits` maps each to its name, and
+    `expired` those that have left the history. A sample and a visit are each a face and a view.
+    """
 
     new_store, struck = None, Counter()
 
@@ -65,8 +49,8 @@ class Service(RuleBasedStateMachine):
         self.scratch, self.numbers = tempfile.TemporaryDirectory(), count(1)
         self.settings = type(self).new_store(Path(self.scratch.name))
         self.watcher = open_context(self.settings)  # Another worker, which outlives every crash.
-        self.people, self.visits, self.denied = {}, {}, set()
-        self.late, self.erased, self.context = [], set(), None
+        self.people, self.visits, self.expired, self.denied, self.ever = {}, {}, {}, set(), set()
+        self.late, self.erased, self.backed_up, self.context = [], set(), None, None
         self.restart()
 
     def restart(self):
@@ -85,8 +69,6 @@ class Service(RuleBasedStateMachine):
         for context in (self.context, self.watcher):
             context.close()
         self.scratch.cleanup()
-
-    # The model, and the checks
 
     def stored(self, database):
         with database.read() as connection:
@@ -128,6 +110,9 @@ class Service(RuleBasedStateMachine):
     def owner(self, face):
         return next((name for name, (_, own) in self.people.items() if face in dict(own)), None)
 
+    def rename(self, visits, old, new):
+        visits |= {visit: new for visit, name in visits.items() if name == old}
+
     def name_for(self, face):
         return name if (name := self.owner(face)) and self.people[name][0] else None
 
@@ -152,7 +137,9 @@ class Service(RuleBasedStateMachine):
         self.struck[kind] += 1
         self.check_names()
         self.check_erasure()
-        self.check_backup()
+        if self.backed_up != (self.people, self.visits):  # It takes longer than all else.
+            self.backed_up = deepcopy((self.people, self.visits))
+            self.check_backup()
 
     def check_backup(self):
         file = Path(self.scratch.name, "backup.zip")
@@ -179,179 +166,3 @@ class Service(RuleBasedStateMachine):
 
     def shot(self, face, view):
         return Shot(Crop(BLANK + mark(face, view), BOX), face_of(self.context, face, view), 0.9)
-
-    # The work
-
-    @initialize()
-    def begin(self):
-        self.ever = set()
-        for _ in range(2):
-            self.enroll(0, True, False, None)
-
-    @rule(who=PICK, is_new=st.booleans(), replaces=st.booleans(), fault=FAULTS)
-    def enroll(self, who, is_new, replaces, fault):
-        face = next(self.numbers)
-        name, new = f"P{face}" if is_new or not self.people else self.pick(who), {(face, 0), (face, 1)}
-        active, own = self.people.get(name, (True, set()))
-        offered = [Submission("invented", "clip", Samples([self.shot(*each) for each in sorted(new)]))]
-        self.ever |= new
-        self.attempt(
-            fault,
-            lambda: enrolling.enroll(self.context, Enrollee.called(self.context, name), offered, replace=replaces),
-            lambda: self.people.update({name: (active, new if replaces else own | new)}),
-        )
-
-    @precondition(lambda self: self.people)
-    @rule(who=PICK, active=st.booleans(), fault=FAULTS)
-    def sync(self, who, active, fault):
-        """A row of a staff list: an external id, a new name, and leaving or returning."""
-        old = self.pick(who)
-        linked = self.row(old)[0].external_id
-        new = f"P{next(self.numbers)}" if linked else old
-
-        def expect():
-            self.people[new] = active, self.people.pop(old)[1]
-            self.visits = {visit: new if name == old else name for visit, name in self.visits.items()}
-
-        details = {"external_id": linked or f"id {next(self.numbers)}", "name": new, "active": active}
-        self.attempt(fault, lambda: changes.put_person(self.context, adopts=True, **details), expect)
-
-    @precondition(lambda self: self.people)
-    @rule(who=PICK, fault=FAULTS)
-    def delete(self, who, fault):
-        name = self.pick(who)
-        id, theirs = self.row(name)[0].id, self.people[name][1] | {v for v, n in self.visits.items() if n == name}
-        waiting = {visit for visit, _ in self.late if self.owner(visit[0]) == name and visit not in self.visits}
-
-        def expect():
-            del self.people[name]
-            self.visits = {visit: other for visit, other in self.visits.items() if other != name}
-
-        if self.attempt(fault, lambda: erasing.erase_person(self.context, id), expect):
-            self.erased |= theirs | waiting
-            while self.late:  # The worst moment for them.
-                self.arrive_late(0, None)
-            self.check_erasure()
-
-    @precondition(lambda self: any(own for _, own in self.people.values()))
-    @rule(who=PICK, which=PICK, fault=FAULTS)
-    def delete_sample(self, who, which, fault):
-        name = self.pick(who, [name for name, (_, own) in self.people.items() if own])
-        (id,) = self.ids_of(name, [sample := self.pick(which, self.people[name][1])])
-        if self.attempt(
-            fault,
-            lambda: delete_samples(self.context, lambda c: [samples.get(c, id)]),
-            lambda: self.people[name][1].remove(sample),
-        ):
-            self.erased.add(sample)
-
-    @precondition(lambda self: len(self.people) > 1)
-    @rule(who=PICK, into=PICK, undoes=st.booleans(), fault=FAULTS, second=FAULTS)
-    def merge(self, who, into, undoes, fault, second):
-        name = self.pick(who)
-        other, before = self.pick(into, self.people.keys() - {name}), deepcopy((self.people, self.visits))
-        ids = self.row(name)[0].id, self.row(other)[0].id
-
-        def expect():
-            self.people[other][1].update(self.people.pop(name)[1])
-            self.visits = {visit: other if own == name else own for visit, own in self.visits.items()}
-
-        def expect_as_before():
-            self.people, self.visits = before
-
-        if self.attempt(fault, lambda: merging.merge_people(self.context, *ids), expect) and undoes:
-            self.attempt(second, lambda: merging.undo_merge(self.context, ids[1], ids[0], None), expect_as_before)
-
-    def splittable(self):
-        """With two faces, and no visit of a face that is no longer theirs, which could go either way."""
-        names = (name for name, (_, own) in self.people.items() if len(dict(own)) > 1)
-        return [
-            name
-            for name in names
-            if all(self.owner(face) == name for (face, _), own in self.visits.items() if own == name)
-        ]
-
-    @precondition(splittable)
-    @rule(who=PICK, which=PICK, fault=FAULTS)
-    def split(self, who, which, fault):
-        name, new = self.pick(who, self.splittable()), f"P{next(self.numbers)}"
-        face = self.pick(which, dict(self.people[name][1]))
-        leaving = {sample for sample in self.people[name][1] if sample[0] == face}
-        id, sample_ids = self.row(name)[0].id, self.ids_of(name, leaving)
-
-        def expect():
-            self.people[name][1].difference_update(leaving)
-            self.people[new] = True, leaving
-            self.visits |= {visit: new for visit, own in self.visits.items() if (visit[0], own) == (face, name)}
-
-        self.attempt(fault, lambda: merging.split_person(self.context, id, new, sample_ids), expect)
-
-    @rule(which=PICK, fate=st.sampled_from(["late", "repeated", "at once", "lost"]), fault=FAULTS)
-    def visit(self, which, fate, fault):
-        faces = [*sorted({face for face, _ in self.ever if self.owner(face)} - self.denied), next(self.numbers)]
-        visit, now = (self.pick(which, faces), 10 + next(self.numbers)), time.time()
-        shot, camera = self.shot(*visit), f"camera {visit[1]}"
-        report = TrackReport(camera, now, now, True, BOX, np.tile(shot.vector, (5, 1)), [0.9] * 5, [shot.crop])
-        message = CameraReport(camera, 1, self.context.front_end.space.id, [report])
-        if fate in ("late", "repeated"):
-            self.late.append((visit, message))
-        if fate == "lost":
-            self.after_fault("lost message")
-        elif fate != "late":
-            self.deliver(visit, message, fault)
-        if fate == "repeated":
-            self.late.append((visit, message))
-            self.arrive_late(-1, None)
-
-    @precondition(lambda self: self.late)
-    @rule(which=PICK, fault=FAULTS)
-    def arrive_late(self, which, fault):
-        visit, message = self.late.pop(which % len(self.late))
-        kind = "repeated message" if visit in self.visits else "late message"
-        if visit[0] not in self.denied or visit in self.visits:
-            self.deliver(visit, message, fault)
-            self.after_fault(kind)
-
-    def deliver(self, visit, message, fault):
-        with self.watcher.database.read() as connection:  # After a deletion, a face without a name may be theirs.
-            is_doubtful = snapshots.forgotten_at(connection) > message.reports[0].first_seen
-
-        def expect():
-            if visit not in self.visits and visit not in self.erased and (self.name_for(visit[0]) or not is_doubtful):
-                self.visits[visit] = self.name_for(visit[0])
-
-        def work():
-            self.context.bus.put(faces_of(message.camera_id), message)
-            MatchWorker(self.context).step()
-
-        self.attempt(fault, work, expect)
-        self.context.bus.clear(faces_of(message.camera_id))
-
-    @precondition(lambda self: self.visits)
-    @rule(which=PICK, who=st.none() | PICK, fault=FAULTS)
-    def correct(self, which, who, fault):
-        visit = self.pick(which, self.visits)
-        name = self.pick(who) if who is not None and self.people else None
-        with self.watcher.database.read() as connection:
-            id = recognitions.of_track(connection, f"camera {visit[1]}").id
-        self.denied.add(visit[0])  # Whether a correction outweighs the samples is for the gate's own tests.
-
-        def work():
-            if name:
-                return verdicts.is_person(self.context, id, Enrollee.called(self.context, name))
-            return verdicts.is_stranger(self.context, id)
-
-        self.attempt(fault, work, lambda: self.visits.update({visit: name}))
-
-    @rule(steps=st.integers(1, 3), fault=FAULTS, later=st.integers(0, 3))
-    def learn(self, steps, fault, later):
-        def work():
-            for _ in range(steps):
-                with self.context.database.write() as connection:
-                    leases.renew(connection, "learner", "learn", leases.Progress())
-                self.learner.step()
-
-        self.attempt(fault and (fault[0], fault[1] + later), work)
-        with self.watcher.database.write() as connection:
-            leases.dismiss(connection, everybody=True)  # Or each enrollment would wait for it.
-        self.check_names()

@@ -10,7 +10,7 @@ from hypothesis.stateful import run_state_machine_as_test
 from facelearn.service.gallery import enrolling
 from facelearn.service.settings import Settings
 from facelearn.service.store import changes
-from tests.support.fault_model import Service
+from tests.support.fault_work import Service
 
 RUNS = int(os.environ.get("FAULT_RUNS", 0))
 pytestmark = [pytest.mark.slow, pytest.mark.timeout(3600 if RUNS else 300)]
