@@ -301,8 +301,13 @@ removed_cameras = Table("removed_cameras", metadata, Column("id", Text, primary_
 
 LONG_VISIT = 600
 NAMED = text("label IS NOT NULL")
-HAS_CROPS = {True: text("crop_bytes > 0 AND label IS NOT NULL"), False: text("crop_bytes > 0 AND label IS NULL")}
-"""For named visits and for strangers'. SQLite uses such an index only for a query with the very same words."""
+HAS_CROPS = {
+    True: text("crop_bytes > 0 AND coalesce(label, 0) > 0"),
+    False: text("crop_bytes > 0 AND coalesce(label, 0) = 0"),
+}
+"""For named visits and for strangers'. SQLite uses such an index only for a query with the very same words, and a plain
+`label IS NULL` would lead it to another that holds all strangers' visits.
+"""
 RETURNING = text("visits > 1")
 
 # camera_id is no foreign key: the history outlives a camera.

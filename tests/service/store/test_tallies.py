@@ -1,16 +1,19 @@
 """The history's size and the list of strangers are kept as tallies, which must always agree with the rows."""
 
 import random
+import shutil
 import time
 
 import pytest
-from sqlalchemy import func, select, update
+from sqlalchemy import event, func, select, update
 
+from benchmarks.many_strangers import fill
 from facelearn.service.history.grouping import Grouping
 from facelearn.service.store import people, recognitions, retention, stranger_list, strangers, visits
 from facelearn.service.store import schema as tables
 from facelearn.service.store.pages import Paging
 from facelearn.service.store.stranger_list import StrangerFilter
+from facelearn.service.workers.housekeeping import Housekeeper
 from tests.support.crowds import stored_face
 
 NOW = round(time.time()) - 86_400
@@ -76,3 +79,34 @@ def test_after_any_changes_the_tallies_say_what_the_rows_do(either_store, start,
             assert retention.size(connection) == count * retention.ROW_BYTES + crops
         listed += len(plain)
     assert listed > 60
+
+
+@pytest.mark.one_process
+def test_listing_grouping_and_idle_housekeeping_read_no_more_in_a_history_ten_times_as_long(start, tmp_path):
+    """Counted in steps of SQLite's virtual machine, which no load on this computer changes."""
+
+    def steps_for(count):
+        shutil.rmtree(tmp_path / "data", ignore_errors=True)
+        api, steps, counted = start(no_workers=True), [], []
+        context, face = api.context, fill(api.context, count, 4)[0]
+        grouping, housekeeper = Grouping(context), Housekeeper(context)
+        grouping._is_on = True
+        while grouping.step() or not housekeeper.tidy(time.time()):
+            pass
+        stored_face(context, 0, time.time(), vector=face)
+        event.listen(
+            context.database._engine, "checkout", lambda c, *_: c.set_progress_handler(lambda: steps.append(1), 10)
+        )
+        for work in (
+            lambda: housekeeper.tidy(time.time()),
+            grouping.step,
+            lambda: api.items("/v1/strangers", limit=20),
+        ):
+            steps.clear()
+            work()
+            counted.append(len(steps))
+        assert api.items("/v1/strangers")[0]["visits"] == 5
+        start.stop()
+        return counted
+
+    assert all(0 < many < 1.5 * few for few, many in zip(steps_for(200), steps_for(2000), strict=True))

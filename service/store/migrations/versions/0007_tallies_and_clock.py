@@ -76,8 +76,8 @@ def _clock() -> None:
 
 
 def _indexes() -> None:
-    for name, label in (("recognitions_pictured", "NOT NULL"), ("strangers_pictured", "NULL")):
-        where = text(f"crop_bytes > 0 AND label IS {label}")
+    for name, sign in (("recognitions_pictured", ">"), ("strangers_pictured", "=")):
+        where = text(f"crop_bytes > 0 AND coalesce(label, 0) {sign} 0")
         op.create_index(name, "recognitions", ["last_seen"], sqlite_where=where, postgresql_where=where)
     op.drop_index("faces_by_stranger", "faces")
     op.create_index("faces_by_stranger", "faces", ["stranger_id", "crop"])
