@@ -1,4 +1,4 @@
-"""How well returning strangers are grouped.
+"""How well returning strangers are grouped, and how far erasing a group reaches.
 
     python -m benchmarks.strangers DATA --model-dir DIR [--front-end deep] [--tuning] [--cache DIR]
 
@@ -12,12 +12,16 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.accuracy_data import Pointing, Seen, folders, people_of, photo
+from benchmarks.accuracy_data import Pointing, Seen, folders, joined, people_of, photo
 from benchmarks.accuracy_parts import HELD_OUT, TUNING
 from benchmarks.realtime import head, row
+from facelearn.models.openset.index import SampleTable
 from facelearn.pipeline.frontends.protocols import FrontEnd
 from facelearn.pipeline.frontends.table import load_front_end
 from facelearn.pipeline.recognition import grouping
+from facelearn.pipeline.shots.quality import USABLE
+from facelearn.service.history.search import passing_for
+from facelearn.service.store.faces import FaceTable
 
 SPOILED = ("night", "smeared")
 Visits = list[tuple[str, Seen]]
@@ -67,6 +71,33 @@ def data(front_end: FrontEnd, root: Path, cache: Path | None, part: slice) -> tu
     return {"LFW": lfw, "Pointing'04": pointing, "Both": lfw + pointing, "LFW, and spoiled strangers": lfw + poor}, once
 
 
+def erasing(front_end: FrontEnd, root: Path, cache: Path | None, part: slice) -> None:
+    """A stranger's group is three clear photos. Everybody's other photos are spoiled into poor visits."""
+    people = {folder.name: sorted(folder.glob("*.jpg")) for folder in people_of(root / "lfw/known", part)}
+    groups = {
+        who: joined([photo(front_end, path, cache, central=True) for path in own[:3]]) for who, own in people.items()
+    }
+    head("Erasing a group", "Poor visits", "Their own that go", "Each of the others' that goes")
+    for fault in SPOILED:
+        spoiled = [
+            (who, photo(front_end, path, cache, central=True, fault=fault))
+            for who, own in people.items()
+            for path in own[3:]
+        ]
+        poor = [
+            (who, seen) for who, seen in spoiled if len(seen) and USABLE <= seen.qualities[0] < grouping.CLEAR_ENOUGH
+        ]
+        visits = FaceTable([who for who, _ in poor], *vars(joined([seen for _, seen in poor])).values())
+        gone = Counter(
+            owner == who
+            for who, group in groups.items()
+            for owner, _ in passing_for(
+                SampleTable.of(group.vectors, [0] * len(group), group.qualities), [visits], front_end.space, 0
+            )
+        )
+        row(fault, len(poor), f"{gone[True] / len(poor):.1%}", f"{gone[False] / len(poor) / (len(groups) - 1):.3%}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
@@ -76,12 +107,14 @@ def main() -> None:
     parser.add_argument("--cache", type=Path, help="a folder that keeps vectors between runs")
     given = parser.parse_args()
     front_end = load_front_end(given.front_end, model_dir=given.model_dir)
-    sets, once = data(front_end, given.data, given.cache, TUNING if given.tuning else HELD_OUT)
+    part = TUNING if given.tuning else HELD_OUT
+    sets, once = data(front_end, given.data, given.cache, part)
     head("Mean (worst) of 5 orders", "People", "Visits", "Grouped pairs that are one person", "Pairs grouped")
     for name, visits in sets.items():
         shares = np.transpose([figures(front_end, visits, once, seed) for seed in range(5)])
         cells = (f"{each.mean():.1%} ({each.min():.1%})" for each in shares)
         row(name, str(len(dict(visits))), str(len(visits)), *cells)
+    erasing(front_end, given.data, given.cache, part)
 
 
 if __name__ == "__main__":

@@ -74,7 +74,8 @@ def erase_stranger(context: Context, id: str) -> None:
         vectors = np.array([member.vector for member in own], np.float32).reshape(-1, space.dimensions)
         face = SampleTable.of(vectors, [0] * len(own), [member.quality for member in own])
         loose = faces.tables(connection, space, Filter(known=False), only_ungrouped=True)
-        passing = strangers.faces_of(connection, dict(search.passing_for(context, face, loose))) if own else []
+        scores = dict(search.passing_for(face, loose, space, context.settings.strictness) if own else [])
+        passing = strangers.faces_of(connection, scores)
     # Nobody is twice in one picture.
     ungrouped = [each for each in passing if not any(each.member.is_beside(other.member) for other in members)]
     with editing(context) as connection:
