@@ -32,6 +32,7 @@ nav:
       - operating/several-machines.md
       - operating/keys.md
       - operating/backups.md
+      - operating/retention.md
       - operating/privacy.md
       - operating/licences.md
   - Reference: [reference/routes.md, reference/commands.md, reference/settings.md, reference/library.md]
