@@ -14,13 +14,11 @@ from av.container import InputContainer
 
 from facelearn.pipeline.cameras.addresses import Address
 from facelearn.pipeline.cameras.feeds import (
-    NOT_FOUND,
-    NOT_VIDEO,
-    REFUSED_LOGIN,
-    TIMED_OUT,
     TIMEOUT,
     CameraFault,
     Feed,
+    NoAccess,
+    NoVideoThere,
     fault_of,
 )
 from facelearn.pipeline.cameras.moving import USUAL_PORTS
@@ -133,15 +131,12 @@ def _blaming_the_address(address: Address) -> Iterator[None]:
     try:
         yield
     except (CameraFault, av.FFmpegError) as error:
-        url, said = urlsplit(address.location), str(error if isinstance(error, CameraFault) else fault_of(error))
-        if not address.is_url or isinstance(error, ConnectionRefusedError) or said in (REFUSED_LOGIN, TIMED_OUT):
+        url, fault = urlsplit(address.location), error if isinstance(error, CameraFault) else fault_of(error)
+        if not address.is_url or isinstance(fault, NoAccess):
             raise
         if url.scheme == "http" and _speaks_rtsp(address):
             raise CameraFault("This port speaks RTSP. Begin the address with rtsp://, not http://.") from None
-        is_refused = (
-            said in (NOT_FOUND, NOT_VIDEO) or isinstance(error, av.error.HTTPBadRequestError) or "HTTP 4" in said
-        )
-        if is_refused and url.path in ("", "/") and not url.query:
+        if isinstance(fault, NoVideoThere) and url.path in ("", "/") and not url.query:
             raise CameraFault(NO_PATH) from None
         raise
 

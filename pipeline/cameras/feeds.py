@@ -18,6 +18,14 @@ class CameraFault(Exception):
     """The camera or the network is at fault. The message is for the user, and never quotes the address."""
 
 
+class NoAccess(CameraFault):
+    """The camera did not answer, or refused the login. That says nothing of the rest of its address."""
+
+
+class NoVideoThere(CameraFault):
+    """The camera answered, and has no video at this address."""
+
+
 @dataclass(frozen=True)
 class Feed:
     decoder: av.VideoCodecContext
@@ -35,13 +43,14 @@ def fault_of(error: av.FFmpegError | OSError) -> CameraFault:
     """Never from `str(error)`: FFmpeg's holds the whole URL, password included."""
     match error:
         case av.error.HTTPUnauthorizedError() | av.error.HTTPForbiddenError():
-            return CameraFault(REFUSED_LOGIN)
+            return NoAccess(REFUSED_LOGIN)
         case av.error.HTTPNotFoundError():
-            return CameraFault(NOT_FOUND)
+            return NoVideoThere(NOT_FOUND)
         case ConnectionRefusedError():
-            return CameraFault("Connection refused: nothing listens at this host and port.")
+            return NoAccess("Connection refused: nothing listens at this host and port.")
         case av.error.ExitError() | TimeoutError():
-            return CameraFault(TIMED_OUT)
+            return NoAccess(TIMED_OUT)
         case av.error.InvalidDataError():
-            return CameraFault(NOT_VIDEO)
-    return CameraFault(f"The camera could not be reached or read: {error.strerror or type(error).__name__}.")
+            return NoVideoThere(NOT_VIDEO)
+    kind = NoVideoThere if isinstance(error, av.error.HTTPBadRequestError) else CameraFault
+    return kind(f"The camera could not be reached or read: {error.strerror or type(error).__name__}.")

@@ -24,6 +24,8 @@ from facelearn.pipeline.cameras.feeds import (
     TIMEOUT,
     CameraFault,
     Feed,
+    NoAccess,
+    NoVideoThere,
     fault_of,
 )
 from facelearn.pipeline.cameras.jpegs import LARGEST, START, split_jpegs
@@ -59,7 +61,7 @@ def open_webcam(address: Address, *, period: float) -> Iterator[Feed]:
             elif codec:
                 pictures = camera.snapshots(chunks, codec, period)
             elif head.lstrip().startswith((b"<", b"{")) and b"<MPD" not in head:
-                raise CameraFault(NOT_VIDEO)
+                raise NoVideoThere(NOT_VIDEO)
             else:
                 raise OtherFormat(head=head, url=str(reply.url), challenges=camera.challenges)
             yield Feed(cast(av.VideoCodecContext, av.CodecContext.create(codec, "r")), map(_packet, pictures))
@@ -99,8 +101,7 @@ class _Webcam:
                 return reply
             reply.close()
             if reply.next_request is None:
-                known = {401: REFUSED_LOGIN, 403: REFUSED_LOGIN, 404: NOT_FOUND}
-                raise CameraFault(known.get(reply.status_code, f"The camera answered with HTTP {reply.status_code}."))
+                raise _fault_of_status(reply.status_code)
             url = reply.next_request.url
         raise CameraFault(f"The camera redirects more than {MOST_REDIRECTS} times.")
 
@@ -113,7 +114,7 @@ class _Webcam:
             with closing(self.get()) as reply:
                 pictures = split(reply.iter_bytes())
                 if (picture := next(pictures, None)) is None:
-                    raise CameraFault(NOT_VIDEO)
+                    raise NoVideoThere(NOT_VIDEO)
                 yield from chain([picture], pictures)
 
     def _send(self, url: httpx.URL, *, with_login: bool) -> httpx.Response:
@@ -166,7 +167,7 @@ def _explained() -> Iterator[None]:
     try:
         yield
     except httpx.TimeoutException:
-        raise CameraFault(TIMED_OUT) from None
+        raise NoAccess(TIMED_OUT) from None
     except httpx.RemoteProtocolError as error:
         if str(error).startswith("illegal"):  # A status line or header that FFmpeg may still put up with.
             raise OtherFormat from None
@@ -178,3 +179,10 @@ def _explained() -> Iterator[None]:
         if cause is None:
             raise CameraFault(f"The camera could not be reached or read: {type(error).__name__}.") from None
         raise (tls_fault(cause) if isinstance(cause, ssl.SSLError) else fault_of(cause)) from None
+
+
+def _fault_of_status(status: int) -> CameraFault:
+    if status in (401, 403):
+        return NoAccess(REFUSED_LOGIN)
+    kind = NoVideoThere if 400 <= status < 500 else CameraFault
+    return kind(NOT_FOUND if status == 404 else f"The camera answered with HTTP {status}.")

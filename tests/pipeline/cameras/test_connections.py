@@ -15,6 +15,7 @@ from facelearn.pipeline.cameras.connections import connect
 from facelearn.pipeline.cameras.streams import CameraStream
 from tests.support.pictures import clip, saved
 from tests.support.servers import Link
+from tests.support.stand_ins import StandIn
 from tests.support.streams import USER, HttpCamera, RtspServer, certificate
 from tests.support.waiting import until
 
@@ -174,3 +175,13 @@ def test_a_slip_in_the_address_is_named(rtsp, gray_file):
     assert "without TLS" in outcome(url.replace("rtsp", "rtsps"))
     with pytest.raises(ValueError, match="port is too high"):
         Address.of_url("rtsp://user:secret@127.0.0.1:81110/stream")
+
+
+@pytest.mark.parametrize(
+    ("status", "path", "cause"),
+    [(404, "", "no path"), (400, "/", "no path"), (400, "/a", "HTTP 400"), (403, "", "login"), (500, "", "HTTP 500")],
+)
+def test_a_missing_path_is_blamed_only_if_the_camera_has_no_video_there(status, path, cause):
+    with StandIn() as camera:
+        camera.answer = lambda *_: (status, b"", {})
+        assert cause in outcome(camera.url + path)
