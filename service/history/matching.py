@@ -28,8 +28,11 @@ class Decided(NamedTuple):
 def match(
     context: Context, messages: Sequence[CameraReport], *, are_photos: bool = False
 ) -> list[tuple[Recognizer, str, Judged]]:
-    """Decides on the reports and stores their visits, in one transaction. Returns each decision with its camera."""
-    if not (messages := [message for message in messages if message.space == context.front_end.space.id]):
+    """Decides on the reports and stores their visits, in one transaction. Returns each decision with its camera.
+
+    The messages must be in the context's feature space.
+    """
+    if not messages:
         return []
     try:
         with context.database.read() as connection:

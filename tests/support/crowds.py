@@ -61,12 +61,15 @@ def stored_face(
         return recognitions.of_track(connection, track).id
 
 
-def report_face(context, seed, track, *, view=0, camera=None, began=None, ended=True, vector=None):
-    """Has a match worker judge a track of such a face. Returns its visit's id, if it has one."""
-    now = time.time()
-    vector = face_of(context, seed, view) if vector is None else vector
-    crop = Crop(saved(np.full((16, 16, 3), view % 256, np.uint8)), BOX)
+def message_of(context, vector, track, *, camera=None, began=None, ended=True):
+    """Of one track that shows this face just now. It is on a camera of its own, unless that is given."""
+    crop, now = Crop(saved(np.zeros((16, 16, 3), np.uint8)), BOX), time.time()
     report = TrackReport(track, began or now, now, ended, BOX, np.tile(vector, (5, 1)), [0.9] * 5, [crop])
-    MatchWorker(context).match(CameraReport(camera or track, time.time_ns(), context.front_end.space.id, [report]))
+    return CameraReport(camera or track, time.time_ns(), context.front_end.space.id, [report])
+
+
+def report_face(context, seed, track, **how):
+    """Has a match worker judge a track. Returns its visit's id, if it has one."""
+    MatchWorker(context).match(message_of(context, face_of(context, seed), track, **how))
     with context.database.read() as connection:
         return (visit := recognitions.of_track(connection, track)) and visit.id

@@ -8,9 +8,14 @@ import zipfile
 import pytest
 from sqlalchemy import JSON, LargeBinary, Text, select
 
+from facelearn.models.projection import unit
 from facelearn.pipeline.faces import Box
+from facelearn.service.bus.messages import faces_of
+from facelearn.service.gallery import remarks
 from facelearn.service.store import retention, schema
-from tests.support.crowds import enroll_crowd, report_face, stored_face
+from facelearn.service.store.erasure import FileMentions
+from facelearn.service.workers.match import MatchWorker
+from tests.support.crowds import enroll_crowd, face_of, message_of, report_face, stored_face
 from tests.support.datasets import model_dir
 from tests.support.doorbell import visit_of
 from tests.support.pictures import frames, other_photo, portrait
@@ -160,6 +165,42 @@ def test_a_named_track_that_goes_on_does_not_bring_an_erased_person_back_as_a_st
     for seed in (1, 2):
         report_face(api.context, seed, f"track {seed}", began=began)
     assert api.seen() == ["Person 2"]
+
+
+def test_an_erased_person_s_track_does_not_go_on_under_another_name(api):
+    enroll_crowd(api.context, [1, 2])
+    report_face(api.context, 1, "track", ended=False)
+    api.delete(f"/v1/people/{api.ids_by_name()['Person 1']}")
+    assert (report_face(api.context, 2, "track"), api.seen()) == (None, [])
+    assert report_face(api.context, 2, "another track")
+
+
+def test_reports_that_wait_on_the_bus_are_dropped_only_if_they_may_show_the_erased_person(start):
+    context = (api := start(no_workers=True)).context
+    enroll_crowd(context, [1, 2])
+    unclear = unit(0.35 * face_of(context, 1) + face_of(context, 4))
+    waiting = {"theirs": face_of(context, 1, 5), "unclear": unclear, "other": face_of(context, 2, 5)}
+    for camera, vector in (waiting | {"stranger": face_of(context, 3)}).items():
+        context.bus.put(faces_of(camera), message_of(context, vector, camera))
+    api.delete(f"/v1/people/{api.ids_by_name()['Person 1']}")
+    MatchWorker(context).step()
+    assert {visit["camera_id"] for visit in api.items("/v1/recognitions")} == {"other", "stranger"}
+
+
+@pytest.mark.parametrize(
+    ("name", "file", "is_erased"),
+    [
+        ("李 雷", "李雷.jpg", True),
+        ("7", "badge_7.jpg", True),
+        ("7", "IMG_1770.jpg", False),
+        ("Zoë Ng", "ZoeNg.jpg", True),
+        ("J Ng", "j/walking.jpg", False),
+        ("Grace Hopper", "amazinggrace.jpg", True),
+    ],
+)
+def test_which_file_names_count_as_somebody_s(name, file, is_erased):
+    mentions = FileMentions("id", 1, [], [("unlike", file)], [])
+    assert (remarks.without_people(mentions, [], remarks.words_in([name])) != mentions) == is_erased
 
 
 @pytest.mark.parametrize("file", ["Eileen Collins.jpg", "collins_2019.JPG", "EileenCollins.jpg", "badge-4711.jpg"])

@@ -4,6 +4,7 @@ import time
 
 import pytest
 
+from facelearn.service.history import matching
 from facelearn.service.store import retention, schema
 from tests.support.doorbell import Doorbell, visit_of
 from tests.support.pictures import other_photo, portrait
@@ -95,3 +96,17 @@ def test_a_visit_that_goes_on_does_not_get_the_name_back(api, slip):
     (after,) = bell.ring(other_photo("collins", 4))
     assert [name_in(face["recognition"]) for face in (before, after)] == ["Grace", None]
     assert after["recognition"]["id"] == before["recognition"]["id"]
+
+
+def test_a_name_that_was_decided_just_before_an_undo_is_not_written_after_it(api, slip, monkeypatch):
+    def decide_then_undo(*given):
+        monkeypatch.setattr(matching, "_decide", decide)
+        decided = decide(*given)
+        api.delete(f"/v1/enrollments/{slip['id']}")
+        return decided
+
+    decide = matching._decide
+    monkeypatch.setattr(api.context.database, "scrub", lambda: None)  # It would wait for the decision's read to end.
+    monkeypatch.setattr(matching, "_decide", decide_then_undo)
+    visit_of(api, other_photo("collins"))
+    assert api.seen() == ["Grace", None, None]
