@@ -18,6 +18,7 @@ from benchmarks.accuracy_data import MIN_SIZE, Pointing, Seen, Split, clip, firs
 from benchmarks.accuracy_faults import FAULTS
 from benchmarks.accuracy_hard import HardPictures
 from benchmarks.accuracy_parts import PARTS
+from benchmarks.accuracy_rooms import report, unseen_rooms
 from benchmarks.accuracy_trials import LEARNERS, Bench
 from facelearn.models.projection import unit
 from facelearn.pipeline.enrollment.samples import from_file
@@ -121,6 +122,12 @@ def signers(bench: Bench, data: Path) -> None:
     compare("same_track", soon, np.concatenate(cuts).tolist(), bench.front_end.space.same_track)
 
 
+def rooms(bench: Bench, data: Path) -> None:
+    for reader, room in unseen_rooms(bench, data):
+        for line in report(reader, room):
+            print(line, flush=True)
+
+
 def enrollment(bench: Bench, data: Path) -> None:
     """Enrolls each signer's clip as the service does. A bystander's face would be unlike the person's other clips."""
     limits, learned = Settings().upload_limits, {}
@@ -192,7 +199,7 @@ def speed(bench: Bench, data: Path) -> None:
 
 SETS: dict[str, Callable[[Bench, Path], None]] = {
     run.__name__: run
-    for run in (lfw, pointing, orl, signers, enrollment, nofaces, spoiled, hard, learners, strictness, speed)
+    for run in (lfw, pointing, orl, signers, rooms, enrollment, nofaces, spoiled, hard, learners, strictness, speed)
 }
 
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from benchmarks.accuracy_faults import FAULTS
 from benchmarks.accuracy_parts import EVERYBODY
-from facelearn.pipeline.faces import Box, Image, Vectors
+from facelearn.pipeline.faces import Box, Face, Image, Vectors
 from facelearn.pipeline.frontends.orientation import find_upright
 from facelearn.pipeline.frontends.protocols import FrontEnd
 
@@ -56,7 +56,10 @@ def see(front_end: FrontEnd, image: Image, *, video: bool = False, central: bool
         upright = find_upright(front_end, image, min_size=MIN_SIZE)
         image, faces = upright.photo, upright.faces
     center = Box(image.shape[1] // 2, image.shape[0] // 2, 1, 1)
-    faces = [face for face in faces if not central or face.box.shared_area(center)][:1]
+    return seen_in(front_end, image, [face for face in faces if not central or face.box.shared_area(center)][:1])
+
+
+def seen_in(front_end: FrontEnd, image: Image, faces: list[Face]) -> Seen:
     readings = [front_end.read(image, face) for face in faces]
     vectors = np.array([reading.vector for reading in readings], np.float32)
     qualities = np.array([reading.quality for reading in readings], np.float32)

@@ -40,13 +40,17 @@ def pictures(paths: list[tuple[str, Path]]) -> Iterator[tuple[str, Image]]:
     return ((person, cv2.imread(str(path))) for person, path in paths)
 
 
+def news_photos(data: Path) -> list[tuple[str, Path]]:
+    """All that `classic` is fitted on, except Pointing'04."""
+    return lfw(data, EVERYBODY) + [(f"cfp {person}", path) for person, path in files(data / "cfp", "frontal/*", TUNING)]
+
+
 def fit_haar(part: str, data: Path) -> int:
     paths, out = lfw(data, EVERYBODY), SHIPPED / f"{part}.npz"
     if part == "alignment":
         return fit_alignment((photo for _, photo in pictures(paths)), out)
     if part == "classic":
-        paths += [(f"cfp {person}", path) for person, path in files(data / "cfp", "frontal/*", TUNING)]
-        paths += Pointing(None, data / "pointing04", part=TUNING).files()
+        paths = news_photos(data) + Pointing(None, data / "pointing04", part=TUNING).files()
     return fit_projection(part, pictures(paths), out)
 
 

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import numpy as np
 from numpy.typing import NDArray
 
-from benchmarks.accuracy_data import Seen, Split
+from benchmarks.accuracy_data import Seen, Split, joined
 from benchmarks.accuracy_parts import HELD_OUT
 from facelearn.models.amcs.amcs import Evolution
 from facelearn.models.amcs.ensemble import Ensemble
@@ -18,7 +18,7 @@ from facelearn.models.amcs.settings import OPEN_SET
 from facelearn.models.isvm_learnpp.fusion import Fusion
 from facelearn.pipeline.faces import Vectors
 from facelearn.pipeline.frontends.protocols import FrontEnd
-from facelearn.pipeline.recognition.recognizer import Namer, Recognizer
+from facelearn.pipeline.recognition.recognizer import Decision, Namer, Recognizer
 
 
 def unasked(X: Vectors, y: NDArray[np.int64]) -> Namer:
@@ -52,36 +52,43 @@ class Bench:
     is_flat: bool = False
     """Whether every photo and sample is taken for clear."""
 
+    def recognizer(self, samples: dict[str, Seen]) -> Recognizer:
+        """Its labels count the people in their order here."""
+        space, everything = self.front_end.space, joined(list(samples.values()))
+        labels = np.repeat(np.arange(len(samples)), [len(seen) for seen in samples.values()])
+        learner = LEARNERS[self.learner](space.learner_input(everything.vectors), labels)
+        qualities = None if self.is_flat else everything.qualities
+        return Recognizer.of(space, learner, everything.vectors, labels, qualities, strictness=self.strictness)
+
+    def decisions(self, recognizer: Recognizer, seen: Seen) -> list[Decision]:
+        """One for a photo or a track, or none if no face was found."""
+        if len(seen) > 1:
+            return [recognizer.decide(seen.vectors, seen.qualities)]
+        return recognizer.identify(seen.vectors, None if self.is_flat else seen.qualities)
+
+    @staticmethod
+    def counted(people: list[str], person: str, decisions: list[Decision]) -> Counter[str]:
+        names = [people[decision.label] for decision in decisions if decision.label is not None]
+        if person in people:
+            return Counter(known=1, named=int(names == [person]), misnamed=int(names not in ([], [person])))
+        return Counter(strangers=1, admitted=len(names))
+
     def trial(self, samples: dict[str, Seen], tests: Iterable[tuple[str, Seen]]) -> Counter[str]:
         """Somebody in whose samples no face was found is still expected, and can only be missed or misnamed."""
-        space, people = self.front_end.space, list(samples)
-        vectors = np.concatenate([seen.vectors for seen in samples.values()])
-        labels = np.repeat(np.arange(len(people)), [len(seen) for seen in samples.values()])
-        learner = LEARNERS[self.learner](space.learner_input(vectors), labels)
-        qualities = np.concatenate([seen.qualities for seen in samples.values()])
-        recognizer = Recognizer.of(
-            space, learner, vectors, labels, None if self.is_flat else qualities, strictness=self.strictness
-        )
-        counts: Counter[str] = Counter()
-        for person, seen in tests:
-            decisions = (
-                [recognizer.decide(seen.vectors, seen.qualities)]
-                if len(seen) > 1
-                else recognizer.identify(seen.vectors, None if self.is_flat else seen.qualities)
-            )
-            names = [people[decision.label] for decision in decisions if decision.label is not None]
-            if person in samples:
-                counts.update(known=1, named=int(names == [person]), misnamed=int(names not in ([], [person])))
-            else:
-                counts.update(strangers=1, admitted=len(names))
-        return counts
+        recognizer, people = self.recognizer(samples), list(samples)
+        return sum((self.counted(people, who, self.decisions(recognizer, seen)) for who, seen in tests), Counter())
+
+    def galleries(self, people: list[str], enrolled: int | None) -> list[list[str]]:
+        """Seeded draws of whom to enroll. `None` enrolls everybody, once."""
+        if not enrolled:
+            return [people]
+        random = np.random.default_rng(0)
+        return [random.choice(people, enrolled, replace=False).tolist() for _ in range(self.draws)]
 
     def drawn(self, split: Split, enrolled: int | None) -> Counter[str]:
-        """Summed over seeded draws of whom to enroll. `None` enrolls everybody who has samples, once."""
-        people, tests = sorted(split.samples), split.tests
-        random = np.random.default_rng(0)
-        draws = [random.choice(people, enrolled, replace=False) for _ in range(self.draws)] if enrolled else [people]
-        return sum((self.trial({who: split.samples[who] for who in drawn}, tests) for drawn in draws), Counter())
+        """Summed over the draws, among the people who have samples."""
+        draws = self.galleries(sorted(split.samples), enrolled)
+        return sum((self.trial({who: split.samples[who] for who in drawn}, split.tests) for drawn in draws), Counter())
 
     def in_turn(self, clips: list[tuple[str, Seen]]) -> list[Counter[str]]:
         """Each person is the stranger, against every choice of one enrolled clip for each of the others."""
