@@ -26,18 +26,19 @@ FACES_A_ROOM = 64
 SIMULATION_WEIGHT = 0.4
 
 CALIBRATION = Calibration(
-    floor=0.43,
-    growth=0.01,
+    floor=0.51,
+    growth=0.015,
     pooling=0.25,
     usual=0.16,
     margin=0.05,
-    sample_discount=0.06,
+    sample_discount=0.1,
     frame_allowance=0.1,
     caution=0.08,
     spread=0.1,
     reach=0.08,
 )
-WARY = replace(CALIBRATION, floor=0.49, sample_discount=0.1)
+"""Set on rooms that the projection never saw. Where it was fitted, strangers stay about 0.1 further away."""
+WARY = replace(CALIBRATION, floor=0.54)
 """For a user's own projection, on which nobody has measured how close strangers come."""
 
 

@@ -1,11 +1,13 @@
 """Guards accuracy on the tuning halves. What a test asserts on gets tuned on, so the held-out halves stay out."""
 
+from collections import Counter
 from dataclasses import replace
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from benchmarks import accuracy_rooms as rooms
 from benchmarks.accuracy_data import Pointing, Seen, Split, clip, first_photos, folders, photo
 from benchmarks.accuracy_faults import FAULTS
 from benchmarks.accuracy_hard import HardPictures
@@ -140,6 +142,44 @@ def test_classic_names_most_of_orl_and_few_strangers(classic):
         counts = replace(classic, draws=20).drawn(split, enrolled)
         assert named(counts) >= 0.75
         assert false_names(counts) <= 0.002 * counts["strangers"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("read", "samples", "least"), [(rooms.orl, 5, 0.7), (rooms.grid, 24, 0.95)])
+def test_classic_keeps_strangers_well_short_of_a_name_in_rooms_that_it_never_saw(classic, read, samples, least):
+    """So few people hold no close look-alike, so the nearest stranger must leave room for one: 0.35 is 0.06 short."""
+    dataset("clips/grid")
+    bench = replace(classic, part=TUNING, draws=20)
+    room = read(bench, dataset("orl").parent)
+    for enrolled in room.galleries:
+        for outcome in rooms.trial(bench, room, samples, enrolled):
+            assert outcome.share("named") >= least
+            assert max(outcome.scores) < 0.35
+
+
+def simulated_studio(seed, dimensions):
+    """Simulated vectors of 32 faces on two days. They share a look, and differ in only 40 directions."""
+    random, axes = np.random.default_rng(seed), np.eye(dimensions)
+
+    def filmed(face):
+        that_day = 0.9 * face + 0.44 * unit(random.normal(size=dimensions))
+        return Seen(unit(that_day + 0.35 * unit(random.normal(size=(12, dimensions)))), np.ones(12, np.float32))
+
+    faces = 0.49 * axes[-1] + 0.87 * unit(random.normal(size=(32, 40))) @ axes[:40]
+    return rooms.filmed("Studio", {str(n): [filmed(face), filmed(face)] for n, face in enumerate(faces)})
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("enrolled", [4, 16])
+def test_classic_names_few_strangers_among_simulated_vectors_as_alike_as_the_grid_speakers(classic, enrolled):
+    studios = [simulated_studio(seed, classic.front_end.space.dimensions) for seed in range(40)]
+    cosines = np.concatenate([rooms.likeness_of_strangers(studio) for studio in studios])
+    assert (cosines.mean(), cosines.std()) == pytest.approx((0.18, 0.1), abs=0.015)
+    trials = [rooms.trial(replace(classic, draws=1), studio, 24, enrolled) for studio in studios]
+    for outcomes in zip(*trials, strict=True):
+        counts = sum((outcome.counts for outcome in outcomes), Counter())
+        assert named(counts) >= 0.95
+        assert false_names(counts) <= 0.005 * counts["strangers"]
 
 
 @pytest.mark.slow
