@@ -213,6 +213,7 @@ def main() -> None:
     parser.add_argument("--learner", choices=LEARNERS, default="serving", help="what names among the shortlist")
     parser.add_argument("--part", choices=PARTS, default="held-out", help="of each set's people; tune only on 'tuning'")
     parser.add_argument("--draws", type=int, default=20, help="of the people to enroll")
+    parser.add_argument("--strictness", type=float, default=0.0, help="from -1 to 1, as the service's setting")
     parser.add_argument("--flat", action="store_true", help="take every photo and sample for clear")
     options = parser.parse_intermixed_args()
     if unknown := set(options.sets) - set(SETS):
@@ -224,7 +225,7 @@ def main() -> None:
         parser.error(str(error))
     print(f"{front_end.space.id}, loaded in {1000 * (time.process_time() - started):.0f} ms")
     bench = Bench(
-        front_end, options.cache, options.draws, options.learner, part=PARTS[options.part], is_flat=options.flat
+        front_end, options.cache, options.draws, options.learner, options.strictness, PARTS[options.part], options.flat
     )
     print("In percent: named / wrongly named / strangers named")
     for name in options.sets:

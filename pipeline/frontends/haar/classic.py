@@ -37,7 +37,7 @@ CALIBRATION = Calibration(
     spread=0.1,
     reach=0.08,
 )
-"""Set on rooms that the projection never saw. Where it was fitted, strangers stay about 0.1 further away."""
+"""Set on rooms that the projection never saw, since strangers come less close in the one where it was fitted."""
 WARY = replace(CALIBRATION, floor=0.54)
 """For a user's own projection, on which nobody has measured how close strangers come."""
 
