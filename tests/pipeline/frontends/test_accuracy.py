@@ -77,7 +77,7 @@ def test_the_benchmark_counts_a_learners_other_choice_against_the_gate_alone(cla
     monkeypatch.setitem(LEARNERS, "last", lambda X, y: SimpleNamespace(predict=lambda X, among: among[-1:]))
     vectors = np.eye(classic.front_end.space.dimensions, dtype=np.float32)
     samples = {who: Seen(vectors[[n]], np.ones(1)) for n, who in enumerate(("Ada", "Bob"))}
-    tests = [("Ada", Seen(unit(vectors[[0]] + 0.6 * vectors[[1]]), np.ones(1)))]
+    tests = [("Ada", Seen(unit(vectors[[0]] + 0.7 * vectors[[1]]), np.ones(1)))]
     alone, overruled = (replace(classic, learner=name).trial(samples, tests) for name in ("none", "last"))
     assert (alone["named"], overruled["named"], overruled["misnamed"]) == (1, 0, 0)
 
