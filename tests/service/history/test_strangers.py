@@ -52,7 +52,7 @@ def test_with_one_person_enrolled_hundreds_of_strangers_stay_unknown(api):
 @pytest.mark.slow
 def test_spoiled_faces_get_the_right_name_or_none_and_teach_nothing_under_another(api):
     clips = {folder.name: sorted(folder.iterdir()) for folder in sorted(dataset("signers").glob("*/"))}
-    enrolled = list(clips)[1:]
+    enrolled = [name for name in clips if name != "striped_sweater"]
     for name in enrolled:
         api.enroll(name, clips[name][0].read_bytes())
     for name, paths in clips.items():

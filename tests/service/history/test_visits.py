@@ -136,15 +136,17 @@ def test_ten_minutes_at_a_desk_often_looking_away_are_one_recognition(api, enrol
 @pytest.mark.slow
 def test_real_people_who_replace_each_other_in_one_spot_get_a_recognition_each(api):
     clips = {folder.name: sorted(folder.iterdir()) for folder in sorted(dataset("signers").glob("*/"))}
-    for name in list(clips)[:-1]:
-        api.enroll(name, clips[name].pop().read_bytes())
+    expected = [None if name == "striped_sweater" else name for name in clips]
+    lasts = {name: paths.pop() for name, paths in clips.items()}
+    for name in filter(None, expected):
+        api.enroll(name, lasts[name].read_bytes())
     camera = Camera(api)
     for paths in clips.values():
         for path in paths:
             with path.open("rb") as file:
                 camera.play(read_clip(file, LIMITS))
     camera.leave(2)
-    assert api.seen() == [*list(clips)[:-1], None]
+    assert api.seen() == expected
 
 
 @pytest.mark.slow
