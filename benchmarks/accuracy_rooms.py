@@ -24,7 +24,7 @@ CLIP_SAMPLES = (5, 24)
 TRACK = 12
 """The most frames that stand for one track."""
 SAME_SPEAKER = {"pwij3p": "id2_vcd_swwp2s"}
-"""Model-labelled. Under `deep` these two GRID clips have a cosine of 0.96, and no other pair passes 0.35."""
+"""Model-labelled. Under `deep` these two GRID clips have a cosine of 0.95, and no other pair passes 0.35."""
 
 
 @dataclass(frozen=True)
