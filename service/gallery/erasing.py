@@ -19,7 +19,7 @@ from facelearn.service.errors import Unavailable
 from facelearn.service.gallery import remarks
 from facelearn.service.gallery.editing import editing
 from facelearn.service.history import describing, search
-from facelearn.service.model.translating import read_by
+from facelearn.service.history.matching import read_by
 from facelearn.service.store import (
     audit,
     enrollments,

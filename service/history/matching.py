@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from sqlalchemy import Connection
 
+from facelearn.pipeline.frontends.protocols import FrontEnd
 from facelearn.pipeline.recognition.judging import judge
 from facelearn.pipeline.recognition.recognizer import Recognizer
 from facelearn.pipeline.recognition.visit_rules import Judged
@@ -14,6 +15,7 @@ from facelearn.service.bus.messages import CameraReport
 from facelearn.service.context import Context
 from facelearn.service.errors import Unavailable
 from facelearn.service.history.visits import VisitLog
+from facelearn.service.model.translating import translated
 from facelearn.service.store import cameras, changes, corrections, erasure, people, snapshots, visits
 from facelearn.service.store.retention import TRACK_SECONDS
 
@@ -25,14 +27,19 @@ class Decided(NamedTuple):
     """The one that says what may be learned. A lenient camera may name more, but what is learned serves all cameras."""
 
 
+def read_by(front_end: FrontEnd, message: CameraReport) -> CameraReport:
+    """The message in this front end's feature space."""
+    if message.space == front_end.space.id:
+        return message
+    reports = (translated(report, front_end) for report in message.reports)
+    return replace(message, space=front_end.space.id, reports=list(filter(None, reports)))
+
+
 def match(
     context: Context, messages: Sequence[CameraReport], *, are_photos: bool = False
 ) -> list[tuple[Recognizer, str, Judged]]:
-    """Decides on the reports and stores their visits, in one transaction. Returns each decision with its camera.
-
-    The messages must be in the context's feature space.
-    """
-    if not messages:
+    """Decides on the reports and stores their visits, in one transaction. Returns each decision with its camera."""
+    if not (messages := [read_by(context.front_end, message) for message in messages]):
         return []
     try:
         with context.database.read() as connection:

@@ -9,15 +9,6 @@ from facelearn.pipeline.frontends.protocols import FrontEnd
 from facelearn.pipeline.shots.quality import USABLE
 from facelearn.pipeline.shots.shots import Shot
 from facelearn.pipeline.tracking.reports import TrackReport
-from facelearn.service.bus.messages import CameraReport
-
-
-def read_by(front_end: FrontEnd, message: CameraReport) -> CameraReport:
-    """The message in this front end's feature space."""
-    if message.space == front_end.space.id:
-        return message
-    reports = (translated(report, front_end) for report in message.reports)
-    return replace(message, space=front_end.space.id, reports=list(filter(None, reports)))
 
 
 def translated(report: TrackReport, front_end: FrontEnd) -> TrackReport | None:

@@ -11,7 +11,6 @@ from facelearn.service.context import Context
 from facelearn.service.errors import Unavailable
 from facelearn.service.gallery import self_update
 from facelearn.service.history import matching
-from facelearn.service.model.translating import read_by
 from facelearn.service.store import choices, leases, readings
 from facelearn.service.store.database import OUTAGES
 from facelearn.service.store.leases import Progress
@@ -56,8 +55,7 @@ class MatchWorker(Worker):
     def match(self, *messages: CameraReport) -> None:
         context = self.context
         named = defaultdict(list)
-        readable = [read_by(context.front_end, message) for message in messages]
-        for recognizer, camera_id, judged in matching.match(context, readable):
+        for recognizer, camera_id, judged in matching.match(context, messages):
             self_update.learn_from(context, recognizer, judged)
             if judged.decision.score >= BEYOND_DOUBT and not judged.report.ended:
                 named[camera_id].append(judged.report.track_id)
