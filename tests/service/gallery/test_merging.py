@@ -51,8 +51,10 @@ def test_a_merge_and_a_move_are_no_enrollments(either_store, api):
 
 def test_a_photo_that_both_had_outlasts_the_undo_of_one_enrollment(either_store, api):
     first, second = (api.enroll(name, portrait("hopper")) for name in ("Grace", "Hopper"))
+    api.split(api.merge(first["person"]["id"], second["person"]["id"])["id"], merged_id=first["person"]["id"])
     api.merge(first["person"]["id"], second["person"]["id"])
     api.delete(f"/v1/enrollments/{second['id']}")
+    assert [each["id"] for each in api.items("/v1/enrollments")] == [first["id"]]
     assert api.get(f"/v1/enrollments/{first['id']}").json()["sample_ids"] == first["sample_ids"]
     assert api.names(other_photo("hopper")) == ["Hopper"]
     api.delete(f"/v1/enrollments/{first['id']}")

@@ -42,10 +42,35 @@ def test_somebody_whom_an_enrollment_made_goes_with_it_though_the_gate_has_named
     assert (api.seen(), api.items("/v1/people")) == ([None], [])
 
 
+@pytest.mark.parametrize("details", [{"groups": ["Staff"]}, {"external_id": "7"}])
+def test_somebody_who_has_been_given_details_outlasts_the_enrollment_that_made_them(api, details):
+    enrollment = api.enroll("Grace", portrait("hopper"))
+    api.patch(f"/v1/people/{enrollment['person']['id']}", json=details)
+    api.delete(f"/v1/enrollments/{enrollment['id']}")
+    assert [(person["name"], person["samples"]) for person in api.items("/v1/people")] == [("Grace", 0)]
+
+
+def test_enrolling_from_a_visit_confirms_its_name_only_until_that_is_undone(api, slip):
+    confirming = api.enroll("Grace", recognition_id=api.items("/v1/recognitions")[0]["id"])
+    api.delete(f"/v1/enrollments/{confirming['id']}")
+    assert api.seen() == ["Grace", "Grace"]
+    api.delete(f"/v1/enrollments/{slip['id']}")
+    assert api.seen() == ["Grace", None]
+
+
 def test_a_visit_that_a_user_has_confirmed_keeps_its_name(api, slip):
     api.correct(api.items("/v1/recognitions")[0]["id"], name="Grace")
     api.delete(f"/v1/enrollments/{slip['id']}")
     assert api.seen() == ["Grace", "Grace"]
+
+
+def test_a_visit_that_a_user_named_with_an_enrollment_is_unknown_again_whatever_the_gate_would_say(api):
+    visit = visit_of(api, other_photo("hopper"))
+    api.enroll("Grace", portrait("hopper"))
+    naming = api.enroll("Grace", recognition_id=visit)
+    assert api.seen() == ["Grace"]
+    api.delete(f"/v1/enrollments/{naming['id']}")
+    assert api.seen() == [None]
 
 
 def test_a_visit_follows_a_sample_that_is_moved(api, slip):
