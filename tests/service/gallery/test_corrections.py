@@ -119,6 +119,14 @@ def test_a_name_that_a_user_gave_is_held_against_the_face_when_it_is_taken_back(
     assert api.names(other_photo("hopper")) + api.names(portrait("hopper")) == [None, "Grace"]
 
 
+def test_correcting_a_visit_back_removes_that_correction_and_no_other(api):
+    api.enroll("Grace", portrait("hopper"))
+    hers = visit_of(api, other_photo("hopper"))
+    for name in ("Eileen", "Grace"):
+        api.correct(hers, name=name)
+    assert [name_in(each) for each in api.items("/v1/corrections")] == ["Eileen"]
+
+
 def test_naming_several_visits_leaves_out_one_that_was_corrected_and_says_so(either_store, api):
     grace = api.enroll("Grace", portrait("hopper"))["person"]["id"]
     denied, other = (visit_of(api, other_photo(face)) for face in ("hopper", "collins"))

@@ -173,6 +173,9 @@ def test_an_erased_person_s_track_does_not_go_on_under_another_name(api):
     api.delete(f"/v1/people/{api.ids_by_name()['Person 1']}")
     assert (report_face(api.context, 2, "track"), api.seen()) == (None, [])
     assert report_face(api.context, 2, "another track")
+    for minutes, is_barred in ((19, True), (21, False)):
+        retention.enforce(api.context.database, api.context.settings, time.time() + 60 * minutes)
+        assert (report_face(api.context, 2, "track") is None) == is_barred
 
 
 def test_reports_that_wait_on_the_bus_are_dropped_only_if_they_may_show_the_erased_person(start):

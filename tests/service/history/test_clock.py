@@ -82,6 +82,14 @@ def test_a_clock_that_is_wrong_for_a_while_costs_nothing_and_its_times_are_mende
     assert all(-60 < age < 60 for age in ages(api, "/v1/audit", "at"))
 
 
+def test_a_clock_that_goes_ever_further_back_moves_no_true_time(clock, api):
+    api.add_camera(None)
+    entries = api.items("/v1/audit")
+    for clock.error in (-YEAR, -2 * YEAR):
+        clock.rounds(5)
+    assert api.items("/v1/audit") == entries != []
+
+
 @pytest.mark.slow
 def test_a_wrong_clock_at_a_start_costs_nothing_either(clock, start):
     api = start()

@@ -10,12 +10,14 @@ import pytest
 from standardwebhooks import Webhook
 
 from facelearn.service.cameras import outages
+from facelearn.service.history.visits import VisitLog
 from facelearn.service.store.wishes import Wishes
 from facelearn.service.workers import housekeeping
 from tests.support.broker import Mosquitto, Subscriber
 from tests.support.crowds import enroll_crowd, stored_face
 from tests.support.doorbell import Doorbell, visit_of
 from tests.support.pictures import empty_room, other_photo, portrait
+from tests.support.reports import report
 from tests.support.running import name_in, problem
 from tests.support.servers import Link
 from tests.support.stand_ins import StandIn
@@ -116,6 +118,35 @@ def test_a_stranger_s_alert_is_taken_back_once_they_are_named_whatever_the_cool_
             api.correct(visit, name=name)
             told(api, receiver, "/strangers")
     assert told(api, receiver, "/strangers") == [("unknown", None), ("corrected", "Grace")] * 2
+
+
+def record(api, *reports):
+    with api.context.database.write() as connection:
+        VisitLog.of(api.context).record(connection, [("door", each) for each in reports], time.time())
+
+
+def test_the_service_s_own_second_thoughts_reach_those_who_heard_the_first(either_store, api, receiver):
+    (label,), now = enroll_crowd(api.context, [1]), time.time()
+    api.patch(f"/v1/people/{api.ids_by_name()['Person 1']}", json={"groups": ["Watched"]})
+    hooks = {"group": {"groups": ["Watched"]}, "known": {"known": True}, "strangers": {"known": False}}
+    for path, wishes in hooks.items():
+        hook(api, receiver, path, **wishes)
+    named, unknown = ("recognized", "Person 1"), ("unknown", None)
+    for number, name in enumerate([label, None, label]):
+        record(api, report("track", (now, now + number), name, score=0.55))
+        told(api, receiver, "/group")
+    assert [told(api, receiver, f"/{path}") for path in hooks] == [[named, unknown, named]] * 2 + [[unknown, named]]
+
+
+def test_a_visit_that_was_no_face_is_taken_back_though_its_person_has_left_the_group(either_store, api, receiver):
+    path = f"/v1/people/{api.enroll('Grace', portrait('hopper'))['person']['id']}"
+    api.patch(path, json={"groups": ["Watched"]})
+    hook(api, receiver, "group", groups=["Watched"])
+    visit = visit_of(api, other_photo("hopper"))
+    told(api, receiver, "/group")
+    api.patch(path, json={"groups": []})
+    api.correct(visit, "not_a_face")
+    assert told(api, receiver, "/group") == [("recognized", "Grace"), ("corrected", None)]
 
 
 def test_a_cool_down_holds_for_one_person_at_one_camera(either_store, api, receiver):
