@@ -194,7 +194,7 @@ def test_a_recognition_that_an_event_replaces_leaves_and_problems_show(start, vi
     expect(tab.page.locator(".feed .title")).to_have_count(1)
     expect(tab.page.locator(".feed .name")).to_have_text("Grace Hopper")
     with api.context.database.write() as connection:
-        remove_visit(connection, "whole")
+        remove_visit(connection, "whole", None)
     expect(tab.page.locator(".feed .title")).to_have_count(0)
 
 

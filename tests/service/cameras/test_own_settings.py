@@ -1,6 +1,7 @@
 """A camera's own settings, pausing it, and cameras that are sent their pictures."""
 
 import csv
+import time
 
 import pytest
 
@@ -48,7 +49,9 @@ def test_a_paused_camera_is_not_connected_and_its_own_rate_and_smallest_face_app
         assert (api.get(path).json()["status"], "/video" in camera.requests) == ("paused", False)
         assert "URL" in problem(api.post(f"{path}/frames", content=portrait("hopper")), 409)
         api.patch(path, json={"enabled": True})
-        assert 0 < until(lambda: api.get(path).json()["fps"]) <= 3
+        until(lambda: api.get(path).json()["fps"])
+        time.sleep(3)  # The first rate is of three frames, which come closer together after a late one.
+        assert 0 < api.get(path).json()["fps"] <= 3
         assert api.seen(camera_id=id) == []
         changed = api.patch(path, json={"min_face": None}).json()
         assert (changed["min_face"], changed["wanted_fps"]) == (None, 2)

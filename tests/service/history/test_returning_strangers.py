@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from facelearn.service.store import faces, recognitions, retention
-from tests.support.crowds import stored_face
+from facelearn.models.projection import unit
+from facelearn.service.store import faces, recognitions, retention, strangers
+from tests.support.crowds import face_of, stored_face
 from tests.support.datasets import collins, hopper, model_dir
 from tests.support.doorbell import visit_of
 from tests.support.pictures import other_photo, portrait, saved, side_by_side
@@ -27,6 +28,11 @@ def deep_api(either_store, start):
 def grouped(api, sizes, **query):
     until(lambda: sorted(each["visits"] for each in api.items("/v1/strangers", **query)) == sorted(sizes))
     return sorted(api.items("/v1/strangers", **query), key=lambda each: -each["visits"])
+
+
+def read_unplaced(api):
+    with api.context.database.read() as connection:
+        return strangers.to_place(connection, 1)
 
 
 def search(api, photo=None, **fields):
@@ -75,6 +81,20 @@ def test_a_poor_face_joins_nothing_and_a_dismissed_stranger_stays_away(deep_api)
     grouped(api, [1])
     api.delete(f"/v1/strangers/{group['id']}", params={"erase": True})
     assert [visit["id"] for visit in api.items("/v1/recognitions")] == [other]
+
+
+def test_two_groups_that_a_face_links_become_one_under_the_larger_s_id(deep_api):
+    api, one = deep_api, face_of(deep_api.context, 1)
+    other = unit(0.4 * one + face_of(api.context, 2))
+    for number, vector in enumerate((one, one, other)):
+        lone = stored_face(api.context, 0, NOW + 100 * number, vector=vector)
+    larger, smaller = grouped(api, [2, 1])
+    with api.context.database.write() as connection:
+        faces.unplace(connection, lone)
+    until(lambda: not read_unplaced(api))
+    assert grouped(api, [2, 1]) == [larger, smaller], "a face that is placed again keeps its group"
+    stored_face(api.context, 0, NOW + 300, vector=unit(one + other))
+    assert grouped(api, [4])[0]["id"] == larger["id"]
 
 
 def test_a_dismissal_outlasts_the_visits_that_were_dismissed(deep_api):
