@@ -6,6 +6,7 @@ The visits are invented, with random vectors and tiny crops. They lie evenly in 
 """
 
 import argparse
+import gc
 import statistics
 import tempfile
 import time
@@ -73,6 +74,7 @@ def longest_wait(context: Context, work: Callable[[], object]) -> float:
 
 def measure(api: Api, count: int, each: int) -> dict[str, float]:
     context, figures = api.context, {}
+    gc.freeze()  # As `facelearn serve` does.
     strangers = iter(fill(context, count, each))
     grouping, housekeeper = Grouping(context), Housekeeper(context)
     while grouping.step() or not housekeeper.tidy(time.time()):

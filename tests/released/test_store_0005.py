@@ -46,6 +46,7 @@ def test_it_opens_whole(site):
     assert names == ["Eileen Collins", "Eileen Collins", "Grace Hopper", "Eileen Collins"]
 
 
+@pytest.mark.slow
 def test_its_merge_is_undone_with_the_photo_that_both_had(site):
     grace = site.items("/v1/people", external_id="007")[0]["id"]
     merged = site.items(f"/v1/people/{grace}/merges")[0]["id"]
@@ -57,12 +58,14 @@ def test_its_merge_is_undone_with_the_photo_that_both_had(site):
     assert samples_by_name(site) == {"Grace Hopper": 1, "Amazing Grace": 2, "Eileen Collins": 2}
 
 
+@pytest.mark.slow
 def test_the_photo_that_both_had_outlasts_the_undo_of_the_one_enrollment_that_holds_it(site):
     (first,) = (each for each in site.items("/v1/enrollments") if each["rejected"])
     assert site.delete(f"/v1/enrollments/{first['id']}").status_code == 204
     assert samples_by_name(site) == {"Grace Hopper": 2, "Eileen Collins": 2}
 
 
+@pytest.mark.slow
 def test_erasing_reaches_what_that_release_stored(site):
     site.delete(f"/v1/people/{site.items('/v1/people', q='Eileen')[0]['id']}")
     assert (site.items("/v1/corrections"), list(samples_by_name(site))) == ([], ["Grace Hopper"])

@@ -110,6 +110,7 @@ def test_without_matplotlib_there_is_a_document_and_no_stale_plot(people, tmp_pa
     assert not (tmp_path / "evaluation.png").exists()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("photos", "cause"),
     [

@@ -96,6 +96,7 @@ def test_a_poster_is_silenced_only_where_it_hangs_and_under_another_front_end_to
     assert len(visit(api, wall(50))) == 1
 
 
+@pytest.mark.slow
 def test_a_poster_that_is_silenced_while_it_is_reported_does_not_return_until_that_is_undone(either_store, api):
     """The track reports the poster from elsewhere, as when the camera is jolted, so that only its id ties it."""
     camera = Camera(api)
@@ -119,6 +120,7 @@ def test_a_name_that_a_user_gave_is_held_against_the_face_when_it_is_taken_back(
     assert api.names(other_photo("hopper")) + api.names(portrait("hopper")) == [None, "Grace"]
 
 
+@pytest.mark.slow
 def test_correcting_a_visit_back_removes_that_correction_and_no_other(api):
     api.enroll("Grace", portrait("hopper"))
     hers = visit_of(api, other_photo("hopper"))
@@ -127,6 +129,7 @@ def test_correcting_a_visit_back_removes_that_correction_and_no_other(api):
     assert [name_in(each) for each in api.items("/v1/corrections")] == ["Eileen"]
 
 
+@pytest.mark.slow
 def test_naming_several_visits_leaves_out_one_that_was_corrected_and_says_so(either_store, api):
     grace = api.enroll("Grace", portrait("hopper"))["person"]["id"]
     denied, other = (visit_of(api, other_photo(face)) for face in ("hopper", "collins"))

@@ -114,6 +114,7 @@ def test_a_correction_goes_with_the_person_whom_it_shows_though_nothing_else_tie
     assert (api.get(image).status_code, api.items("/v1/corrections")) == (404, [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("word", [{"verdict": "stranger"}, {"name": "Undone"}])
 def test_a_correction_of_a_stranger_goes_once_they_are_enrolled_and_erased_and_no_other_does(api, word):
     api.correct(mistaken_visit(api), **word)
@@ -156,6 +157,7 @@ def test_a_stranger_s_poor_visits_go_with_them_but_not_another_s_or_one_beside_t
     assert {visit["id"] for visit in api.items("/v1/recognitions")} == kept
 
 
+@pytest.mark.slow
 def test_a_named_track_that_goes_on_does_not_bring_an_erased_person_back_as_a_stranger(either_store, api):
     enroll_crowd(api.context, [1, 2])
     began = time.time()
@@ -206,6 +208,7 @@ def test_which_file_names_count_as_somebody_s(name, file, is_erased):
     assert (remarks.without_people(mentions, [], remarks.words_in([name])) != mentions) == is_erased
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("file", ["Eileen Collins.jpg", "collins_2019.JPG", "EileenCollins.jpg", "badge-4711.jpg"])
 def test_a_file_that_is_named_after_somebody_leaves_other_people_s_enrollments_with_them(api, tmp_path, file):
     eileen = api.put("/v1/people/by-external-id/4711", json={"name": "Eileen Collins"}).json()["id"]

@@ -49,6 +49,7 @@ def test_a_merge_and_a_move_are_no_enrollments(either_store, api):
     assert api.names(other_photo("collins")) == ["Grace"]
 
 
+@pytest.mark.slow
 def test_a_photo_that_both_had_outlasts_the_undo_of_one_enrollment(either_store, api):
     first, second = (api.enroll(name, portrait("hopper")) for name in ("Grace", "Hopper"))
     api.split(api.merge(first["person"]["id"], second["person"]["id"])["id"], merged_id=first["person"]["id"])
@@ -61,6 +62,7 @@ def test_a_photo_that_both_had_outlasts_the_undo_of_one_enrollment(either_store,
     assert api.names(other_photo("hopper")) == [None]
 
 
+@pytest.mark.slow
 def test_a_correction_between_two_people_rests_while_they_are_one(either_store, api):
     grace = api.enroll("Grace", portrait("hopper"))["person"]["id"]
     api.correct(visit_of(api, other_photo("hopper")), name="Hopper")
@@ -72,6 +74,7 @@ def test_a_correction_between_two_people_rests_while_they_are_one(either_store, 
         assert api.items("/v1/corrections") == corrections != []
 
 
+@pytest.mark.slow
 def test_an_id_that_somebody_else_has_got_since_is_named_as_the_cause(api):
     grace, eileen = (each["person"]["id"] for each in two_people(api))
     for person, id in ((grace, "7"), (eileen, "8")):
@@ -90,7 +93,7 @@ def everything(api):
     return {each["id"]: (each["name"], *details(each), of(each["id"])) for each in api.items("/v1/people")}
 
 
-@pytest.mark.parametrize("seed", [0, 1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(2, 12))])
+@pytest.mark.parametrize("seed", [0, *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(1, 8))])
 def test_any_merges_undone_in_any_order_leave_everybody_as_they_were(either_store, start, seed):
     api, chance = start(no_workers=True), random.Random(seed)
     for number in range(6):

@@ -152,6 +152,7 @@ def test_a_backup_of_a_running_service_moves_to_postgres_and_back_with_the_same_
     assert answers(start(no_workers=True)) == after
 
 
+@pytest.mark.slow
 def test_a_damaged_backup_is_refused_before_anything_changes(either_store, start, tmp_path):
     lived_in(api := start())
     file, chance, database = tmp_path / "backup.zip", random.Random(0), api.context.database

@@ -34,6 +34,7 @@ def test_an_undo_takes_back_the_names_that_the_gate_gave_by_it(api, slip):
     assert corrected(api) == [api.items("/v1/recognitions")[0]["id"]]
 
 
+@pytest.mark.slow
 def test_somebody_whom_an_enrollment_made_goes_with_it_though_the_gate_has_named_them(api):
     enrollment = api.enroll("Grace", portrait("hopper"))
     visit_of(api, other_photo("hopper"))
@@ -42,6 +43,7 @@ def test_somebody_whom_an_enrollment_made_goes_with_it_though_the_gate_has_named
     assert (api.seen(), api.items("/v1/people")) == ([None], [])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("details", [{"groups": ["Staff"]}, {"external_id": "7"}])
 def test_somebody_who_has_been_given_details_outlasts_the_enrollment_that_made_them(api, details):
     enrollment = api.enroll("Grace", portrait("hopper"))
@@ -50,6 +52,7 @@ def test_somebody_who_has_been_given_details_outlasts_the_enrollment_that_made_t
     assert [(person["name"], person["samples"]) for person in api.items("/v1/people")] == [("Grace", 0)]
 
 
+@pytest.mark.slow
 def test_enrolling_from_a_visit_confirms_its_name_only_until_that_is_undone(api, slip):
     confirming = api.enroll("Grace", recognition_id=api.items("/v1/recognitions")[0]["id"])
     api.delete(f"/v1/enrollments/{confirming['id']}")
@@ -58,12 +61,14 @@ def test_enrolling_from_a_visit_confirms_its_name_only_until_that_is_undone(api,
     assert api.seen() == ["Grace", None]
 
 
+@pytest.mark.slow
 def test_a_visit_that_a_user_has_confirmed_keeps_its_name(api, slip):
     api.correct(api.items("/v1/recognitions")[0]["id"], name="Grace")
     api.delete(f"/v1/enrollments/{slip['id']}")
     assert api.seen() == ["Grace", "Grace"]
 
 
+@pytest.mark.slow
 def test_a_visit_that_a_user_named_with_an_enrollment_is_unknown_again_whatever_the_gate_would_say(api):
     visit = visit_of(api, other_photo("hopper"))
     api.enroll("Grace", portrait("hopper"))
@@ -79,6 +84,7 @@ def test_a_visit_follows_a_sample_that_is_moved(api, slip):
     assert api.seen() == ["Grace", "Eileen"]
 
 
+@pytest.mark.slow
 def test_a_visit_goes_to_whom_the_gate_names_without_the_slip(api, slip):
     api.enroll("Eileen", other_photo("collins", 20))
     api.delete(f"/v1/enrollments/{slip['id']}")
@@ -91,6 +97,7 @@ def test_deleting_and_replacing_samples_leave_the_history_alone(api, slip):
     assert (api.seen(), corrected(api)) == (["Grace", "Grace"], [])
 
 
+@pytest.mark.slow
 def test_a_visit_from_before_the_enrollment_is_not_judged_again(api):
     first = api.enroll("Grace", portrait("hopper"))
     visit_of(api, other_photo("hopper"))
@@ -99,6 +106,7 @@ def test_a_visit_from_before_the_enrollment_is_not_judged_again(api):
     assert api.seen() == ["Grace"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("has_other_samples", "name"), [(True, "Grace"), (False, None)])
 def test_a_visit_with_no_crop_loses_its_name_only_if_nothing_else_can_have_given_it(start, has_other_samples, name):
     api = start(crop_days=1)
@@ -114,6 +122,7 @@ def test_a_visit_with_no_crop_loses_its_name_only_if_nothing_else_can_have_given
     assert api.seen() == [name]
 
 
+@pytest.mark.slow
 def test_a_visit_that_goes_on_does_not_get_the_name_back(api, slip):
     bell = Doorbell(api)
     (before,) = bell.ring(other_photo("collins", 3))
@@ -123,6 +132,7 @@ def test_a_visit_that_goes_on_does_not_get_the_name_back(api, slip):
     assert after["recognition"]["id"] == before["recognition"]["id"]
 
 
+@pytest.mark.slow
 def test_a_name_that_was_decided_just_before_an_undo_is_not_written_after_it(api, slip, monkeypatch):
     def decide_then_undo(*given):
         monkeypatch.setattr(matching, "_decide", decide)

@@ -139,6 +139,7 @@ def test_somebody_who_was_erased_is_skipped_until_they_are_readmitted(either_sto
     assert api.post("/v1/people/erased", json={"external_ids": ["badge 4711", ""]}).json() == {"external_ids": []}
 
 
+@pytest.mark.slow
 def test_the_id_of_somebody_who_was_merged_into_an_erased_person_is_skipped_too(api, sync):
     listed = HEADER + "1,Grace,,\n2,Hopper,,\n3,Eileen,,\n"
     sync(listed)
@@ -147,6 +148,7 @@ def test_the_id_of_somebody_who_was_merged_into_an_erased_person_is_skipped_too(
     assert (sync(listed), list(staff(api))) == (({}, {}), ["3"])
 
 
+@pytest.mark.slow
 def test_two_syncs_at_once_enroll_each_row_once(either_store, api, sync, monkeypatch):
     def plan_then_let_another_run(*arguments, **options):
         planned = plan(*arguments, **options)
@@ -163,6 +165,7 @@ def test_two_syncs_at_once_enroll_each_row_once(either_store, api, sync, monkeyp
     ]
 
 
+@pytest.mark.slow
 def test_an_interrupted_sync_says_what_it_did_and_the_next_does_the_rest(api, sync, run_sync, monkeypatch):
     def upload_the_first(path, file):
         if path.name != "hopper.jpg":

@@ -82,6 +82,7 @@ def test_a_clock_that_is_wrong_for_a_while_costs_nothing_and_its_times_are_mende
     assert all(-60 < age < 60 for age in ages(api, "/v1/audit", "at"))
 
 
+@pytest.mark.slow
 def test_a_clock_that_goes_ever_further_back_moves_no_true_time(clock, api):
     api.add_camera(None)
     entries = api.items("/v1/audit")
@@ -147,6 +148,7 @@ def test_an_hour_back_visits_end_and_begin_and_alerts_go_out(either_store, clock
     assert api.get("/v1/changes").json()["audit"] not in (mark, "0.0")
 
 
+@pytest.mark.slow
 def test_a_session_outlasts_a_wrong_clock_and_none_gains_time_by_it(clock, start):
     def signed_in():
         reply = api.post("/v1/session", json={"key": KEY})

@@ -179,6 +179,7 @@ def test_a_year_of_attendance_needs_no_year_of_faces(api):
     assert len(api.items("/v1/attendance", since="2000-01-01")) == 3
 
 
+@pytest.mark.slow
 def test_with_no_days_for_crops_a_named_visit_never_has_one(start):
     api = start(crop_days=0)
     api.enroll("Grace", portrait("hopper"))

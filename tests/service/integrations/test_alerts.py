@@ -109,6 +109,7 @@ def test_whoever_was_told_a_name_is_told_when_it_is_taken_back(either_store, api
     assert (told(api, receiver, "/group"), told(api, receiver, "/known")[-1]) == (taken_back, ("corrected", "Eileen"))
 
 
+@pytest.mark.slow
 def test_a_stranger_s_alert_is_taken_back_once_they_are_named_whatever_the_cool_down(either_store, api, receiver):
     hook(api, receiver, "strangers", types=["unknown", "corrected"], known=False, cooldown=600)
     for seed, camera in enumerate(["door", "gate"]):
@@ -125,6 +126,7 @@ def record(api, *reports):
         VisitLog.of(api.context).record(connection, [("door", each) for each in reports], time.time())
 
 
+@pytest.mark.slow
 def test_the_service_s_own_second_thoughts_reach_those_who_heard_the_first(either_store, api, receiver):
     (label,), now = enroll_crowd(api.context, [1]), time.time()
     api.patch(f"/v1/people/{api.ids_by_name()['Person 1']}", json={"groups": ["Watched"]})
@@ -138,6 +140,7 @@ def test_the_service_s_own_second_thoughts_reach_those_who_heard_the_first(eithe
     assert [told(api, receiver, f"/{path}") for path in hooks] == [[named, unknown, named]] * 2 + [[unknown, named]]
 
 
+@pytest.mark.slow
 def test_a_visit_that_was_no_face_is_taken_back_though_its_person_has_left_the_group(either_store, api, receiver):
     path = f"/v1/people/{api.enroll('Grace', portrait('hopper'))['person']['id']}"
     api.patch(path, json={"groups": ["Watched"]})

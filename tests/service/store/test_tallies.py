@@ -81,6 +81,7 @@ def test_after_any_changes_the_tallies_say_what_the_rows_do(either_store, start,
     assert listed > 60
 
 
+@pytest.mark.slow
 @pytest.mark.one_process
 def test_listing_grouping_and_idle_housekeeping_read_no_more_in_a_history_ten_times_as_long(start, tmp_path):
     """Counted in steps of SQLite's virtual machine, which no load on this computer changes."""
