@@ -8,15 +8,15 @@ from sqlalchemy import Connection
 
 from facelearn.models.openset.index import GalleryIndex, SampleTable
 from facelearn.models.protocols import ServingLearner
-from facelearn.pipeline.faces import Vectors
 from facelearn.pipeline.frontends.protocols import FeatureSpace, FrontEnd
 from facelearn.pipeline.recognition.naming import Naming
 from facelearn.pipeline.recognition.recognizer import Recognizer
 from facelearn.pipeline.recognition.self_update import LEARNED_QUALITY
 from facelearn.service.errors import Unavailable
-from facelearn.service.model.foreign import foreign_impostors, foreign_samples
+from facelearn.service.model.foreign import foreign_samples
+from facelearn.service.model.impostors import Impostors
 from facelearn.service.model.snapshot import ModelSnapshot
-from facelearn.service.store import changes, checkpoints, corrections, enrollments, people, readings, samples, snapshots
+from facelearn.service.store import changes, checkpoints, enrollments, people, readings, samples, snapshots
 from facelearn.service.store.rows import batches
 
 MOST_STRAGGLERS = 50
@@ -46,9 +46,9 @@ class CurrentModel:
         """Lets go of everybody. The next use loads the gallery anew."""
         with self._loading:
             self._index = GalleryIndex(self._space.dimensions)
-            self._impostors: dict[int, list[Vectors]] = {}
+            self._impostors = Impostors(self._space.id)
             naming = Naming(self._space, self._index)
-            self._recognizer = Recognizer(self._space, naming, self._index, self._strictness, self._impostors)
+            self._recognizer = Recognizer(self._space, naming, self._index, self._strictness, self._impostors.by_label)
             self._revision = -1
             self._is_whole = False
             self._edition: Edition | None = None
@@ -118,7 +118,7 @@ class CurrentModel:
 
     def _load(self, connection: Connection) -> None:
         labels = people.labels(connection)
-        self._impostors.update(corrections.against_people(connection, self._space.id, labels))
+        self._impostors.follow(connection, labels)
         left = set(labels)
         for number, own in checkpoints.every(connection, self._space.id):
             self._put([], own)
@@ -134,17 +134,13 @@ class CurrentModel:
             self._follow(connection, sorted({sample.label for sample in unread}))
 
     def _follow(self, connection: Connection, labels: list[int]) -> None:
+        reader = self.front_end if self._is_whole else None
         for batch in batches(labels):
-            impostors = corrections.against_people(connection, self._space.id, batch)
             tables = [samples.table(connection, self._space, batch)]
-            if self._is_whole and self.front_end:
-                tables += foreign_samples(connection, self.front_end, self._index, batch)
-                for label, vectors in foreign_impostors(connection, self.front_end, batch):
-                    impostors.setdefault(label, []).append(vectors)
-            self._impostors.update(impostors)
+            if reader:
+                tables += foreign_samples(connection, reader, self._index, batch)
+            self._impostors.follow(connection, batch, reader)
             self._put(batch, SampleTable._make(map(np.concatenate, zip(*tables, strict=True))))
-            for label in set(batch) - impostors.keys():
-                self._impostors.pop(label, None)
 
     def _put(self, labels: list[int], own: SampleTable) -> None:
         qualities = np.where(own.is_approved, own.qualities, np.minimum(own.qualities, LEARNED_QUALITY))

@@ -1,4 +1,4 @@
-"""What a model knows of samples and corrections whose stored vectors are another front end's."""
+"""What a model knows of samples whose stored vectors are another front end's."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,9 +6,8 @@ import numpy as np
 from sqlalchemy import Connection
 
 from facelearn.models.openset.index import GalleryIndex, SampleTable
-from facelearn.pipeline.faces import Vectors
 from facelearn.pipeline.frontends.protocols import FrontEnd
-from facelearn.service.store import corrections, readings, samples
+from facelearn.service.store import readings, samples
 
 
 def foreign_samples(
@@ -23,13 +22,3 @@ def foreign_samples(
         if reading := samples.crops(connection, [serial])[serial].read(front_end):
             row = SampleTable.of(reading.vector[None], [unread[serial].label], [reading.quality])
             yield row._replace(serials=np.array([serial]), is_approved=np.array([unread[serial].is_approved], bool))
-
-
-def foreign_impostors(
-    connection: Connection, front_end: FrontEnd, labels: Sequence[int]
-) -> Iterator[tuple[int, Vectors]]:
-    """The corrections against these people that are of other spaces, each with its label and as its crop reads."""
-    if against := readings.unread_corrections(connection, front_end.space.id, labels):
-        for id, crop in corrections.undescribed(connection, front_end.space.id):
-            if id in against and (reading := crop.read(front_end)):
-                yield against[id], reading.vector

@@ -100,12 +100,13 @@ def face(connection: Connection, id: str, space: str) -> tuple[int | None, Vecto
     return row.label, row.vectors if row.space == space else None, row.jpeg
 
 
-def against_people(connection: Connection, space: str, labels: Sequence[int]) -> dict[int, list[Vectors]]:
-    query = select(corrections.c.label, corrections.c.vectors).where(corrections.c.space == space, ~_IS_MOOT)
-    found = defaultdict(list)
+def against_people(connection: Connection, space: str, labels: Sequence[int]) -> dict[int, dict[str, Vectors | None]]:
+    """The vectors of the corrections against these people, by label and id. They are None if of another space."""
+    query = select(*corrections.c["label", "id", "space", "vectors"]).where(~_IS_MOOT)
+    found: dict[int, dict[str, Vectors | None]] = defaultdict(dict)
     for batch in batches(labels):
-        for label, vectors in connection.execute(query.where(corrections.c.label.in_(batch))):
-            found[label].append(vectors)
+        for row in connection.execute(query.where(corrections.c.label.in_(batch))):
+            found[row.label][row.id] = row.vectors if row.space == space else None
     return found
 
 

@@ -1,4 +1,4 @@
-"""Samples and corrections on their way from one feature space to another."""
+"""Samples on their way from one feature space to another."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from sqlalchemy import Connection, bindparam, select, update
 from facelearn.pipeline.faces import Reading
 from facelearn.service.store import changes
 from facelearn.service.store.rows import all_of, batches
-from facelearn.service.store.schema import corrections, people, samples
+from facelearn.service.store.schema import people, samples
 
 _SAMPLES = select(samples.c.serial, samples.c.label, (samples.c.origin != "learned").label("is_approved"))
 _SET = update(samples).where(samples.c.serial == bindparam("which"))
@@ -57,10 +57,3 @@ def has_all_left(connection: Connection, space: str) -> bool:
     """Whether every sample has left this space, but for those that another front end could not use."""
     staying = select(samples.c.serial).where(samples.c.space == space, samples.c.unusable_in.is_(None))
     return not connection.scalar(select(staying.exists()))
-
-
-def unread_corrections(connection: Connection, space: str, labels: Iterable[int]) -> dict[str, int]:
-    """The corrections against these people whose vectors are of another space: each one's label, by its id."""
-    query = select(corrections.c.id, corrections.c.label).where(corrections.c.space != space)
-    found = (connection.execute(query.where(corrections.c.label.in_(batch))) for batch in batches(labels))
-    return {row.id: row.label for rows in found for row in rows}

@@ -6,6 +6,8 @@ from contextlib import ExitStack, contextmanager
 from functools import cache
 from itertools import count
 
+import cv2
+import numpy as np
 import pytest
 from redis import Redis
 from sqlalchemy import select
@@ -14,7 +16,7 @@ from facelearn.pipeline.shots.shots import Crop
 from facelearn.service.app import succession
 from facelearn.service.app.server import Server
 from facelearn.service.bus.messages import CameraReport, faces_of
-from facelearn.service.learning import staging
+from facelearn.service.learning import staging, switching
 from facelearn.service.learning.staging import Staging
 from facelearn.service.model import current
 from facelearn.service.settings import Settings
@@ -25,7 +27,7 @@ from facelearn.service.workers.camera import CameraWorker
 from tests.support.cluster import Cluster
 from tests.support.datasets import dataset, model_dir
 from tests.support.doorbell import Doorbell, visit_of
-from tests.support.pictures import empty_room, frames, other_photo, portrait
+from tests.support.pictures import empty_room, frames, other_photo, portrait, saved
 from tests.support.running import KEY, Api, name_in, problem
 from tests.support.streams import HttpCamera
 from tests.support.waiting import until
@@ -240,7 +242,10 @@ def test_the_old_front_end_serves_on_while_the_new_readings_are_stored(api, half
 
 def test_a_process_that_has_yet_to_follow_keeps_its_corrections_and_enrolls(api, brake):
     denied = other_photo("hopper", 30)
-    api.post(f"/v1/recognitions/{visit_of(api, denied)}/correction", json={"verdict": "stranger"}).raise_for_status()
+    api.correct(visit_of(api, denied), "stranger")
+    mirrored = saved(cv2.flip(cv2.imdecode(np.frombuffer(photo(3), np.uint8), cv2.IMREAD_COLOR), 1))
+    assert api.names(mirrored) == ["3"]
+    api.correct(visit_of(api, mirrored, "gate"), "stranger")
     handover = brake(api.app.state.supervisor, "take_over", lambda _: True)
     switch(api, "deep")
     until(lambda: handover.held)
@@ -248,9 +253,27 @@ def test_a_process_that_has_yet_to_follow_keeps_its_corrections_and_enrolls(api,
     assert names(api, denied, portrait("hopper")) == [None, GRACE]
     api.enroll("Eileen Collins", portrait("collins"))
     assert api.names(other_photo("collins")) == ["Eileen Collins"]
+    api.merge(api.ids[2], into=api.ids[GRACE])
+    assert names(api, denied, photo(2), mirrored) == [None, GRACE, None]
     handover.release()
     wait_for(api, "deep")
     assert names(api, denied, photo(1), other_photo("collins")) == [None, "1", "Eileen Collins"]
+
+
+def test_a_correction_between_two_who_are_merged_stays_void_at_the_handover(api, brake):
+    mistaken = other_photo("hopper", 30)
+    api.correct(visit_of(api, mistaken), person_id=api.ids[1])
+    api.merge(api.ids[1], into=api.ids[GRACE])
+    for sample in api.items(f"/v1/people/{api.ids[GRACE]}/samples"):
+        if sample["recognition_id"]:
+            api.delete(f"/v1/samples/{sample['id']}").raise_for_status()
+    assert api.names(mistaken) == [GRACE]
+    handover = brake(api.app.state.supervisor, "take_over", lambda _: True)
+    switch(api, "deep")
+    until(lambda: handover.held)
+    assert api.names(mistaken) == [GRACE]
+    api.split(api.ids[GRACE], merged_id=api.ids[1])
+    assert api.names(mistaken) == [None]
 
 
 def test_whoever_passes_at_the_handover_gets_one_visit_and_one_alert(api, rebuild, sent):
@@ -306,6 +329,16 @@ def test_going_back_while_the_gallery_is_read_changes_nothing(api, half_read):
     assert (model(api)["front_end"], model(api)["switch"]) == ("classic", None)
     with api.context.database.read() as connection:
         assert connection.scalar(select(schema.gallery.c.front_end)) == "classic"
+
+
+def test_stopping_while_the_gallery_is_read_drops_the_switch(api, half_read, start, monkeypatch):
+    monkeypatch.setattr(switching, "STOP_SECONDS", 0)
+    start.stop()
+    half_read.release()
+    until(lambda: "switch" not in [thread.name for thread in threading.enumerate()])
+    api = start(model_dir=model_dir())
+    assert (model(api)["front_end"], spaces(api.context)) == ("classic", {"classic": 4})
+    assert api.names(other_photo("hopper")) == [GRACE]
 
 
 def test_going_back_while_the_readings_are_stored_loses_nobody(api, half_store, rebuild):
