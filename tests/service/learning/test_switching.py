@@ -276,6 +276,18 @@ def test_a_correction_between_two_who_are_merged_stays_void_at_the_handover(api,
     assert api.names(mistaken) == [None]
 
 
+def test_a_correction_without_a_picture_is_no_obstacle_and_holds_again_on_the_way_back(api):
+    denied = other_photo("hopper", 30)
+    api.correct(visit_of(api, denied), "stranger")
+    with api.context.database.write() as connection:
+        connection.execute(schema.corrections.update().values(jpeg=None))
+    for front_end, name in (("deep", GRACE), ("classic", None)):
+        switch(api, front_end)
+        wait_for(api, front_end)
+        api.enroll(GRACE, other_photo("hopper", len(front_end)))
+        assert names(api, denied, portrait("hopper")) == [name, GRACE]
+
+
 def test_whoever_passes_at_the_handover_gets_one_visit_and_one_alert(api, rebuild, sent):
     with watched(api, "door") as door:
         switch(api, "deep")
