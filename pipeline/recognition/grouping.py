@@ -9,7 +9,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
+import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from facelearn.models.openset.calibration import Calibration
 from facelearn.pipeline.faces import Vectors
@@ -17,6 +19,7 @@ from facelearn.pipeline.faces import Vectors
 CLEAR_ENOUGH = 0.5
 """The quality from which a face joins a group. Poorer ones resemble each other, whoever they show."""
 CLOSEST = 6
+CODED_AT_ONCE = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,10 +37,14 @@ class GroupMember:
 
 
 class Centers:
-    """Each group's mean, to find the few that a face may belong to."""
+    """Each group's mean, to find the few that a face may belong to.
+
+    A search reads them all, so they are kept in bytes. That moves a cosine by about 0.004.
+    """
 
     def __init__(self, dimensions: int) -> None:
-        self._means = np.zeros((16, dimensions), np.float32)
+        self._dimensions = dimensions
+        self._means = np.zeros((16, dimensions + 1), np.uint8)
         self._rows: dict[str, int] = {}
         self._ids: list[str] = []
 
@@ -45,16 +52,21 @@ class Centers:
     def of(cls, dimensions: int, faces: Iterable[tuple[Sequence[str], Vectors]]) -> Self:
         """From any number of tables, in which each face has its group's id."""
         self, counts = cls(dimensions), Counter[int]()
+        sums = np.zeros((0, dimensions), np.float32)
         for ids, vectors in faces:
             rows = [self._row(id) for id in ids]
-            np.add.at(self._means, rows, vectors)
+            sums.resize((len(self._means), dimensions), refcheck=False)
+            np.add.at(sums, rows, vectors)
             counts.update(rows)
-        self._means[list(counts)] /= np.array(list(counts.values()), np.float32)[:, None]
+        sums[list(counts)] /= np.array(list(counts.values()), np.float32)[:, None]
+        for start in range(0, len(counts), CODED_AT_ONCE):
+            self._means[start : start + CODED_AT_ONCE] = _in_bytes(sums[start : start + CODED_AT_ONCE])
         return self
 
     def put(self, id: str, vectors: Sequence[Vectors]) -> None:
         row = self._row(id)
-        self._means[row] = np.mean(vectors, axis=0) if vectors else 0
+        mean = np.mean(vectors, axis=0) if vectors else np.zeros(self._dimensions, np.float32)
+        self._means[row] = _in_bytes(mean[None])
 
     def _row(self, id: str) -> int:
         if (row := self._rows.setdefault(id, len(self._ids))) == len(self._ids):
@@ -64,9 +76,17 @@ class Centers:
         return row
 
     def closest(self, vector: Vectors) -> list[str]:
-        cosines = self._means[: len(self._ids)] @ vector
-        rows = np.argpartition(-cosines, CLOSEST)[:CLOSEST] if len(cosines) > CLOSEST else range(len(cosines))
-        return [self._ids[row] for row in rows]
+        if len(self._ids) <= CLOSEST:
+            return list(self._ids)
+        face, means = _in_bytes(vector[None]), self._means[: len(self._ids)]
+        _, rows = cv2.batchDistance(face, means, cv2.CV_32S, normType=cv2.NORM_L2SQR, K=CLOSEST)
+        return [self._ids[row] for row in map(int, rows.ravel())]
+
+
+def _in_bytes(means: Vectors) -> NDArray[np.uint8]:
+    """One more column brings each to unit length. The mean nearest to a face then has the highest product with it."""
+    rest = np.sqrt(np.maximum(1 - np.square(means).sum(axis=1, keepdims=True), 0))
+    return np.asarray(np.rint(128 + 127 * np.hstack([means, rest])), np.uint8)
 
 
 def joined_by(new: GroupMember, groups: Mapping[str, Sequence[GroupMember]], calibration: Calibration) -> list[str]:

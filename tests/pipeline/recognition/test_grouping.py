@@ -3,7 +3,7 @@ import pytest
 
 from facelearn.models.projection import unit
 from facelearn.pipeline.frontends.haar.classic import CALIBRATION
-from facelearn.pipeline.recognition.grouping import Centers, GroupMember, joined_by
+from facelearn.pipeline.recognition.grouping import CLOSEST, Centers, GroupMember, joined_by
 
 
 def member(*axes, camera="door", time=0):
@@ -36,3 +36,15 @@ def test_the_centers_offer_the_closest_group_however_many_there_are(seed):
     centers.put("0", [])
     assert all(str(number) in centers.closest(vectors[number]) for number in range(1, 100))
     assert "0" not in centers.closest(vectors[0])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_centers_rank_large_and_small_groups_as_their_exact_means_do(seed):
+    random = np.random.default_rng(seed)
+    vectors = unit(random.normal(size=(15_000, 128)))
+    owners = np.concatenate([np.arange(5000), random.integers(0, 2500, 10_000)])
+    centers = Centers.of(128, zip(np.split(owners.astype(str), 5), np.split(vectors, 5), strict=True))
+    for face in unit(vectors[random.integers(0, 15_000, 40)] + 0.1 * random.normal(size=(40, 128))):
+        linkages = np.bincount(owners, vectors @ face) / np.bincount(owners)
+        offered = np.sort(linkages[list(map(int, centers.closest(face)))])
+        assert offered == pytest.approx(np.sort(linkages)[-CLOSEST:], abs=0.015)
