@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, true, update
 
 from facelearn.models.openset.index import SampleTable
-from facelearn.pipeline.faces import Reading, Vectors
+from facelearn.pipeline.faces import Vectors
 from facelearn.pipeline.frontends.protocols import FeatureSpace
 from facelearn.pipeline.shots.shots import Crop, Shot
 from facelearn.service.errors import Missing
@@ -242,14 +242,6 @@ def count_unusable(connection: Connection, space: str) -> int:
 def crops(connection: Connection, serials: Sequence[int]) -> dict[int, Crop]:
     query = select(samples.c.serial, samples.c.jpeg, samples.c.box).where(samples.c.serial.in_(serials))
     return {row.serial: Crop(row.jpeg, row.box) for row in connection.execute(query)}
-
-
-def set_reading(connection: Connection, serial: int, space: str, reading: Reading | None) -> None:
-    values: dict[str, object] = {"unusable_in": space}
-    if reading is not None:
-        values = {"space": space, "vector": reading.vector, "later_quality": reading.quality, "unusable_in": None}
-    setting = update(samples).where(samples.c.serial == serial).values(values)
-    changes.note_samples(connection, connection.scalars(setting.returning(samples.c.label)).all())
 
 
 def undescribed_crops(connection: Connection, space: str) -> Iterator[tuple[int, Crop]]:
