@@ -10,7 +10,7 @@ from facelearn.pipeline.faces import Reading, Vectors
 from facelearn.pipeline.frontends.protocols import FeatureSpace
 from facelearn.service.store.recognitions import Filter, matching
 from facelearn.service.store.rows import batches
-from facelearn.service.store.schema import HAS_CROPS, crops, faces, recognitions
+from facelearn.service.store.schema import HAS_CROPS, Floats, crops, faces, recognitions
 
 _OWN = faces.c.recognition_id == bindparam("which")
 _BEST_CROP = (
@@ -78,8 +78,7 @@ def tables(
         query = query.join(recognitions).where(*conditions)
     for rows in connection.execute(query.execution_options(yield_per=5000)).partitions():
         ids, packed, qualities = zip(*rows, strict=True)
-        vectors = np.frombuffer(b"".join(packed), "<f4").reshape(-1, space.dimensions)
-        yield FaceTable(list(ids), vectors, np.array(qualities, np.float32))
+        yield FaceTable(list(ids), Floats.stacked(packed, space.dimensions), np.array(qualities, np.float32))
 
 
 def best_first(connection: Connection, visit_ids: Iterable[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """The tables as they are now. A change here needs a migration."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -49,6 +50,11 @@ class Floats(TypeDecorator[Vectors]):
 
     def process_result_value(self, value: bytes | None, dialect: Dialect) -> Vectors | None:
         return None if value is None else np.frombuffer(value, "<f4")
+
+    @staticmethod
+    def stacked(packed: Iterable[bytes], dimensions: int) -> Vectors:
+        """Many that were read as bytes, which is far quicker than one by one."""
+        return np.frombuffer(b"".join(packed), "<f4").reshape(-1, dimensions)
 
 
 class Rectangle(TypeDecorator[Box]):

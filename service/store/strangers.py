@@ -3,14 +3,13 @@
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 
-import numpy as np
 from sqlalchemy import Connection, LargeBinary, bindparam, false, select, type_coerce, update
 
 from facelearn.pipeline.faces import Vectors
 from facelearn.pipeline.frontends.protocols import FeatureSpace
 from facelearn.pipeline.recognition.grouping import GroupMember
 from facelearn.service.store.rows import all_of, batches, typed
-from facelearn.service.store.schema import faces, recognitions
+from facelearn.service.store.schema import Floats, faces, recognitions
 
 _UNKNOWN = recognitions.c.label.is_(None)
 _FACES = select(faces, *(recognitions.c[name] for name in ("label", "camera_id", "first_seen", "last_seen"))).join(
@@ -71,7 +70,7 @@ def grouped(connection: Connection, space: FeatureSpace) -> Iterator[tuple[tuple
     rows = connection.execute(query.where(faces.c.stranger_id.is_not(None)).execution_options(yield_per=2000))
     for part in rows.partitions():
         ids, packed = zip(*part, strict=True)
-        yield ids, np.frombuffer(b"".join(packed), "<f4").reshape(-1, space.dimensions)
+        yield ids, Floats.stacked(packed, space.dimensions)
 
 
 def to_place(connection: Connection, most: int) -> list[FaceRow]:
