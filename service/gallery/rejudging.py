@@ -7,7 +7,6 @@ from dataclasses import replace
 import numpy as np
 from sqlalchemy import Connection
 
-from facelearn.models.openset.index import SampleTable
 from facelearn.pipeline.faces import Reading, Vectors
 from facelearn.pipeline.recognition.naming import Naming
 from facelearn.pipeline.recognition.recognizer import NOBODY, Decision, Recognizer
@@ -41,8 +40,7 @@ def rejudging(
     # A visit that has no face any more loses its name only if no other sample can have given it.
     decisions = {visit.id: NOBODY for visit in visits if visit.id not in readings and visit.last_seen < earliest}
     doubtful = [v for v in visits if v.id in readings and not _rests_on(staying.vectors, readings[v.id].vector, gone)]
-    edited = samples.table(connection, space, [person.label, *receivers], even_inactive=True)
-    decisions |= _judged(context, connection, doubtful, readings, [person.label], edited)
+    decisions |= _judged(context, connection, doubtful, readings, person.label, receivers)
     renamed = {id: decision for id, decision in decisions.items() if decision.label != person.label}
     learned = [sample for sample in own if sample.origin == "learned" and sample.recognition_id in renamed]
     samples.remove(connection, learned)
@@ -58,8 +56,8 @@ def _judged(
     connection: Connection,
     visits: Sequence[RecognitionRow],
     readings: dict[str, Reading],
-    labels: list[int],
-    edited: SampleTable,
+    label: int,
+    receivers: Collection[int],
 ) -> dict[str, Decision]:
     """Each visit's decision, with the camera's strictness and the samples as this transaction has them."""
     if not visits:
@@ -67,7 +65,7 @@ def _judged(
     with context.database.read() as committed:
         serving = context.model.without_ensemble(committed)
     index = serving.index.around(readings[visit.id].vector for visit in visits)
-    index.replace(labels, edited)
+    index.replace([label], samples.table(connection, serving.space, [label, *receivers], even_inactive=True))
     recognizer: Recognizer = replace(serving, index=index, learner=Naming(serving.space, index))
     strictnesses = cameras.strictnesses(connection, {visit.camera_id for visit in visits})
     denied = corrections.denied(connection, (visit.id for visit in visits))
