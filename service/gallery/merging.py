@@ -17,7 +17,7 @@ from facelearn.service.gallery.samples import give
 from facelearn.service.history import describing
 from facelearn.service.ids import new_id
 from facelearn.service.names import clean_name
-from facelearn.service.store import audit, enrollments, faces, merges, people, recognitions, samples, twins
+from facelearn.service.store import audit, faces, merges, people, recognitions, samples, twins
 from facelearn.service.store.merges import MergeRow
 from facelearn.service.store.people import PersonRow
 from facelearn.service.store.recognitions import Filter
@@ -65,7 +65,7 @@ def undo_merge(context: Context, id: str, merged_id: str, name: str | None) -> s
 
 
 def _details(merge: MergeRow) -> dict[str, Any]:
-    return {name: getattr(merge, name) for name in ("external_id", "groups", "active", "photo_digest")}
+    return {name: getattr(merge, name) for name in people.LENDABLE}
 
 
 def _restore_twins(connection: Connection, *labels: int) -> None:
@@ -77,15 +77,7 @@ def _restore_twins(connection: Connection, *labels: int) -> None:
             if twin.digest in owned:
                 continue
             if source := sources.get(twin.digest):
-                block = twin.enrollment_id or enrollments.add(connection, label, accepted=1, kind="moved")
-                samples.copy(
-                    connection,
-                    source.serial,
-                    id=twin.id,
-                    label=label,
-                    enrollment_id=block,
-                    merged_from=twin.merged_from,
-                )
+                twins.restore(connection, twin, source.serial)
                 owned.add(twin.digest)
             twins.remove(connection, twin.id)
 

@@ -65,8 +65,7 @@ def _leave_to_twins(connection: Connection, label: int, leaving: Sequence[Sample
     by_digest = {sample.digest: sample for sample in leaving}
     for twin in twins.of_person(connection, label):
         if (sample := by_digest.get(twin.digest)) and twin.enrollment_id != sample.enrollment_id:
-            block = twin.enrollment_id or enrollments.add(connection, label, accepted=1, kind="moved")
-            twins.take_over(connection, twin, by_digest.pop(twin.digest).serial, block)
+            twins.take_over(connection, twin, by_digest.pop(twin.digest).serial)
 
 
 def _has_anything(connection: Connection, person_id: str) -> bool:

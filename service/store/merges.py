@@ -9,7 +9,7 @@ from sqlalchemy import Connection, delete, func, insert, select, update
 
 from facelearn.service.store import changes
 from facelearn.service.store.corrections import note_shown
-from facelearn.service.store.people import PersonRow
+from facelearn.service.store.people import LENDABLE, PersonRow
 from facelearn.service.store.rows import all_of, batches
 from facelearn.service.store.schema import (
     corrections,
@@ -53,8 +53,7 @@ def add(connection: Connection, person: PersonRow, to: int, lent: Sequence[str])
     for table in _MARKED:
         own = update(table).where(table.c.label == person.label)
         connection.execute(own.values(merged_from=func.coalesce(table.c.merged_from, person.id)))
-    names = "id", "name", "external_id", "groups", "active", "photo_digest"
-    details = {name: getattr(person, name) for name in names}
+    details = {name: getattr(person, name) for name in ("id", "name", *LENDABLE)}
     connection.execute(insert(merges).values(**details, label=to, lent=lent, merged_at=time.time()))
     connection.execute(update(recognitions).where(recognitions.c.label == person.label).values(label=to, announced=to))
     for table in (tracks, events, *_RECORDS):

@@ -16,6 +16,8 @@ from facelearn.service.store.rows import Query, all_of, asks, batches, first_of
 from facelearn.service.store.schema import people, samples
 
 MOST_WORDS = 20
+LENDABLE = "external_id", "groups", "active", "photo_digest"
+"""The details that a merge can lend, and so records for its undo."""
 
 
 @dataclass(frozen=True)
@@ -161,8 +163,7 @@ def change(connection: Connection, person: PersonRow, **details: Any) -> bool:
 
 def put_details(connection: Connection, person: PersonRow) -> None:
     """Stores the details that a merge has lent somebody, or that its undo has taken back."""
-    names = "external_id", "groups", "active", "photo_digest"
-    _update(connection, person.label, {name: getattr(person, name) for name in names})
+    _update(connection, person.label, {name: getattr(person, name) for name in LENDABLE})
 
 
 def _update(connection: Connection, label: int, details: dict[str, Any]) -> None:

@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from sqlalchemy import Connection, delete, insert, select, update
 
+from facelearn.service.store import enrollments
 from facelearn.service.store.rows import all_of
-from facelearn.service.store.samples import SampleRow
+from facelearn.service.store.samples import SampleRow, copy
 from facelearn.service.store.schema import samples, twins
 
 
@@ -33,8 +35,18 @@ def remove(connection: Connection, id: str) -> None:
     connection.execute(delete(twins).where(twins.c.id == id))
 
 
-def take_over(connection: Connection, twin: TwinRow, serial: int, enrollment_id: str) -> None:
+def restore(connection: Connection, twin: TwinRow, serial: int) -> None:
+    """Puts a copy of a sample in the twin's place."""
+    copy(connection, serial, label=twin.label, **_place(connection, twin))
+
+
+def take_over(connection: Connection, twin: TwinRow, serial: int) -> None:
     """Puts a sample of the same person in the twin's place."""
-    place = {"id": twin.id, "enrollment_id": enrollment_id, "merged_from": twin.merged_from}
-    connection.execute(update(samples).where(samples.c.serial == serial).values(place))
+    connection.execute(update(samples).where(samples.c.serial == serial).values(_place(connection, twin)))
     remove(connection, twin.id)
+
+
+def _place(connection: Connection, twin: TwinRow) -> dict[str, Any]:
+    """A twin from an earlier format has no enrollment, and gets a block of its own."""
+    block = twin.enrollment_id or enrollments.add(connection, twin.label, accepted=1, kind="moved")
+    return {"id": twin.id, "enrollment_id": block, "merged_from": twin.merged_from}
