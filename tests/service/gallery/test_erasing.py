@@ -12,6 +12,7 @@ from facelearn.models.projection import unit
 from facelearn.pipeline.faces import Box
 from facelearn.service.bus.messages import faces_of
 from facelearn.service.gallery import remarks
+from facelearn.service.model.current import CurrentModel
 from facelearn.service.store import retention, schema
 from facelearn.service.store.erasure import FileMentions
 from facelearn.service.workers.match import MatchWorker
@@ -230,3 +231,17 @@ def test_a_file_that_shows_somebody_loses_its_name_with_them_and_a_shared_surnam
     api.delete(f"/v1/people/{eileen}")
     after = api.get(f"/v1/enrollments/{slip['id']}")
     assert [word in after.text for word in ("pilot", "Eileen", "smith.txt")] == [False, False, True]
+
+
+def test_a_name_from_a_model_that_is_behind_is_not_stored_for_somebody_inactive_or_erased(start, monkeypatch):
+    context = (api := start(no_workers=True)).context
+    enroll_crowd(context, [1, 2, 3])
+    behind = CurrentModel(context.front_end.space, 0)
+    with context.database.read() as connection:
+        edition = behind.current(connection)
+    api.patch(f"/v1/people/{api.ids_by_name()['Person 1']}", json={"active": False})
+    api.delete(f"/v1/people/{api.ids_by_name()['Person 2']}")
+    monkeypatch.setattr(context.model, "current", lambda _: edition)
+    for seed in (1, 2, 3):
+        report_face(context, seed, f"track {seed}")
+    assert api.seen() == ["Person 3"]

@@ -11,6 +11,7 @@ from sqlalchemy import insert
 from facelearn.pipeline.faces import Box
 from facelearn.service.settings import Settings
 from facelearn.service.store import people, retention, schema
+from tests.support.crowds import stored_face
 from tests.support.doorbell import visit_of
 from tests.support.pictures import other_photo, portrait
 from tests.support.running import problem
@@ -195,3 +196,16 @@ def test_the_audit_expires(api):
     assert [entry["action"] for entry in api.items("/v1/audit")] == ["camera.add"]
     retention.enforce(api.context.database, Settings(), time.time() + 401 * DAY)
     assert api.items("/v1/audit") == []
+
+
+def test_tracks_go_soon_after_their_own_visit_and_events_after_three_days(start):
+    context, now = start(no_workers=True).context, time.time()
+    _, recent = (stored_face(context, seed, now - age) for seed, age in ((1, 700), (2, 500)))
+
+    def left(table, days):
+        retention.enforce(context.database, context.settings, now + days * DAY)
+        with context.database.read() as connection:
+            return [row.recognition_id for row in connection.execute(table.select())]
+
+    assert left(schema.tracks, 0) == [recent]
+    assert (len(set(left(schema.events, 2.9))), left(schema.events, 3.1)) == (2, [])

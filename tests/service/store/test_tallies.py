@@ -111,3 +111,15 @@ def test_listing_grouping_and_idle_housekeeping_read_no_more_in_a_history_ten_ti
         return counted
 
     assert all(0 < many < 1.5 * few for few, many in zip(steps_for(200), steps_for(2000), strict=True))
+
+
+def test_a_group_is_the_same_before_and_after_its_notes_are_worked_off(start):
+    context = start(no_workers=True).context
+    visit = stored_face(context, 1, NOW)
+    with context.database.write() as connection:
+        strangers.place(connection, [visit], "a")
+        before = stranger_list.get(connection, "a")
+    Grouping(context).step()
+    with context.database.read() as connection:
+        assert (stranger_list.get(connection, "a"), stranger_list.stale(connection, 1)) == (before, {})
+    assert before.recognition_ids == [visit]
