@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO, Any
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
-from sqlalchemy import Connection, LargeBinary, MetaData, Table, func, insert, inspect, literal, select
+from sqlalchemy import Connection, LargeBinary, MetaData, Table, insert, inspect, literal, select
 from sqlalchemy.exc import DataError, IntegrityError
 
 from facelearn.service.errors import Refusal
@@ -67,8 +67,7 @@ def is_in_service(connection: Connection) -> bool:
         return False
     if workers.c.heard_at.name not in {column["name"] for column in inspector.get_columns(workers.name)}:
         return False
-    heard_at = connection.scalar(select(func.max(workers.c.heard_at)))
-    return heard_at is not None and heard_at >= leases.now(connection) - leases.LEASE
+    return leases.is_anybody_living(connection)
 
 
 def is_unused(connection: Connection) -> bool:

@@ -65,6 +65,11 @@ def _is_living(connection: Connection) -> ColumnElement[bool]:
     return workers.c.heard_at.between(time - LEASE, time + LEASE)
 
 
+def is_anybody_living(connection: Connection) -> bool:
+    """It reads only `heard_at`, so it also serves for a store of another format."""
+    return connection.scalar(select(workers.c.heard_at).where(_is_living(connection)).limit(1)) is not None
+
+
 def living(connection: Connection, kind: Kind | None = None) -> list[WorkerRow]:
     query = select(workers).where(_is_living(connection)).order_by(workers.c.kind, workers.c.id)
     return [worker for worker in all_of(WorkerRow, connection, query) if kind in (None, worker.kind)]

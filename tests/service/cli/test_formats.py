@@ -13,7 +13,7 @@ from facelearn.service.app.opening import open_database
 from facelearn.service.cli.commands.backups import backup, restore
 from facelearn.service.errors import Refusal
 from facelearn.service.settings import Settings
-from facelearn.service.store import audit, backups, keys, leases, people
+from facelearn.service.store import audit, backups, keys, leases, people, schema
 from facelearn.service.store.database import known_formats, migrate, stored_format
 from facelearn.service.store.formats import tables_of
 from tests.support.pictures import clip, frames
@@ -189,6 +189,19 @@ def test_a_later_release_that_is_running_is_not_replaced(database):
     with pytest.raises(Refusal, match="Stop all"):
         restore(FIRST, replace=True)
     run(database, "UPDATE workers SET heard_at = 0")
+    restore(FIRST, replace=True)
+    assert state(database)[0] == "0001"
+
+
+def test_a_lease_from_a_clock_that_was_ahead_neither_stops_a_restore_nor_hides_a_running_service(database):
+    with database.write() as connection:
+        leases.renew(connection, "crashed", "api", leases.Progress())
+        connection.execute(schema.workers.update().values(heard_at=leases.now(connection) + 86_400))
+        leases.renew(connection, "running", "api", leases.Progress())
+    with pytest.raises(Refusal, match="Stop all"):
+        restore(FIRST, replace=True)
+    with database.write() as connection:
+        leases.release(connection, "running")
     restore(FIRST, replace=True)
     assert state(database)[0] == "0001"
 
