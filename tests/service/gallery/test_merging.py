@@ -63,6 +63,19 @@ def test_a_photo_that_both_had_outlasts_the_undo_of_one_enrollment(either_store,
 
 
 @pytest.mark.slow
+def test_a_photo_that_both_had_and_that_was_deleted_outlasts_no_later_enrollment(api):
+    grace, hopper = (api.enroll(name, portrait("hopper"))["person"]["id"] for name in ("Grace", "Hopper"))
+    api.merge(grace, hopper)
+    (sample,) = api.items(f"/v1/people/{hopper}/samples")
+    assert api.delete(f"/v1/samples/{sample['id']}").is_success
+    api.split(hopper, merged_id=grace)
+    again = api.enroll("Grace", portrait("hopper"))
+    assert api.names(other_photo("hopper")) == ["Grace"]
+    api.delete(f"/v1/enrollments/{again['id']}")
+    assert api.names(other_photo("hopper")) == [None]
+
+
+@pytest.mark.slow
 def test_a_correction_between_two_people_rests_while_they_are_one(either_store, api):
     grace = api.enroll("Grace", portrait("hopper"))["person"]["id"]
     api.correct(visit_of(api, other_photo("hopper")), name="Hopper")
