@@ -1,6 +1,7 @@
 import gc
 import os
 import shutil
+import sys
 from contextlib import ExitStack, closing
 
 import cv2
@@ -15,6 +16,7 @@ from tests.support.datasets import model_dir
 from tests.support.front_ends import for_a_service, shipped
 from tests.support.running import Process, in_process
 from tests.support.servers import PostgresServer, RedisServer
+from tests.support.store_files import protect_open_stores
 from tests.support.streams import RtspServer
 
 pytest_plugins = ["tests.support.selection"]
@@ -28,6 +30,7 @@ def pytest_addoption(parser):
 def pytest_collection_finish():
     cv2.setNumThreads(1)  # As a service does, so that no test depends on whether one ran before it.
     gc.freeze()  # Or every full collection would walk through all libraries and tests.
+    sys.addaudithook(protect_open_stores)
 
 
 def pytest_sessionfinish(session):

@@ -25,6 +25,7 @@ from facelearn.service.workers.warm_up import WarmUp
 from tests.support.crowds import BOX, face_of
 from tests.support.faults import Crash, DeafBus, Saboteur
 from tests.support.pictures import saved
+from tests.support.store_files import stored_bytes
 
 BLANK = saved(np.zeros((16, 16, 3), np.uint8))
 
@@ -130,7 +131,7 @@ class Model(RuleBasedStateMachine):
         with self.watcher.database.read() as connection:
             rows = (row for table in schema.metadata.sorted_tables for row in connection.execute(select(table)))
             held = b"".join(value for row in rows for value in row if isinstance(value, bytes))
-        held += b"".join(file.read_bytes() for file in self.settings.data_dir.glob("facelearn.db*"))
+        held += stored_bytes(self.settings.data_dir)
         assert [each for each in self.erased if mark(*each) in held] == []
 
     def after_fault(self, kind):

@@ -12,6 +12,7 @@ from facelearn.service.api.http.callers import viewers
 from facelearn.service.api.http.throttle import Throttle
 from tests.support.pictures import portrait
 from tests.support.running import KEY, Api, cli, problem
+from tests.support.store_files import stored_bytes
 
 OPEN = {"/", "/docs", "/openapi.json", "/healthz", "/readyz"}
 
@@ -69,7 +70,7 @@ def test_a_viewer_reads_and_recognizes_and_changes_nothing_until_revoked(api, ou
     assert "already" in cli("keys", "add", "ZOË").stderr
     listing = cli("keys").stdout
     assert re.findall("viewer|admin", listing) == ["viewer", "admin"]
-    assert not any(viewing.encode() in file.read_bytes() for file in (tmp_path / "data").iterdir())
+    assert [text.encode() in stored_bytes(tmp_path / "data") for text in ("Hall tablet", viewing)] == [True, False]
 
     with Api(api.base_url, viewing) as viewer, Api(api.base_url, ruling) as admin:
         assert viewer.names(portrait("hopper")) == [person["name"] for person in viewer.items("/v1/people")]

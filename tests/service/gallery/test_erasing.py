@@ -21,6 +21,7 @@ from tests.support.datasets import model_dir
 from tests.support.doorbell import visit_of
 from tests.support.pictures import frames, other_photo, portrait
 from tests.support.replay import Camera
+from tests.support.store_files import stored_bytes
 from tests.support.waiting import until
 
 IMPERSONAL = {
@@ -220,7 +221,7 @@ def test_a_file_that_is_named_after_somebody_leaves_other_people_s_enrollments_w
     after = api.get(f"/v1/enrollments/{slip['id']}").json()
     assert after["warnings"][0].startswith("The face in (name erased) is unlike")
     assert [each["file"] for each in after["rejected"]] == ["(name erased)", "grace.txt"]
-    assert not any(file.encode() in each.read_bytes() for each in (tmp_path / "data").glob("facelearn.db*"))
+    assert file.encode() not in stored_bytes(tmp_path / "data")
 
 
 def test_a_file_that_shows_somebody_loses_its_name_with_them_and_a_shared_surname_stays(either_store, api):

@@ -17,6 +17,7 @@ from facelearn.service.store.backups import check_backup, restore_backup, write_
 from tests.support.pictures import frames, other_photo, portrait
 from tests.support.replay import Camera
 from tests.support.running import cli, problem
+from tests.support.store_files import stored_bytes
 from tests.support.waiting import until
 
 
@@ -28,10 +29,6 @@ def lived_in(api):
     for face in ("hopper", "collins"):
         Camera(api, face).play(frames(face)[:12])
     return people[0]["person"]["id"]
-
-
-def stored_bytes(tmp_path):
-    return b"".join(file.read_bytes() for file in (tmp_path / "data").iterdir())
 
 
 def exported(api, person):
@@ -70,7 +67,7 @@ def test_all_that_an_export_shows_leaves_the_files_and_redis_with_the_person(sta
     traces += [vectors[0, :8].tobytes(), api.context.front_end.space.learner_input(vectors)[0, :8].tobytes()]
 
     def found():
-        stored = stored_bytes(tmp_path)
+        stored = stored_bytes(tmp_path / "data")
         with Redis.from_url(redis.url) as client:
             return sum(trace in stored for trace in traces), sum(map(client.xlen, client.scan_iter("*faces*")))
 
@@ -81,7 +78,7 @@ def test_all_that_an_export_shows_leaves_the_files_and_redis_with_the_person(sta
     with api.context.database.read() as connection:
         held = {t.name for t in schema.metadata.sorted_tables if person in str(connection.execute(t.select()).all())}
     assert held == {"audit"}
-    entries, stored = api.items("/v1/audit", subject_id=person), stored_bytes(tmp_path)
+    entries, stored = api.items("/v1/audit", subject_id=person), stored_bytes(tmp_path / "data")
     assert stored.count(person.encode()) == len(entries), "each entry holds the id, and no other byte does"
     assert 0 < api.items("/v1/webhooks")[0]["waiting"] < waiting
     assert api.names(portrait("collins")) == ["Zoë"]
@@ -97,7 +94,7 @@ def test_no_crop_of_a_stranger_is_ever_stored_if_so_set(start, tmp_path):
     stranger, known = (api.items("/v1/recognitions", camera_id=face)[0]["id"] for face in ("collins", "hopper"))
     assert "no crop" in problem(api.get(f"/v1/recognitions/{stranger}/image"), 404)
     assert api.get(f"/v1/recognitions/{known}/image").is_success
-    stored = b"".join(file.read_bytes() for file in (tmp_path / "data").iterdir())
+    stored = stored_bytes(tmp_path / "data")
     assert not any(crop.jpeg[900:932] in stored for sent in cameras["collins"].sent for crop in sent.reports[0].crops)
 
 

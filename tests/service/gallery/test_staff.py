@@ -16,6 +16,7 @@ from tests.support.datasets import collins, hopper
 from tests.support.doorbell import visit_of
 from tests.support.pictures import other_photo, portrait, saved, side_by_side
 from tests.support.running import KEY, name_in, problem
+from tests.support.store_files import stored_bytes
 
 HEADER = "external_id,name,groups,photo\n"
 command = import_module("facelearn.service.cli.commands.sync")
@@ -125,7 +126,7 @@ def test_somebody_who_was_erased_is_skipped_until_they_are_readmitted(either_sto
     listed = HEADER + "badge 4711,Grace,,hopper.jpg\n8,Eileen,,collins.jpg\n"
     sync(listed)
     api.delete(f"/v1/people/{api.ids_by_name()['Grace']}")
-    assert not any(b"badge 4711" in file.read_bytes() for file in (tmp_path / "data").glob("facelearn.db*"))
+    assert b"badge 4711" not in stored_bytes(tmp_path / "data")
     assert sync(listed, "--deactivate-missing") == sync(listed, "--dry-run") == ({}, {})
     assert json.loads(run_sync(listed, "--json").stdout)["skipped"] == [{"line": 2, "external_id": "badge 4711"}]
     assert re.search("line 2: Skipped.*--readmit 'badge 4711'", run_sync(listed).stderr, re.DOTALL)

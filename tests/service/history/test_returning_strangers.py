@@ -14,6 +14,7 @@ from tests.support.datasets import collins, hopper, model_dir
 from tests.support.doorbell import visit_of
 from tests.support.pictures import other_photo, portrait, saved, side_by_side
 from tests.support.running import KEY, cli, problem
+from tests.support.store_files import stored_bytes
 from tests.support.waiting import until
 
 NOW = time.time() - 3600
@@ -121,7 +122,7 @@ def test_a_group_and_its_vectors_go_with_the_crops(start, tmp_path):
 
     def is_stored():
         api.context.database.scrub()
-        return any(trace in file.read_bytes() for file in (tmp_path / "data").glob("facelearn.db*"))
+        return trace in stored_bytes(tmp_path / "data")
 
     assert is_stored() or api.context.settings.database_url
     retention.enforce(api.context.database, api.context.settings, NOW + 2 * 86_400)

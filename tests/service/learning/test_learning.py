@@ -20,6 +20,7 @@ from facelearn.service.store import snapshots
 from facelearn.service.store.samples import Listing
 from tests.support.pictures import clip, frames, orl, other_photo, portrait
 from tests.support.running import problem
+from tests.support.store_files import stored_bytes
 from tests.support.streams import HttpCamera
 from tests.support.waiting import until
 
@@ -139,7 +140,7 @@ def test_deleting_a_person_leaves_no_byte_of_them_in_the_data_folder(api, tmp_pa
     traces.append(rows(tmp_path, "SELECT vector FROM samples WHERE label = 2")[0][0][:64])
 
     def found():
-        files = b"".join(file.read_bytes() for file in (tmp_path / "data").iterdir())
+        files = stored_bytes(tmp_path / "data")
         return [trace for trace in traces if trace in files]
 
     assert len(found()) >= 3

@@ -21,7 +21,7 @@ def run(request, new_sqlite_store):
     def run(kind, runs):
         def new_store(folder):
             if kind == "postgres":
-                return Settings(data_dir=folder, database_url=request.getfixturevalue("new_postgres_store")())
+                return Settings(data_dir=folder / "data", database_url=request.getfixturevalue("new_postgres_store")())
             new_sqlite_store(folder / "data")
             return Settings(data_dir=folder / "data", database_url=None)
 

@@ -1,3 +1,4 @@
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -9,7 +10,8 @@ from facelearn.service.errors import Refusal
 from facelearn.service.store import backups, events, people, schema, webhooks
 from facelearn.service.store.database import migrate
 from tests.support.pictures import frames, other_photo, portrait
-from tests.support.running import KEY, problem
+from tests.support.running import KEY, cli, problem
+from tests.support.store_files import stored_bytes
 from tests.support.streams import HttpCamera
 from tests.support.waiting import until
 
@@ -89,6 +91,18 @@ def test_a_backup_in_the_first_format_keeps_its_events_and_its_outbox(database, 
         assert (webhooks.with_work(connection), events.get(connection, 1).recognition_id) == (["w"], "r")
         connection.execute(schema.recognitions.delete())
         assert connection.scalar(select(func.count()).select_from(schema.deliveries)) == 0
+
+
+@pytest.mark.slow
+@pytest.mark.one_process
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux lists the files that a process has mapped.")
+def test_a_command_leaves_the_log_to_a_running_service_whose_files_were_looked_into(api, tmp_path):
+    api.enroll("Grace Hopper", portrait("hopper"))
+    with pytest.raises(AssertionError, match="drop SQLite's locks"):
+        (tmp_path / "data" / "facelearn.db").read_bytes()
+    assert b"Grace Hopper" in stored_bytes(tmp_path / "data")
+    assert cli("keys").returncode == 0
+    assert (tmp_path / "data" / "facelearn.db-wal").exists()
 
 
 def test_a_database_from_a_newer_release_is_refused(database):
