@@ -22,6 +22,16 @@ HIDE = """() => {
         return send(url, options);
     };
 }"""
+HIDE_DURING_A_POLL = f"""() => new Promise((resolve) => {{
+    const send = fetch;
+    window.fetch = async (url, options) => {{
+        if (url !== "v1/changes" || window.askedWhileHidden) return send(url, options);
+        ({HIDE})();
+        setTimeout(resolve);  // By then the page has dealt with this reply, which reports a change.
+        return {{ok: true, json: async () => "changed"}};
+    }};
+}})"""
+SHOW = "delete document.hidden; document.dispatchEvent(new Event('visibilitychange'))"
 
 
 def zones_of(api):
@@ -115,8 +125,17 @@ def test_pictures_are_asked_for_only_while_somebody_can_see_them(api, visit, cam
         tab.page.clock.run_for(1000)
     assert tab.page.evaluate("askedWhileHidden") == []
     before = asked(ids[-1])
-    tab.page.evaluate("delete document.hidden; document.dispatchEvent(new Event('visibilitychange'))")
+    tab.page.evaluate(SHOW)
     tab.until(lambda: asked(ids[-1]) > before)
+
+
+def test_a_change_that_is_reported_to_a_hidden_tab_is_loaded_once_it_is_shown(api, visit):
+    tab = visit(api, "History")
+    tab.page.evaluate(HIDE_DURING_A_POLL)
+    assert tab.page.evaluate("askedWhileHidden") == []
+    add_recognition(api, "new", time.time(), name="Grace Hopper")
+    tab.page.evaluate(SHOW)
+    expect(tab.page.locator("main").get_by_text("Grace Hopper").first).to_be_visible()
 
 
 def test_zones_are_drawn_by_mouse_keyboard_and_touch(api, visit, camera):

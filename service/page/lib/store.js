@@ -30,7 +30,7 @@ export function announceChange() {
 
 /** Runs `load(signal)` again after each change or failure, and at least `every` so many milliseconds.
  *
- * Returns a function that runs it now, in place of any run that is under way.
+ * It rests while the tab is hidden. Returns a function that runs it now, in place of any run that is under way.
  */
 export function follow(signal, load, { every = Infinity } = {}) {
   const newest = latestOnly(signal, load);
@@ -51,7 +51,8 @@ export function follow(signal, load, { every = Infinity } = {}) {
   }
 
   async function catchUp() {
-    if (running || state.outage || signal.aborted || (shown === stamp && Date.now() - shownAt < every)) return;
+    if (running || state.outage || document.hidden || signal.aborted) return;
+    if (shown === stamp && Date.now() - shownAt < every) return;
     const focused = document.activeElement;
     await reload().then(catchUp, unlessFromRequest);
     if (!focused.isConnected && document.activeElement === document.body) {
