@@ -119,7 +119,9 @@ def _narrowing(wanted: StrangerFilter) -> Iterable[ColumnElement[bool] | TextCla
     if wanted.until is not None:
         yield columns.first_seen < wanted.until
     if wanted.camera_id is not None:
-        yield cast(columns.camera_ids, Text).contains(f'"{wanted.camera_id}"', autoescape=True)
+        # Not LIKE: PostgreSQL expects that to match next to nothing, and so reads and sorts every group.
+        listed = cast(columns.camera_ids, Text)
+        yield func.replace(listed, f'"{wanted.camera_id}"', "") != listed
 
 
 def _members(connection: Connection, ids: Iterable[str]) -> Iterable[list[Row[*tuple[Any, ...]]]]:

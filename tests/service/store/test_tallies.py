@@ -5,7 +5,7 @@ import shutil
 import time
 
 import pytest
-from sqlalchemy import event, func, select, update
+from sqlalchemy import event, func, select, text, update
 
 from benchmarks.many_strangers import fill
 from facelearn.service.history.grouping import Grouping
@@ -111,6 +111,23 @@ def test_listing_grouping_and_idle_housekeeping_read_no_more_in_a_history_ten_ti
         return counted
 
     assert all(0 < many < 1.5 * few for few, many in zip(steps_for(200), steps_for(2000), strict=True))
+
+
+@pytest.mark.slow
+def test_a_page_of_one_cameras_strangers_reads_few_groups_on_postgres(start, new_postgres_store):
+    context = start(no_workers=True, database_url=new_postgres_store()).context
+    fill(context, 2000, 2)
+    grouping = Grouping(context)
+    while grouping.step():
+        pass
+    with context.database.write() as connection:
+        connection.exec_driver_sql("ANALYZE")
+    rows_read = text("SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_xact_user_tables WHERE relname = 'strangers'")
+    with context.database.read() as connection:
+        before = connection.scalar(rows_read)
+        page = stranger_list.page(connection, StrangerFilter(camera_id="door 3"), Paging(5))
+        assert [row.camera_ids for row in page.items] == [["door 3"]] * 5
+        assert connection.scalar(rows_read) - before < 100, "of 1,000 groups, of which every tenth is at that camera"
 
 
 def test_a_group_is_the_same_before_and_after_its_notes_are_worked_off(start):
