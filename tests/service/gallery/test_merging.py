@@ -6,7 +6,7 @@ import time
 import pytest
 
 from facelearn.service.gallery.enrolling import store_submissions
-from facelearn.service.store import people
+from facelearn.service.store import people, schema
 from tests.support.crowds import face_of, stored_face, submission
 from tests.support.doorbell import visit_of
 from tests.support.pictures import other_photo, portrait
@@ -60,6 +60,16 @@ def test_a_photo_that_both_had_outlasts_the_undo_of_one_enrollment(either_store,
     assert api.names(other_photo("hopper")) == ["Hopper"]
     api.delete(f"/v1/enrollments/{first['id']}")
     assert api.names(other_photo("hopper")) == [None]
+
+
+@pytest.mark.slow
+def test_a_photo_that_both_had_returns_to_both_from_a_merge_of_an_earlier_format(api):
+    grace, hopper = (api.enroll(name, portrait("hopper"))["person"]["id"] for name in ("Grace", "Hopper"))
+    api.merge(grace, hopper)
+    with api.context.database.write() as connection:
+        connection.execute(schema.twins.update().values(enrollment_id=None))  # As the migration leaves it.
+    api.split(hopper, merged_id=grace)
+    assert [len(api.items(f"/v1/people/{each}/samples")) for each in (grace, hopper)] == [1, 1]
 
 
 @pytest.mark.slow

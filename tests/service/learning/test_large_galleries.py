@@ -1,5 +1,7 @@
 """A gallery of more people than the ensemble and the swarm know."""
 
+import time
+
 import pytest
 
 from facelearn.models.projection import unit
@@ -11,7 +13,7 @@ from facelearn.service.model import snapshot
 from facelearn.service.model.current import CurrentModel
 from facelearn.service.model.snapshot import ModelSnapshot
 from facelearn.service.store import checkpoints, enrollments, samples, snapshots
-from tests.support.crowds import enroll_crowd, face_of, submission
+from tests.support.crowds import enroll_crowd, face_of, stored_face, submission
 from tests.support.waiting import until
 
 
@@ -113,3 +115,15 @@ def test_a_start_reads_checkpoints_and_none_outlives_a_sample(api, monkeypatch):
     api.patch(f"/v1/people/{ninth['id']}", json={"active": False})
     assert packed() == set(range(2, 8))
     assert named(api, *faces[7:10], model=CurrentModel(space, 0)) == [8, None, 10]
+
+
+@pytest.mark.slow
+def test_a_correction_holds_against_somebody_who_is_loaded_from_a_checkpoint(api, monkeypatch):
+    context, space = api.context, api.context.front_end.space
+    denied = unit(face_of(context, 3, 9) + 0.8 * face_of(context, 99))
+    assert named(api, denied) == [3]
+    api.correct(stored_face(context, 3, time.time() - 60, label=3, vector=denied), "stranger")
+    monkeypatch.setattr(checkpoints, "LABELS_EACH", 8)
+    monkeypatch.setattr(checkpointing, "EVERY", 0)
+    until(lambda: any(3 in own.labels for _, own in read(api, lambda c: list(checkpoints.every(c, space.id)))))
+    assert named(api, denied, face_of(context, 3, 9), model=CurrentModel(space, 0)) == [None, 3]
