@@ -18,7 +18,8 @@ from facelearn.models.amcs.settings import OPEN_SET
 from facelearn.models.isvm_learnpp.fusion import Fusion
 from facelearn.pipeline.faces import Vectors
 from facelearn.pipeline.frontends.protocols import FrontEnd
-from facelearn.pipeline.recognition.recognizer import Decision, Namer, Recognizer
+from facelearn.pipeline.recognition.decisions import Decision
+from facelearn.pipeline.recognition.recognizer import Namer, Recognizer
 
 
 def unasked(X: Vectors, y: NDArray[np.int64]) -> Namer:

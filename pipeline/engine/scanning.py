@@ -15,7 +15,6 @@ from facelearn.pipeline.media.frames import FrameConverter
 from facelearn.pipeline.media.videos import Video, ahead
 from facelearn.pipeline.recognition.judging import judge
 from facelearn.pipeline.recognition.recognizer import Recognizer
-from facelearn.pipeline.recognition.self_update import BEYOND_DOUBT
 from facelearn.pipeline.recognition.visit_rules import Step, VisitRules
 from facelearn.pipeline.recognition.visits import VisitState
 from facelearn.pipeline.tracking.reports import TrackReport, TrackReporter
@@ -42,7 +41,7 @@ class Scanner:
 
         def take(reports: list[TrackReport], time: float) -> None:
             for judged in judge(self.recognizer, next(numbers), reports):
-                if judged.decision.score >= BEYOND_DOUBT:
+                if judged.decision.is_beyond_doubt:
                     watcher.name([judged.report.track_id])
                 if step := rules.step(visits, judged, time, new_id=str(next(numbers))):
                     visits[:] = step.applied_to(visits)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from facelearn.pipeline.faces import Box, Vectors
+from facelearn.pipeline.recognition.decisions import nobody_twice
 from facelearn.pipeline.recognition.recognizer import Recognizer
 from facelearn.pipeline.recognition.visit_rules import Judged
 from facelearn.pipeline.shots.shots import likeness
@@ -28,13 +29,8 @@ def judge(
         else recognizer.decide(each.vectors, each.qualities)
         for each in reports
     ]
-    taken = set()
-    for index in sorted(range(len(decisions)), key=lambda index: -decisions[index].score):
-        decision = decisions[index]
-        if decision.label is not None and (decision.label, reports[index].last_seen) in taken:
-            decisions[index] = decision.refused()
-        taken.add((decision.label, reports[index].last_seen))
-    return [Judged(sequence, report, decision, are_photos) for report, decision in zip(reports, decisions, strict=True)]
+    decisions = nobody_twice(decisions, [report.last_seen for report in reports])
+    return [Judged(sequence, report, decision) for report, decision in zip(reports, decisions, strict=True)]
 
 
 def _shows(recognizer: Recognizer, report: TrackReport, place: Box, vectors: Vectors) -> bool:

@@ -13,32 +13,15 @@ from facelearn.models.openset.looks import Candidates, given
 from facelearn.models.projection import unit
 from facelearn.pipeline.faces import Vectors
 from facelearn.pipeline.frontends.protocols import FeatureSpace
+from facelearn.pipeline.recognition.decisions import NOBODY, THRESHOLD, Decision, nobody_twice
 from facelearn.pipeline.recognition.naming import Namer
 from facelearn.pipeline.shots.quality import GOOD, USABLE
 from facelearn.pipeline.shots.shots import likeness, together
 
-THRESHOLD = 0.5
 CLOSE = 0.1
 """Somebody is on the shortlist if a face comes this close to their threshold."""
 FEWEST_FRAMES = 2
 """Usable ones, for a track to be named."""
-
-
-@dataclass(frozen=True, slots=True)
-class Decision:
-    label: int | None
-    """None for unknown."""
-    score: float
-    """In [0, 1], and at least 0.5 exactly when there is a label."""
-    nearest: int | None
-    """The best candidate, even for an unknown face. None if a user has said that this face is not theirs."""
-
-    def refused(self) -> "Decision":
-        """As unknown. The surer the name was, the less is known about who this is instead."""
-        return self if self.label is None else replace(self, label=None, score=min(1 - self.score, THRESHOLD - 0.01))
-
-
-NOBODY = Decision(None, 0.0, None)
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,25 +62,15 @@ class Recognizer:
         faces, decisions = self._rows(vectors)[:, None], []
         for face, worth in zip(faces, given(qualities, len(faces))[:, None], strict=True):
             gate = self._gate(face[0])
-            decisions.append(self._decision(gate, gate.scores(face, worth)[0], face, worth[0]) if gate else NOBODY)
-        best = {decision.label: n for n, decision in sorted(enumerate(decisions), key=lambda pair: pair[1].score)}
-        return [decision if best[decision.label] == n else decision.refused() for n, decision in enumerate(decisions)]
+            decision = self._decision(gate, gate.scores(face, worth)[0], face, worth[0]) if gate else NOBODY
+            decisions.append(decision.resting_on(worth.tolist(), is_photo=True))
+        return nobody_twice(decisions)
 
     def decide(self, vectors: Vectors | Sequence[Vectors], qualities: ArrayLike) -> Decision:
         """One decision for a track, from several of its frames."""
         weights = np.asarray(qualities, np.float32)
         frames, weights = self._rows(vectors)[weights >= USABLE], weights[weights >= USABLE]
-        if not len(frames):
-            return NOBODY
-        mean, quality = together(frames, weights)
-        if (gate := self._gate(mean)) is None:
-            return NOBODY
-        scores = gate.track_scores(frames, weights, doubt=float(np.interp(quality, (USABLE, GOOD), (1, 0))))
-        decision = self._decision(gate, scores, np.vstack([mean, frames]), quality)
-        denied = (self._rows(faces) for faces in self.impostors.get(cast(int, decision.nearest), ()))
-        if decision.label is None and any(likeness(faces, frames) >= self.space.same_visit for faces in denied):
-            return replace(decision, nearest=None)
-        return decision if len(frames) >= FEWEST_FRAMES else decision.refused()
+        return self._of_frames(frames, weights).resting_on(weights.tolist()) if len(frames) else NOBODY
 
     def resembles(
         self, vectors: Vectors | Sequence[Vectors], qualities: ArrayLike | None = None, *, besides: int | None
@@ -124,6 +97,17 @@ class Recognizer:
         """For each face, whether it comes close to this person's threshold, and to nobody else's."""
         pairs = zip(faces, given(qualities, len(faces)), strict=True)
         return np.array([self.close_to(face, quality) == [label] for face, quality in pairs], bool)
+
+    def _of_frames(self, frames: Vectors, weights: Vectors) -> Decision:
+        mean, quality = together(frames, weights)
+        if (gate := self._gate(mean)) is None:
+            return NOBODY
+        scores = gate.track_scores(frames, weights, doubt=float(np.interp(quality, (USABLE, GOOD), (1, 0))))
+        decision = self._decision(gate, scores, np.vstack([mean, frames]), quality)
+        denied = (self._rows(faces) for faces in self.impostors.get(cast(int, decision.nearest), ()))
+        if decision.label is None and any(likeness(faces, frames) >= self.space.same_visit for faces in denied):
+            return replace(decision, nearest=None)
+        return decision if len(frames) >= FEWEST_FRAMES else decision.refused()
 
     def _gate(self, face: Vectors) -> Gate | None:
         candidates = self.index.nearest(face)

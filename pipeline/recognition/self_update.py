@@ -8,8 +8,6 @@ from facelearn.pipeline.recognition.recognizer import Recognizer
 from facelearn.pipeline.shots.shots import Shot
 
 LENT = 4
-BEYOND_DOUBT = 0.7
-"""The visit's score against the approved samples alone."""
 FAMILIAR = 0.8
 """A frame with this cosine to one of the person's samples shows nothing new."""
 LEARNED_QUALITY = 0.79
@@ -21,7 +19,7 @@ def lent(
 ) -> list[Shot]:
     """`approved` knows no learned sample, so one mistake cannot vouch for the next. `own` is all the person's."""
     decision = approved.decide(*evidence)
-    if not spare or decision.label != label or decision.score < BEYOND_DOUBT:
+    if not spare or decision.label != label or not decision.is_beyond_doubt:
         return []
     vectors = np.stack([shot.vector for shot in spare])
     belongs = vectors @ unit(evidence[0].sum(axis=0)) >= approved.space.same_visit

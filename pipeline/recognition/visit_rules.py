@@ -3,17 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from facelearn.pipeline.recognition.recognizer import Decision
+from facelearn.pipeline.recognition.decisions import Decision
 from facelearn.pipeline.recognition.visits import Part, VisitState
-from facelearn.pipeline.shots.quality import GOOD
 from facelearn.pipeline.tracking.reports import TrackReport
-from facelearn.pipeline.tracking.tracker import BEST
 
-UNKNOWN_AFTER_FRAMES = 5
 UNKNOWN_AFTER_SECONDS = 1.0
-"""A name may still come, so "unknown" waits for this many good frames and this long, or for the track's end."""
-SETTLED_SCORE = 0.6
-"""A name that reached this on full evidence is not withdrawn when the person then looks away."""
+"""A name may still come, so "unknown" waits for a clear view and this long, or for the track's end."""
 REFRESH_SECONDS = 1.0
 IN_PLACE = 0.3
 """The overlap at which two boxes are in one spot."""
@@ -26,8 +21,6 @@ class Judged:
     sequence: int
     report: TrackReport
     decision: Decision
-    is_photo: bool = False
-    """Its one frame is all the evidence that there will be."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -94,19 +87,18 @@ class VisitRules:
 
     def _part(self, visits: Sequence[VisitState], judged: Judged, own: VisitState | None, before: Part | None) -> Part:
         report, decision = judged.report, judged.decision
-        is_full = len(report.qualities) >= BEST or judged.is_photo
         part = Part(
             id=report.track_id,
             sequence=judged.sequence,
             label=decision.label,
             score=decision.score,
-            settled=decision.label is not None and decision.score >= SETTLED_SCORE and is_full,
+            settled=decision.is_settled,
             first_seen=report.first_seen,
             last_seen=report.last_seen,
             box=report.box,
             vectors=report.vectors,
         )
-        if part.label is not None and not is_full and self._continues_a_stranger(visits, part, own):
+        if part.label is not None and not decision.is_full and self._continues_a_stranger(visits, part, own):
             # A few lucky frames do not outweigh a visit's worth of unknown ones.
             part = replace(part, label=None, score=decision.refused().score)
         if before and before.settled and part.label in (None, before.label):
@@ -129,9 +121,7 @@ class VisitRules:
                 return replace(nameless, label=part.label)
             return next((visit for visit in near if visit.label == part.label), _begun(new_id, part))
 
-        is_clear = sum(quality >= GOOD for quality in judged.report.qualities) >= (
-            1 if judged.is_photo else UNKNOWN_AFTER_FRAMES
-        )
+        is_clear = judged.decision.is_clear
         is_seen_well = is_clear and part.last_seen - part.first_seen >= UNKNOWN_AFTER_SECONDS
         if not (is_due or is_seen_well or judged.report.ended):
             return None

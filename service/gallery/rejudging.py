@@ -8,8 +8,9 @@ import numpy as np
 from sqlalchemy import Connection
 
 from facelearn.pipeline.faces import Reading, Vectors
+from facelearn.pipeline.recognition.decisions import NOBODY, Decision
 from facelearn.pipeline.recognition.naming import Naming
-from facelearn.pipeline.recognition.recognizer import NOBODY, Decision, Recognizer
+from facelearn.pipeline.recognition.recognizer import Recognizer
 from facelearn.pipeline.shots.shots import UNLIKE
 from facelearn.service.context import Context
 from facelearn.service.history.amending import rename_visits

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from sqlalchemy import Connection
 
-from facelearn.pipeline.recognition.recognizer import NOBODY
+from facelearn.pipeline.recognition.decisions import NOBODY
 from facelearn.service.context import Context
 from facelearn.service.errors import Conflict, Refusal
 from facelearn.service.gallery.editing import editing

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from sqlalchemy import Connection
 
-from facelearn.pipeline.recognition.recognizer import Decision
+from facelearn.pipeline.recognition.decisions import Decision
 from facelearn.service.context import Context
 from facelearn.service.store import corrections, erasure, events, recognitions, visits
 from facelearn.service.store.events import Happening

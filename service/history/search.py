@@ -12,7 +12,7 @@ from facelearn.pipeline.enrollment.samples import from_photo
 from facelearn.pipeline.faces import Box
 from facelearn.pipeline.frontends.protocols import FeatureSpace
 from facelearn.pipeline.media.photos import read_photo
-from facelearn.pipeline.recognition.recognizer import THRESHOLD
+from facelearn.pipeline.recognition.decisions import THRESHOLD
 from facelearn.pipeline.shots.quality import USABLE
 from facelearn.service.context import Context
 from facelearn.service.errors import Refusal

@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 
-from facelearn.pipeline.recognition.self_update import BEYOND_DOUBT
 from facelearn.service.bus.messages import FACES, CameraReport, surely_named
 from facelearn.service.context import Context
 from facelearn.service.errors import Unavailable
@@ -57,7 +56,7 @@ class MatchWorker(Worker):
         named = defaultdict(list)
         for recognizer, camera_id, judged in matching.match(context, messages):
             self_update.learn_from(context, recognizer, judged)
-            if judged.decision.score >= BEYOND_DOUBT and not judged.report.ended:
+            if judged.decision.is_beyond_doubt and not judged.report.ended:
                 named[camera_id].append(judged.report.track_id)
         with suppress(Unavailable):
             for camera_id, track_ids in named.items():

@@ -6,7 +6,7 @@ import numpy as np
 
 from facelearn.models.projection import unit
 from facelearn.pipeline.faces import Box
-from facelearn.pipeline.recognition.recognizer import Decision
+from facelearn.pipeline.recognition.decisions import Decision
 from facelearn.pipeline.recognition.visit_rules import Judged
 from facelearn.pipeline.shots.shots import Crop
 from facelearn.pipeline.tracking.reports import TrackReport
@@ -23,7 +23,8 @@ def report(track, span, label=None, *, look=0, score=0.9, frames=10, quality=0.8
     vector[look] = 1
     vectors = np.tile(unit(vector), (frames, 1))
     sighting = TrackReport(track, *span, ended, box, vectors, [quality] * frames, [Crop(track.encode(), box)])
-    return Judged(next(_sequence), sighting, Decision(label, score if label else 0.2, label or nearest))
+    decision = Decision(label, score if label else 0.2, label or nearest).resting_on(sighting.qualities)
+    return Judged(next(_sequence), sighting, decision)
 
 
 def stored_visit(api, time):

@@ -8,7 +8,8 @@ from facelearn.models.openset.gate import Gate
 from facelearn.models.openset.index import SHORTLIST
 from facelearn.models.openset.looks import Candidates
 from facelearn.pipeline.faces import Reading, Vectors
-from facelearn.pipeline.recognition.recognizer import THRESHOLD, Recognizer
+from facelearn.pipeline.recognition.decisions import THRESHOLD
+from facelearn.pipeline.recognition.recognizer import Recognizer
 from facelearn.service.context import Context
 from facelearn.service.store import people
 

@@ -10,7 +10,8 @@ from facelearn.models.amcs.ensemble import Ensemble
 from facelearn.models.isvm_learnpp.fusion import Fusion
 from facelearn.models.projection import unit
 from facelearn.pipeline.frontends.table import load_front_end
-from facelearn.pipeline.recognition.recognizer import Decision, Recognizer
+from facelearn.pipeline.recognition.decisions import Decision
+from facelearn.pipeline.recognition.recognizer import Recognizer
 from facelearn.pipeline.shots.quality import USABLE
 from tests.support.datasets import collins, hopper
 
@@ -34,8 +35,8 @@ def recognizer(classic):
 
 def test_an_empty_gallery_knows_nobody(classic):
     recognizer = Recognizer.of(classic.space, Ensemble(), np.empty((0, 0)), [])
-    assert recognizer.identify([ADA]) == [Decision(None, 0.0, None)]
-    assert recognizer.decide([ADA] * 3, [1, 1, 1]) == Decision(None, 0.0, None)
+    for decision in (*recognizer.identify([ADA]), recognizer.decide([ADA] * 3, [1, 1, 1])):
+        assert (decision.label, decision.score, decision.nearest) == (None, 0.0, None)
     assert recognizer.resembles([ADA], besides=None) == []
 
 
