@@ -16,7 +16,6 @@ from facelearn.pipeline.engine.results import Match, Matches, Visit
 from facelearn.pipeline.engine.scanning import Scanner
 from facelearn.pipeline.enrollment.samples import from_file, from_photo
 from facelearn.pipeline.faces import Box
-from facelearn.pipeline.frontends.orientation import find_upright
 from facelearn.pipeline.frontends.table import FRONT_ENDS, RECOMMENDED, load_front_end
 from facelearn.pipeline.inference.downloads import fetch, links
 from facelearn.pipeline.media.photos import read_photo
@@ -24,8 +23,10 @@ from facelearn.pipeline.media.uploads import UploadLimits
 from facelearn.pipeline.media.videos import Video
 from facelearn.pipeline.names import checked_name, name_key
 from facelearn.pipeline.recognition.naming import Naming
+from facelearn.pipeline.recognition.photos import name_faces
 from facelearn.pipeline.recognition.recognizer import Recognizer
 from facelearn.pipeline.rejections import Rejected
+from facelearn.pipeline.shots.photos import faces_in
 from facelearn.pipeline.shots.shots import Shot
 
 Folder = str | os.PathLike[str] | None
@@ -83,12 +84,9 @@ class Gallery:
         if (image := decoded(photo)) is None:
             with opened(photo) as file:
                 image = read_photo(file, UploadLimits())
-        upright = find_upright(self._front_end, image, min_size=MIN_FACE)
-        shots = [Shot.take(self._front_end, upright.photo, face) for face in upright.faces]
-        decisions = self._recognizer.identify([shot.vector for shot in shots], [shot.quality for shot in shots])
+        faces = name_faces(self._recognizer, faces_in(self._front_end, image, min_face=MIN_FACE))
         return Matches(
-            Match(upright.as_sent(face.box), self._names.get(decision.label), decision.score, shot.crop.jpeg)
-            for face, shot, decision in zip(upright.faces, shots, decisions, strict=True)
+            Match(box, self._names.get(decision.label), decision.score, shot.crop.jpeg) for box, shot, decision in faces
         )
 
     def scan(self, video: File, *, gap: float = VISIT_GAP) -> Iterator[Visit]:

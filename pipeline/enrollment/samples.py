@@ -7,13 +7,14 @@ from typing import BinaryIO
 import numpy as np
 
 from facelearn.pipeline.faces import Box, Image, Vectors
-from facelearn.pipeline.frontends.orientation import find_upright, turn_of_clip
+from facelearn.pipeline.frontends.orientation import turn_of_clip
 from facelearn.pipeline.frontends.protocols import FrontEnd
 from facelearn.pipeline.images import turned
 from facelearn.pipeline.media.clips import is_reduced, read_clip
 from facelearn.pipeline.media.photos import NotAPhoto, read_photo
 from facelearn.pipeline.media.uploads import UploadLimits
 from facelearn.pipeline.rejections import Reason, Rejected
+from facelearn.pipeline.shots.photos import faces_in
 from facelearn.pipeline.shots.quality import USABLE
 from facelearn.pipeline.shots.shots import Shot, likeness
 from facelearn.pipeline.shots.variety import varied
@@ -109,8 +110,7 @@ def from_frames(
 def from_photo(
     photo: Image, front_end: FrontEnd, *, min_face: int, box: Box | None = None, largest: bool = False
 ) -> Samples:
-    upright = find_upright(front_end, photo, min_size=min_face)
-    faces = {upright.as_sent(face.box): face for face in upright.faces}
+    faces = {face.box: face for face in faces_in(front_end, photo, min_face=min_face)}
     boxes = list(faces)
     if not boxes:
         raise _no_face(min_face)
@@ -125,7 +125,7 @@ def from_photo(
     if len(boxes) > 1:
         detail = f"The {'photo' if box is None else 'box'} holds {len(boxes)} faces. Send it alone, with one's box."
         raise Rejected(Reason.SEVERAL_FACES, detail, boxes)
-    shot = Shot.take(front_end, upright.photo, faces[boxes[0]])
+    shot = faces[boxes[0]].take()
     if shot.quality < USABLE:
         raise Rejected(Reason.LOW_QUALITY, POOR, boxes)
     return Samples([shot], is_photo=True)

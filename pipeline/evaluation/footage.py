@@ -9,13 +9,13 @@ from facelearn.pipeline.enrollment.samples import TICK, from_file, from_frames
 from facelearn.pipeline.evaluation.splitting import Split
 from facelearn.pipeline.evaluation.survey import WHOLE, Item, Skipped, skipped
 from facelearn.pipeline.faces import Box, Face, Image, Reading, Vectors
-from facelearn.pipeline.frontends.orientation import find_upright
 from facelearn.pipeline.frontends.protocols import FrontEnd
 from facelearn.pipeline.media.clips import read_clip
 from facelearn.pipeline.media.photos import read_photo
 from facelearn.pipeline.media.uploads import UploadLimits
 from facelearn.pipeline.rejections import Reason, Rejected
 from facelearn.pipeline.shots.conditions import Condition, condition_of
+from facelearn.pipeline.shots.photos import faces_in
 from facelearn.pipeline.shots.variety import SAME_FRAME
 from facelearn.pipeline.tracking.dense import DenseTracking
 from facelearn.pipeline.tracking.reports import TrackReport, TrackReporter
@@ -91,14 +91,12 @@ class Reader:
         return islice(read_clip(file, self.limits), start, stop)
 
     def _photo(self, item: Item, photo: Image, samples: list[Reading]) -> Probe:
-        upright = find_upright(self.front_end, photo, min_size=self.min_face)
-        photo, faces = upright.photo, upright.faces
-        if not faces:
+        if not (faces := faces_in(self.front_end, photo, min_face=self.min_face)):
             return Probe(item, [None], [], crowded=False)
-        vector, quality = self.front_end.read(photo, faces[0])
-        if any(vector @ sample.vector >= SAME_FRAME for sample in samples):
+        shot = faces[0].take()
+        if any(shot.vector @ sample.vector >= SAME_FRAME for sample in samples):
             raise Rejected(Reason.DUPLICATE, "It is all but the same picture as one that enrolls this person.")
-        return Probe(item, [Glimpse(vector, quality, condition_of(photo, faces[0], quality))], [], len(faces) > 1)
+        return Probe(item, [Glimpse(shot.vector, shot.quality, faces[0].condition(shot.quality))], [], len(faces) > 1)
 
     def _watch(self, item: Item, images: Iterable[Image]) -> Probe:
         """The watcher describes only some frames, so a second follower beside it supplies the figures per frame."""

@@ -68,6 +68,10 @@ class Shot:
     def take(cls, front_end: FrontEnd, image: Image, face: Face) -> Self:
         return cls(Crop.cut(image, face.box), *front_end.read(image, face))
 
+    @property
+    def reading(self) -> Reading:
+        return Reading(self.vector, self.quality)
+
 
 def likeness(first: Vectors, second: Vectors) -> float:
     """Of two tracks: the cosine of their means, or of their closest frames, which may share only one pose."""

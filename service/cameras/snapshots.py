@@ -4,10 +4,9 @@ import time
 from typing import NamedTuple
 
 from facelearn.pipeline.faces import Box, Image
-from facelearn.pipeline.frontends.orientation import find_upright
 from facelearn.pipeline.images import turned
+from facelearn.pipeline.shots.photos import faces_in
 from facelearn.pipeline.shots.quality import USABLE
-from facelearn.pipeline.shots.shots import Shot
 from facelearn.pipeline.tracking.reports import TrackReport
 from facelearn.pipeline.tracking.zones import is_watched
 from facelearn.service.bus.messages import CameraReport
@@ -36,11 +35,11 @@ def log_snapshot(
     with context.database.read() as connection:
         context.model.current(connection)  # It refuses while the gallery is rebuilt.
     setup, photo = cameras.setup(camera), turned(photo, 0 if of else camera.rotate)
-    upright = find_upright(context.front_end, photo, min_size=camera.min_face or context.settings.min_face)
-    faces = {box: face for face in upright.faces if is_watched(setup.zones, box := upright.as_sent(face.box), photo)}
+    found = faces_in(context.front_end, photo, min_face=camera.min_face or context.settings.min_face)
+    faces = {face.box: face for face in found if is_watched(setup.zones, face.box, photo)}
     if of:
         faces = {box: faces[box] for box in _head_of(of[1], list(faces))}
-    shots = {box: Shot.take(context.front_end, upright.photo, face) for box, face in faces.items()}
+    shots = {box: face.take() for box, face in faces.items()}
     ids = {box: of[0] if of else new_id() for box in shots}
     reports = [
         TrackReport(ids[box], taken_at, taken_at, True, box, shot.vector[None], [shot.quality], [shot.crop])

@@ -3,8 +3,10 @@
 from typing import BinaryIO, NamedTuple
 
 from facelearn.pipeline.faces import Box
-from facelearn.pipeline.frontends.orientation import find_upright
 from facelearn.pipeline.media.photos import read_photo
+from facelearn.pipeline.recognition.photos import name_faces
+from facelearn.pipeline.recognition.recognizer import Recognizer
+from facelearn.pipeline.shots.photos import faces_in
 from facelearn.pipeline.shots.shots import Crop
 from facelearn.service.context import Context
 from facelearn.service.store import people
@@ -20,16 +22,19 @@ class Answer(NamedTuple):
 
 def recognize(context: Context, file: BinaryIO, *, with_crops: bool = False) -> list[Answer]:
     photo = read_photo(file, context.settings.upload_limits)
-    upright = find_upright(context.front_end, photo, min_size=context.settings.min_face)
-    if not upright.faces:
+    if not (found := faces_in(context.front_end, photo, min_face=context.settings.min_face)):
         return []
-    vectors, qualities = zip(*(context.front_end.read(upright.photo, face) for face in upright.faces), strict=True)
-    boxes = [upright.as_sent(face.box) for face in upright.faces]
+    faces = name_faces(serving_recognizer(context), found)
     with context.database.read() as connection:
-        decisions = context.model.current(connection).recognizer.identify(vectors, qualities)
-        named = people.by_label(connection, {decision.label for decision in decisions})
-    decisions = [decision if decision.label in named else decision.refused() for decision in decisions]
-    crops = [Crop.cut(upright.photo, face.box) if with_crops else None for face in upright.faces]
-    return [
-        Answer(box, named.get(d.label), d.score, crop) for box, d, crop in zip(boxes, decisions, crops, strict=True)
-    ]
+        named = people.by_label(connection, {face.decision.label for face in faces})
+    answers = []
+    for box, shot, decision in faces:
+        score = (decision if decision.label in named else decision.refused()).score
+        answers.append(Answer(box, named.get(decision.label), score, shot.crop if with_crops else None))
+    return answers
+
+
+def serving_recognizer(context: Context) -> Recognizer:
+    """The recognizer for the gallery as it is now. Raises Unavailable while that is rebuilt."""
+    with context.database.read() as connection:
+        return context.model.current(connection).recognizer

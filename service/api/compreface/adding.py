@@ -7,7 +7,7 @@ from facelearn.pipeline.enrollment.samples import POOR, Samples
 from facelearn.pipeline.shots.quality import USABLE
 from facelearn.pipeline.shots.shots import Shot
 from facelearn.service.api.compreface.faults import Code, Fault
-from facelearn.service.api.compreface.finding import Found
+from facelearn.service.api.compreface.finding import only_face_in
 from facelearn.service.context import Context
 from facelearn.service.errors import Conflict, Refusal, Unavailable
 from facelearn.service.gallery.enrollees import Enrollee
@@ -21,8 +21,7 @@ LEARN_SECONDS = 30.0
 
 
 def take(context: Context, file: BinaryIO, least_probability: float) -> Shot:
-    found = Found.of(context, file, least_probability)
-    shot = Shot.take(context.front_end, found.upright.photo, found.only())
+    shot = only_face_in(context, file, least_probability).take()
     if shot.quality < USABLE:
         raise Fault(Code.NO_FACE, POOR)
     return shot

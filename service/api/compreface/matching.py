@@ -7,11 +7,12 @@ from typing import Annotated, BinaryIO, Self, TypeVar
 from fastapi import Query, Request
 from pydantic import BaseModel, Field
 
-from facelearn.pipeline.faces import Face, Reading
+from facelearn.pipeline.faces import Reading
+from facelearn.pipeline.shots.photos import PhotoFace
 from facelearn.service.api.compreface import similarity
 from facelearn.service.api.compreface.examples import crop_of
 from facelearn.service.api.compreface.faults import Code, Fault
-from facelearn.service.api.compreface.finding import Found, cut_out, probability
+from facelearn.service.api.compreface.finding import cut_out, found_in, only_face_in, probability
 from facelearn.service.api.compreface.inputs import Detecting, Recognizing, body_of, photos
 from facelearn.service.api.compreface.routing import Router
 from facelearn.service.api.http.callers import viewers
@@ -32,7 +33,7 @@ class Corners(BaseModel):
     y_max: int
 
     @classmethod
-    def of(cls, face: Face) -> Self:
+    def of(cls, face: PhotoFace) -> Self:
         x, y, box = face.box.x, face.box.y, face.box
         return cls(probability=probability(face), x_min=x, y_min=y, x_max=x + box.width, y_max=y + box.height)
 
@@ -87,14 +88,11 @@ async def recognize_subjects(
     """Names the faces in a photo, largest first."""
 
     def recognize(file: BinaryIO) -> Identifications:
-        if options.detect_faces:
-            found = Found.of(context, file, options.det_prob_threshold)
-            faces, readings = found.faces, found.readings(context)
-        else:
-            face, readings = cut_out(context, file)
-            faces = [face]
+        faces = (
+            found_in(context, file, options.det_prob_threshold) if options.detect_faces else [cut_out(context, file)]
+        )
         # Faces past the limit take part too: one of them may have the better claim to a name.
-        rankings = similarity.rank(context, readings, options.prediction_count)
+        rankings = similarity.rank(context, faces, options.prediction_count)
         result = [
             Recognized(box=Corners.of(face), subjects=[Candidate(subject=name, similarity=s) for name, s in ranking])
             for face, ranking in zip(faces, rankings, strict=True)
@@ -110,7 +108,7 @@ async def detect_faces(context: TheContext, request: Request, options: Annotated
     """Finds the faces in a photo, largest first."""
 
     def detect(file: BinaryIO) -> Detections:
-        faces = Found.of(context, file, options.det_prob_threshold).faces[: options.limit or None]
+        faces = found_in(context, file, options.det_prob_threshold)[: options.limit or None]
         result = [Detected(box=Corners.of(face)) for face in faces]
         return Detections(result=result, plugins_versions=_versions(context, options))
 
@@ -143,9 +141,9 @@ async def verify_two_photos(
     """Compares each face in the target with the one face in the source."""
 
     def verify(source: BinaryIO, target: BinaryIO) -> Verifications:
-        found = Found.of(context, source, options.det_prob_threshold)
-        own, known = Detected(box=Corners.of(found.as_sent(found.only()))), found.readings(context)[0]
-        del found  # Two large photos must not be in memory together.
+        face = only_face_in(context, source, options.det_prob_threshold)
+        own, known = Detected(box=Corners.of(face)), face.take().reading
+        del face  # Two large photos must not be in memory together.
         matches = _compare(context, known, target, options)
         result = [Verified(source_image_face=own, face_matches=matches)]
         return Verifications(result=result, plugins_versions=_versions(context, options))
@@ -160,8 +158,8 @@ async def _examine(context: Context, request: Request, work: Callable[..., Reply
 
 
 def _compare(context: Context, known: Reading, file: BinaryIO, options: Detecting) -> list[Compared]:
-    found = Found.of(context, file, options.det_prob_threshold)
-    pairs = zip(found.faces, similarity.compare(context, known, found.readings(context)), strict=True)
+    faces = found_in(context, file, options.det_prob_threshold)
+    pairs = zip(faces, similarity.compare(context, known, [face.take().reading for face in faces]), strict=True)
     return [Compared(box=Corners.of(face), similarity=value) for face, value in pairs][: options.limit or None]
 
 

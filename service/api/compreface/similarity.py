@@ -9,8 +9,11 @@ from facelearn.models.openset.index import SHORTLIST
 from facelearn.models.openset.looks import Candidates
 from facelearn.pipeline.faces import Reading, Vectors
 from facelearn.pipeline.recognition.decisions import THRESHOLD
+from facelearn.pipeline.recognition.photos import name_faces
 from facelearn.pipeline.recognition.recognizer import Recognizer
+from facelearn.pipeline.shots.photos import PhotoFace
 from facelearn.service.context import Context
+from facelearn.service.gallery.recognizing import serving_recognizer
 from facelearn.service.store import people
 
 NAMED_FROM, UNKNOWN_TO = 0.6, 0.39
@@ -18,18 +21,17 @@ NAMED_FROM, UNKNOWN_TO = 0.6, 0.39
 NOBODY = "unknown"
 
 
-def rank(context: Context, faces: list[Reading], count: int) -> list[list[tuple[str, float]]]:
+def rank(context: Context, faces: list[PhotoFace], count: int) -> list[list[tuple[str, float]]]:
     """For each face, up to `count` names with their similarities, best first; -1 is all. A stranger gets one."""
+    recognizer, rankings = serving_recognizer(context), []
+    for _, shot, decision in name_faces(recognizer, faces):
+        is_named = decision.label is not None
+        ranking = [(decision.label if is_named else decision.nearest, _similarity(decision.score, is_named))]
+        if is_named and count != 1:
+            others = [other for other in _nearest(recognizer, shot.reading, count) if other[0] != decision.label]
+            ranking += others if count < 0 else others[: count - 1]
+        rankings.append(ranking)
     with context.database.read() as connection:
-        edition = context.model.current(connection)
-        rankings = []
-        for face, decision in zip(faces, edition.recognizer.identify(*_arrays(faces)), strict=True):
-            is_named = decision.label is not None
-            ranking = [(decision.label if is_named else decision.nearest, _similarity(decision.score, is_named))]
-            if is_named and count != 1:
-                others = [other for other in _nearest(edition.recognizer, face, count) if other[0] != decision.label]
-                ranking += others if count < 0 else others[: count - 1]
-            rankings.append(ranking)
         named = people.by_label(connection, {label for ranking in rankings for label, _ in ranking})
     return [
         [(named[label].name, value) for label, value in ranking if label in named] or [(NOBODY, 0.0)]
