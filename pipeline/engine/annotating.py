@@ -14,7 +14,7 @@ import numpy as np
 from facelearn.pipeline.faces import Box, Image
 from facelearn.pipeline.media.frames import FrameConverter
 from facelearn.pipeline.media.videos import Video
-from facelearn.pipeline.recognition.visit_rules import Step
+from facelearn.pipeline.visits.loop import Entry
 
 NAMED, UNKNOWN, INK = (198, 220, 79), (255, 255, 255), (31, 35, 6)
 TICKS = 1000
@@ -30,8 +30,9 @@ class Annotator:
     def note_frame(self, time: float, boxes: dict[str, Box]) -> None:
         print(json.dumps([time, {id: astuple(box) for id, box in boxes.items()}]), file=self._spool)
 
-    def note_step(self, step: Step) -> None:
-        self._visits |= dict.fromkeys((step.part.id, *step.replaced), step.visit.id)
+    def note_entries(self, entries: list[Entry]) -> None:
+        for step in filter(None, (entry.step for entry in entries)):
+            self._visits |= dict.fromkeys((step.part.id, *step.replaced), step.visit.id)
 
     def write(self, video: Video, names: Mapping[str, str | None], path: Path) -> None:
         """`names` are by visit. The copy is H.264 in MP4, without sound."""

@@ -14,12 +14,10 @@ from facelearn.models.projection import unit
 from facelearn.pipeline.evaluation.footage import Footage, Glimpse, Probe
 from facelearn.pipeline.faces import Vectors
 from facelearn.pipeline.frontends.protocols import FeatureSpace
-from facelearn.pipeline.recognition.judging import judge
 from facelearn.pipeline.recognition.recognizer import Recognizer
-from facelearn.pipeline.recognition.visit_rules import VisitRules
-from facelearn.pipeline.recognition.visits import VisitState
 from facelearn.pipeline.shots.conditions import Condition
 from facelearn.pipeline.tracking.reports import TrackReport
+from facelearn.pipeline.visits.loop import Registrar
 
 NEVER = -np.inf
 
@@ -93,18 +91,13 @@ class Round:
 
     def _visit_limits(self, reports: Sequence[TrackReport], own: int | None) -> tuple[float, float]:
         """The right name has to last. A false one counts even if it is withdrawn, since it was announced."""
-        rules = VisitRules(gap=self._rules.gap, same_visit=self._rules.space.same_visit)
 
         @cache
         def names(recognizer: Recognizer) -> tuple[set[int | None], set[int | None]]:
-            visits: list[VisitState] = []
-            announced = set()
-            for sequence, report in enumerate(reports):
-                (judged,) = judge(recognizer, sequence, [report])
-                if step := rules.step(visits, judged, report.last_seen, new_id=str(sequence)):
-                    visits = step.applied_to(visits)
-                    announced.add(step.visit.label)
-            return {visit.label for visit in visits} - {None}, announced - {None}
+            registrar = Registrar(recognizer, gap=self._rules.gap)
+            steps = [entry.step for report in reports for entry in registrar.take([report], report.last_seen)]
+            announced = {step.visit.label for step in steps if step}
+            return {visit.label for visit in registrar.logbook.visits} - {None}, announced - {None}
 
         right = self._strictest(lambda recognizer: own in names(recognizer)[0])
         return right, self._strictest(lambda recognizer: bool(names(recognizer)[1] - {own}))

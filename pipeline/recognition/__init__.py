@@ -1,1 +1,1 @@
-"""The rules: who gets a name, which tracks make a visit, and what may be learned unasked."""
+"""The rules for names: who gets one, which strangers are one person, and what may be learned unasked."""

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import combinations
+from typing import Self
 
 import numpy as np
 
@@ -42,6 +43,12 @@ class TrackReport:
     crops: list[Crop]
     spare: list[Shot] = field(default_factory=list)
     """Once it has ended, varied good shots that it could lend; see recognition/self_update.py."""
+    is_photo: bool = False
+    """Its one frame is all the evidence that there will be."""
+
+    @classmethod
+    def of_photo(cls, track_id: str, time: float, box: Box, shot: Shot) -> Self:
+        return cls(track_id, time, time, True, box, shot.vector[None], [shot.quality], [shot.crop], is_photo=True)
 
 
 class TrackReporter:

@@ -42,13 +42,9 @@ def log_snapshot(
     shots = {box: face.take() for box, face in faces.items()}
     ids = {box: of[0] if of else new_id() for box in shots}
     reports = [
-        TrackReport(ids[box], taken_at, taken_at, True, box, shot.vector[None], [shot.quality], [shot.crop])
-        for box, shot in shots.items()
-        if shot.quality >= USABLE
+        TrackReport.of_photo(ids[box], taken_at, box, shot) for box, shot in shots.items() if shot.quality >= USABLE
     ]
-    matching.match(
-        context, [CameraReport(camera.id, time.time_ns() // 1000, context.front_end.space.id, reports)], are_photos=True
-    )
+    matching.match(context, [CameraReport(camera.id, time.time_ns() // 1000, context.front_end.space.id, reports)])
     with context.database.read() as connection:
         return [
             Snapped(box, recognitions.name_of_track(connection, id), recognitions.of_track(connection, id))

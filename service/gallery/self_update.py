@@ -5,7 +5,7 @@ from dataclasses import replace
 from facelearn.pipeline.frontends.table import FRONT_ENDS
 from facelearn.pipeline.recognition.recognizer import Recognizer
 from facelearn.pipeline.recognition.self_update import lent
-from facelearn.pipeline.recognition.visit_rules import Judged
+from facelearn.pipeline.visits.judging import Judged
 from facelearn.service.bus.messages import GALLERY_CHANGED
 from facelearn.service.context import Context
 from facelearn.service.store import choices, enrollments, recognitions, samples

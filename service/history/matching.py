@@ -8,9 +8,8 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from facelearn.pipeline.frontends.protocols import FrontEnd
-from facelearn.pipeline.recognition.judging import judge
 from facelearn.pipeline.recognition.recognizer import Recognizer
-from facelearn.pipeline.recognition.visit_rules import Judged
+from facelearn.pipeline.visits.judging import Judged, judge
 from facelearn.service.bus.messages import CameraReport
 from facelearn.service.context import Context
 from facelearn.service.errors import Unavailable
@@ -35,23 +34,21 @@ def read_by(front_end: FrontEnd, message: CameraReport) -> CameraReport:
     return replace(message, space=front_end.space.id, reports=list(filter(None, reports)))
 
 
-def match(
-    context: Context, messages: Sequence[CameraReport], *, are_photos: bool = False
-) -> list[tuple[Recognizer, str, Judged]]:
+def match(context: Context, messages: Sequence[CameraReport]) -> list[tuple[Recognizer, str, Judged]]:
     """Decides on the reports and stores their visits, in one transaction. Returns each decision with its camera."""
     if not (messages := [read_by(context.front_end, message) for message in messages]):
         return []
     try:
         with context.database.read() as connection:
             revision = snapshots.revision(connection)
-            decided = _decide(context, connection, messages, are_photos)
+            decided = _decide(context, connection, messages)
         if not decided:
             return []
         with context.database.write(*{message.camera_id for message in messages}) as connection:
             labels = {each.judged.decision.label for each in decided} - {None}
             if labels and not labels.isdisjoint(changes.since(connection, revision)):
                 # Or a name would be written just after an undo or a correction has taken it back.
-                decided = _decide(context, connection, messages, are_photos)
+                decided = _decide(context, connection, messages)
             now = time.time()
             VisitLog.of(context).record(connection, _storable(connection, decided, now), now)
     except Unavailable:
@@ -59,9 +56,7 @@ def match(
     return [(each.learning, each.message.camera_id, each.judged) for each in decided]
 
 
-def _decide(
-    context: Context, connection: Connection, messages: Sequence[CameraReport], are_photos: bool
-) -> list[Decided]:
+def _decide(context: Context, connection: Connection, messages: Sequence[CameraReport]) -> list[Decided]:
     camera_ids, recognizer = {message.camera_id for message in messages}, context.model.current(connection).recognizer
     silenced = corrections.silenced(connection, camera_ids, context.front_end.space.id)
     own = {
@@ -71,7 +66,7 @@ def _decide(
     for message in messages:
         deciding, things = own.get(message.camera_id, recognizer), silenced.get(message.camera_id, ())
         learning = max(deciding, recognizer, key=lambda each: each.strictness)
-        for judged in judge(deciding, message.sequence, message.reports, things, are_photos=are_photos):
+        for judged in judge(deciding, message.sequence, message.reports, things):
             decided.append(Decided(message, judged, learning))
     return decided
 

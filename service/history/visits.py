@@ -7,8 +7,10 @@ from typing import Self
 from sqlalchemy import Connection
 
 from facelearn.pipeline.frontends.protocols import FeatureSpace
-from facelearn.pipeline.recognition.visit_rules import Judged, Step, VisitRules
-from facelearn.pipeline.recognition.visits import VisitState
+from facelearn.pipeline.visits.judging import Judged
+from facelearn.pipeline.visits.logbooks import Logbook
+from facelearn.pipeline.visits.rules import Step, VisitRules
+from facelearn.pipeline.visits.states import VisitState
 from facelearn.service.context import Context
 from facelearn.service.ids import new_id
 from facelearn.service.store import events, faces, recognitions, visits
@@ -67,15 +69,18 @@ class VisitLog:
                 refreshing.pop(report.track_id, None)
                 refreshing[report.track_id], recent[camera_id] = step, step.applied_to(near)
                 if (
-                    self._keeps_crops(step.visit)
+                    self.keeps_crops(step.visit)
                     and step.lends_crops
                     and visits.better_crops(shown[step.visit.id], report)
                 ):
                     visits.add_crops(connection, step.visit.id, report, self.space.id)
         visits.refresh(connection, refreshing.values())
-        news = [
-            each for id, own in singly.items() for judged in own for each in self._take(connection, id, judged, now)
-        ]
+        news: list[Happening] = []
+        for camera_id, own_reports in singly.items():
+            logbook = StoredLogbook(self, connection, camera_id)
+            for judged in own_reports:
+                logbook.enter(judged, now)
+            news += logbook.news
         gone = {each.replaces for each in news}
         events.add(connection, [each for each in news if each.visit.id not in gone])
 
@@ -93,23 +98,36 @@ class VisitLog:
         ended = sorted(recognitions.several(connection, ids), key=lambda visit: visit.last_seen)
         events.add(connection, [Happening("ended", visit) for visit in ended])
 
-    def _keeps_crops(self, visit: VisitState) -> bool:
+    def keeps_crops(self, visit: VisitState) -> bool:
         return self.keeps_strangers if visit.label is None else self.keeps_named
 
-    def _take(self, connection: Connection, camera_id: str, judged: Judged, now: float) -> list[Happening]:
-        near = visits.around(connection, camera_id, judged, self.gap, self.space)
-        if (step := self.rules.step(near, judged, now, new_id=new_id())) is None:
-            return []
-        visit, report = step.visit, judged.report
-        visits.save(connection, camera_id, step, self.space.id)
-        if not self._keeps_crops(visit):
+
+class StoredLogbook(Logbook):
+    """One camera's visits in the store, for the length of a transaction."""
+
+    def __init__(self, log: VisitLog, connection: Connection, camera_id: str) -> None:
+        super().__init__(log.rules)
+        self._log, self._connection, self._camera_id = log, connection, camera_id
+        self.news: list[Happening] = []
+        """The events that its caller has to add."""
+
+    def _near(self, judged: Judged) -> Sequence[VisitState]:
+        return visits.around(self._connection, self._camera_id, judged, self._log.gap, self._log.space)
+
+    def _new_id(self) -> str:
+        return new_id()
+
+    def _keep(self, step: Step, judged: Judged) -> None:
+        connection, visit, space = self._connection, step.visit, self._log.space.id
+        visits.save(connection, self._camera_id, step, space)
+        if not self._log.keeps_crops(visit):
             visits.drop_crops(connection, visit.id)
         elif step.lends_crops:
             if visit.label is not None and not visit.confirmed and (step.is_news or step.replaced):
                 visits.drop_refused_crops(connection, visit)
-            visits.add_crops(connection, visit.id, report, self.space.id)
+            visits.add_crops(connection, visit.id, judged.report, space)
         if step.is_news:
             faces.unplace(connection, visit.id)
         replaced: tuple[str | None, ...] = step.replaced or (None,) * step.is_news
         type: VisitEventType = "unknown" if visit.label is None else "recognized"
-        return [Happening(type, recognitions.get(connection, visit.id), other) for other in replaced]
+        self.news += [Happening(type, recognitions.get(connection, visit.id), other) for other in replaced]

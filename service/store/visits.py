@@ -10,10 +10,11 @@ from sqlalchemy import BindParameter, Connection, Row, bindparam, delete, false,
 
 from facelearn.pipeline.faces import Box, Vectors
 from facelearn.pipeline.frontends.protocols import FeatureSpace
-from facelearn.pipeline.recognition.visit_rules import Judged, Step
-from facelearn.pipeline.recognition.visits import NEWEST, Part, VisitState
 from facelearn.pipeline.shots.shots import Crop, together
 from facelearn.pipeline.tracking.reports import CROPS, TrackReport
+from facelearn.pipeline.visits.judging import Judged
+from facelearn.pipeline.visits.rules import Step
+from facelearn.pipeline.visits.states import NEWEST, Part, VisitState
 from facelearn.service.store import faces
 from facelearn.service.store.rows import all_of, batches, typed
 from facelearn.service.store.schema import RETIRED, corrections, crops, recognitions, samples, told, tracks

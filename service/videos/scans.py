@@ -69,7 +69,9 @@ class Scans:
                         annotator.note_frame(time, boxes)
 
                 with Video(file, threads=threads) as video:
-                    for visit in self._scanner.visits(video, on_frame, annotator.note_step if copy else lambda _: None):
+                    for visit in self._scanner.visits(
+                        video, on_frame, annotator.note_entries if copy else lambda _: None
+                    ):
                         names[visit.id] = self.names.get(visit.label)
                         scanned.visits.append(Visit(names[visit.id], visit.first_seen, visit.last_seen, visit.score))
                 scanned.fault = video.fault

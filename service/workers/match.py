@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 
+from facelearn.pipeline.visits.judging import surely_named_among
 from facelearn.service.bus.messages import FACES, CameraReport, surely_named
 from facelearn.service.context import Context
 from facelearn.service.errors import Unavailable
@@ -53,14 +54,14 @@ class MatchWorker(Worker):
 
     def match(self, *messages: CameraReport) -> None:
         context = self.context
-        named = defaultdict(list)
+        by_camera = defaultdict(list)
         for recognizer, camera_id, judged in matching.match(context, messages):
             self_update.learn_from(context, recognizer, judged)
-            if judged.decision.is_beyond_doubt and not judged.report.ended:
-                named[camera_id].append(judged.report.track_id)
+            by_camera[camera_id].append(judged)
         with suppress(Unavailable):
-            for camera_id, track_ids in named.items():
-                context.bus.put(surely_named(camera_id), track_ids)
+            for camera_id, decided in by_camera.items():
+                if track_ids := surely_named_among(decided):
+                    context.bus.put(surely_named(camera_id), track_ids)
 
     def _may_judge(self) -> bool:
         """Whether to take reports. They wait while the gallery is rebuilt at a start, and at the end of a switch.

@@ -8,9 +8,9 @@ from facelearn.models.projection import unit
 from facelearn.pipeline.enrollment.samples import Samples
 from facelearn.pipeline.faces import Box
 from facelearn.pipeline.recognition.decisions import Decision
-from facelearn.pipeline.recognition.visit_rules import Judged
 from facelearn.pipeline.shots.shots import Crop, Shot
 from facelearn.pipeline.tracking.reports import TrackReport
+from facelearn.pipeline.visits.judging import Judged
 from facelearn.service.bus.messages import CameraReport
 from facelearn.service.gallery.enrolling import store_submissions
 from facelearn.service.gallery.submissions import Submission

@@ -7,9 +7,9 @@ import numpy as np
 from facelearn.models.projection import unit
 from facelearn.pipeline.faces import Box
 from facelearn.pipeline.recognition.decisions import Decision
-from facelearn.pipeline.recognition.visit_rules import Judged
 from facelearn.pipeline.shots.shots import Crop
 from facelearn.pipeline.tracking.reports import TrackReport
+from facelearn.pipeline.visits.judging import Judged
 from facelearn.service.history.visits import VisitLog
 from facelearn.service.store import events, recognitions
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from facelearn.pipeline.faces import Box
-from facelearn.pipeline.recognition.visit_rules import VisitRules
+from facelearn.pipeline.visits.rules import VisitRules
 from tests.support.reports import report
 
 RULES = VisitRules(gap=30, same_visit=0.6)

@@ -1,4 +1,4 @@
-"""A visit, and the tracks that it is the sum of. visit_rules.py says which those are."""
+"""A visit, and the tracks that it is the sum of. rules.py says which those are."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace

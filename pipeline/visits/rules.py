@@ -3,24 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from facelearn.pipeline.recognition.decisions import Decision
-from facelearn.pipeline.recognition.visits import Part, VisitState
-from facelearn.pipeline.tracking.reports import TrackReport
+from facelearn.pipeline.visits.judging import Judged
+from facelearn.pipeline.visits.states import Part, VisitState
 
 UNKNOWN_AFTER_SECONDS = 1.0
 """A name may still come, so "unknown" waits for a clear view and this long, or for the track's end."""
 REFRESH_SECONDS = 1.0
 IN_PLACE = 0.3
 """The overlap at which two boxes are in one spot."""
-
-
-@dataclass(frozen=True)
-class Judged:
-    """A track's report, with what the recognizer made of it."""
-
-    sequence: int
-    report: TrackReport
-    decision: Decision
 
 
 @dataclass(frozen=True, kw_only=True)
