@@ -23,7 +23,7 @@ from sqlalchemy import select
 from benchmarks.accuracy_data import Pointing, photo
 from benchmarks.accuracy_faults import FAULTS
 from facelearn.pipeline.frontends.table import load_front_end
-from facelearn.pipeline.tracking.reports import TrackReporter
+from facelearn.pipeline.tracking.reporter import TrackReporter
 from facelearn.service.bus.codec import decode, encode
 from facelearn.service.bus.messages import CameraReport
 from facelearn.service.store import schema

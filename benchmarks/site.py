@@ -26,7 +26,8 @@ from benchmarks.realtime import head, row
 from facelearn.pipeline.cameras.addresses import Address
 from facelearn.pipeline.frontends.protocols import FrontEnd
 from facelearn.pipeline.frontends.table import load_front_end
-from facelearn.pipeline.tracking.reports import TrackReport, TrackReporter
+from facelearn.pipeline.tracking.reporter import TrackReporter
+from facelearn.pipeline.tracking.reports import TrackReport
 from facelearn.service.app.opening import open_context
 from facelearn.service.bus.messages import FACES, CameraReport, faces_of
 from facelearn.service.context import Context

@@ -13,7 +13,7 @@ from facelearn.pipeline.frontends.protocols import FrontEnd
 from facelearn.pipeline.media.frames import FrameConverter
 from facelearn.pipeline.media.videos import Video, ahead
 from facelearn.pipeline.recognition.recognizer import Recognizer
-from facelearn.pipeline.tracking.reports import TrackReporter
+from facelearn.pipeline.tracking.reporter import TrackReporter
 from facelearn.pipeline.visits.loop import Entry, VisitLoop
 from facelearn.pipeline.visits.states import VisitState
 

@@ -19,7 +19,7 @@ from facelearn.pipeline.shots.quality import USABLE
 from facelearn.pipeline.shots.shots import Shot, likeness
 from facelearn.pipeline.shots.variety import varied
 from facelearn.pipeline.tracking.dense import DenseTracking
-from facelearn.pipeline.tracking.tracker import CONFIRMED, Track
+from facelearn.pipeline.tracking.face_tracks import CONFIRMED, FaceTrack
 from facelearn.pipeline.tracking.zones import Zone
 
 RIVAL = 0.7
@@ -161,7 +161,7 @@ class Collector:
         self._zones = zones
         self._min_face = min_face
         self._follower = DenseTracking(front_end, min_face=min_face)
-        self._by_track: dict[Track, _Subject] = {}
+        self._by_track: dict[FaceTrack, _Subject] = {}
         self.frames = 0
 
     def add(self, image: Image) -> None:

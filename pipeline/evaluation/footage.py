@@ -18,7 +18,8 @@ from facelearn.pipeline.shots.conditions import Condition, condition_of
 from facelearn.pipeline.shots.photos import faces_in
 from facelearn.pipeline.shots.variety import SAME_FRAME
 from facelearn.pipeline.tracking.dense import DenseTracking
-from facelearn.pipeline.tracking.reports import TrackReport, TrackReporter
+from facelearn.pipeline.tracking.reporter import TrackReporter
+from facelearn.pipeline.tracking.reports import TrackReport
 
 
 class Glimpse(NamedTuple):

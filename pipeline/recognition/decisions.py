@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from facelearn.pipeline.shots.quality import GOOD
-from facelearn.pipeline.tracking.tracker import BEST
+from facelearn.pipeline.tracking.face_tracks import BEST
 
 THRESHOLD = 0.5
 """The score from which a face is named."""

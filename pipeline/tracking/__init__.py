@@ -1,1 +1,1 @@
-"""Following faces from frame to frame, and reporting on each track."""
+"""Following people from frame to frame, and reporting on each track."""

@@ -8,11 +8,19 @@ from facelearn.pipeline.faces import Box, Image, Vectors
 from facelearn.pipeline.frontends.protocols import FrontEnd
 from facelearn.pipeline.images import Picture
 from facelearn.pipeline.shots.shots import Shot
+from facelearn.pipeline.tracking.face_tracks import (
+    BEST,
+    LATEST,
+    NAMED_PERIOD,
+    PATIENCE_FRAMES,
+    PERIOD,
+    FaceTrack,
+    FaceTracker,
+)
 from facelearn.pipeline.tracking.motion import CameraMotion
 from facelearn.pipeline.tracking.mounting import Mounting
 from facelearn.pipeline.tracking.search import Search, is_among
 from facelearn.pipeline.tracking.templates import SAME_PICTURE, SAME_PLACE, Template, glance, is_steady
-from facelearn.pipeline.tracking.tracker import BEST, LATEST, NAMED_PERIOD, PATIENCE_FRAMES, PERIOD, Track, Tracker
 from facelearn.pipeline.tracking.zones import Zone, is_watched
 
 ENOUGH = BEST + LATEST
@@ -38,14 +46,14 @@ class SparseTracking:
     def __init__(self, front_end: FrontEnd, *, min_face: int) -> None:
         self._front_end = front_end
         self._scanner = Search(front_end, min_face=min_face)
-        self._memories: dict[Track, _Memory] = {}
+        self._memories: dict[FaceTrack, _Memory] = {}
         self.upright_until = -math.inf
         """Until then no face is tried in other turns."""
         self.changes = CameraMotion(min_face=min_face)
         self.mounting = Mounting(front_end, min_face=min_face)
-        self.tracker = Tracker(same_track=front_end.space.same_track)
+        self.tracker = FaceTracker(same_track=front_end.space.same_track)
 
-    def follow(self, picture: Picture, time: float, zones: Sequence[Zone]) -> list[Track]:
+    def follow(self, picture: Picture, time: float, zones: Sequence[Zone]) -> list[FaceTrack]:
         """The tracks that got a new shot."""
         luma, memories = picture.luma, self._memories
         followed = self._followed(luma, time, zones)
@@ -90,14 +98,14 @@ class SparseTracking:
         self._memories = {track: memories[track] for track in self.tracker.tracks}
         return changed
 
-    def _ahead(self, track: Track, time: float) -> Box:
+    def _ahead(self, track: FaceTrack, time: float) -> Box:
         """Where the face is now if it has kept its speed."""
         seconds = min(time - track.last_seen, PERIOD)
         return track.box.moved(*(round(speed * seconds) for speed in self._memories[track].velocity))
 
-    def _followed(self, luma: Image, time: float, zones: Sequence[Zone]) -> dict[Track, Box]:
+    def _followed(self, luma: Image, time: float, zones: Sequence[Zone]) -> dict[FaceTrack, Box]:
         """The tracks that need neither the detector nor a shot in this frame, and where their faces are."""
-        followed: dict[Track, Box] = {}
+        followed: dict[FaceTrack, Box] = {}
         for track in self.tracker.newest_first:
             memory, rest = self._memories[track], min(max((time - track.first_seen) / 2, PERIOD), LONGEST_REST)
             has_enough = track.shots >= ENOUGH or (track.confirmed and track.missed)

@@ -10,7 +10,8 @@ from typing import NamedTuple
 
 from facelearn.pipeline.images import Picture
 from facelearn.pipeline.recognition.recognizer import Recognizer
-from facelearn.pipeline.tracking.reports import TrackReport, TrackReporter
+from facelearn.pipeline.tracking.reporter import TrackReporter
+from facelearn.pipeline.tracking.reports import TrackReport
 from facelearn.pipeline.visits.judging import Judged, judge, surely_named_among
 from facelearn.pipeline.visits.logbooks import MemoryLogbook
 from facelearn.pipeline.visits.rules import Step, VisitRules

@@ -9,7 +9,8 @@ import cv2
 
 from facelearn.pipeline.cameras.streams import CameraStream, Frame
 from facelearn.pipeline.images import resized
-from facelearn.pipeline.tracking.reports import TrackReport, TrackReporter
+from facelearn.pipeline.tracking.reporter import TrackReporter
+from facelearn.pipeline.tracking.reports import TrackReport
 from facelearn.pipeline.tracking.resting import LOOKS_A_SECOND, RestingCamera
 from facelearn.pipeline.tracking.turns import Need, Turns
 from facelearn.service.bus.messages import (

@@ -2,7 +2,7 @@
 
 import time
 
-from facelearn.pipeline.tracking.reports import TrackReporter
+from facelearn.pipeline.tracking.reporter import TrackReporter
 from facelearn.service.bus.messages import CameraReport
 from facelearn.service.workers.match import MatchWorker
 

@@ -9,7 +9,7 @@ import pytest
 from facelearn.pipeline.frontends.orientation import find_upright
 from facelearn.pipeline.images import turned
 from facelearn.pipeline.media.clips import read_clip
-from facelearn.pipeline.tracking.reports import TrackReporter
+from facelearn.pipeline.tracking.reporter import TrackReporter
 from tests.support.datasets import collins, dataset, hopper
 from tests.support.pictures import clip, frames, saved, side_by_side
 from tests.support.uploads import LIMITS, samples_of

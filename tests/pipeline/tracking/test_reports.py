@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from facelearn.pipeline.images import Picture, gray
-from facelearn.pipeline.tracking.reports import TrackReporter
+from facelearn.pipeline.tracking.reporter import TrackReporter
 from facelearn.pipeline.tracking.sparse import ENOUGH
 from facelearn.pipeline.tracking.zones import Zone
 from tests.support.datasets import collins, hopper

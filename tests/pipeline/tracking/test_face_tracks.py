@@ -6,14 +6,14 @@ import numpy as np
 
 from facelearn.pipeline.faces import Box, Face
 from facelearn.pipeline.shots.shots import Crop, Shot
-from facelearn.pipeline.tracking.tracker import BEST, LATEST, Tracker
+from facelearn.pipeline.tracking.face_tracks import BEST, LATEST, FaceTracker
 
 LOOKS = np.eye(4, dtype=np.float32)
 
 
 class Scene:
     def __init__(self):
-        self.tracker, self.time, self.shots, self.ended = Tracker(same_track=0.5), 0.0, 0, []
+        self.tracker, self.time, self.shots, self.ended = FaceTracker(same_track=0.5), 0.0, 0, []
 
     def show(self, people, frames=1, quality=0.8, steady=False):
         """`people` maps a person's number to the x of their face."""

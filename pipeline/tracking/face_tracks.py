@@ -25,7 +25,7 @@ SILENCE = 6.0
 
 
 @dataclass(eq=False)
-class Track:
+class FaceTrack:
     box: Box
     first_seen: float
     last_seen: float
@@ -76,7 +76,7 @@ class Track:
         self.best = sorted([*self.best, shot], key=lambda kept: -kept.quality)[:BEST]
 
 
-class Tracker:
+class FaceTracker:
     """A shot joins a track if it resembles the track's latest ones, so that evidence never mixes two people.
 
     It also joins if the face has stayed put: a hand over the mouth changes the features, but not the person.
@@ -85,16 +85,16 @@ class Tracker:
     def __init__(self, *, same_track: float, every_frame: bool = False) -> None:
         self._same_track = same_track
         self._every_frame = every_frame
-        self.tracks: list[Track] = []
+        self.tracks: list[FaceTrack] = []
 
     def update(
         self,
         time: float,
         faces: Sequence[Face],
         take: Callable[[Face], Shot],
-        is_steady: Callable[[Track], bool],
-        followed: Mapping[Track, Box] | None = None,
-    ) -> list[Track]:
+        is_steady: Callable[[FaceTrack], bool],
+        followed: Mapping[FaceTrack, Box] | None = None,
+    ) -> list[FaceTrack]:
         """Assign a frame's faces and return the tracks that got a new shot. `take` is called only where needed.
 
         `followed` are tracks that were found without the detector. None of the faces is theirs.
@@ -118,7 +118,7 @@ class Tracker:
                 shots[index] = take(face)
 
         pairs = [(track.resemblance(shot), index, track) for index, shot in shots.items() for track in near[index]]
-        owners: dict[int, Track] = {}
+        owners: dict[int, FaceTrack] = {}
         # A confirmed track comes first, or one odd frame would start a rival that inherits the face.
         for resemblance, index, track in sorted(pairs, key=lambda pair: (not pair[2].confirmed, -pair[0])):
             stayed = track.unbroken and track.box.overlap(faces[index].box) > 0.5
@@ -126,7 +126,7 @@ class Tracker:
                 owners[index] = track
         for index, shot in shots.items():
             if index not in owners:
-                owners[index] = Track(faces[index].box, time, time)
+                owners[index] = FaceTrack(faces[index].box, time, time)
                 self.tracks.append(owners[index])
             owners[index].add(shot, faces[index].box, time)
         for track in self.tracks:
@@ -136,19 +136,19 @@ class Tracker:
                 track.last_seen = time
         return list(owners.values())
 
-    def expire(self, time: float) -> list[Track]:
+    def expire(self, time: float) -> list[FaceTrack]:
         """Remove and return the tracks whose face has been away for too long."""
         return self.remove(
             lambda track: time - track.last_seen > (PATIENCE if track.missed >= PATIENCE_FRAMES else SILENCE)
         )
 
-    def remove(self, is_over: Callable[[Track], bool]) -> list[Track]:
+    def remove(self, is_over: Callable[[FaceTrack], bool]) -> list[FaceTrack]:
         ended = list(filter(is_over, self.tracks))
         self.tracks = [track for track in self.tracks if track not in ended]
         return ended
 
     @property
-    def newest_first(self) -> list[Track]:
+    def newest_first(self) -> list[FaceTrack]:
         return sorted(self.tracks, key=lambda track: -track.last_seen)
 
     @property
