@@ -37,6 +37,14 @@ def resized(image: Image, width: int, height: int) -> Image:
     return np.asarray(cv2.resize(image, (width, height), interpolation=interpolation), np.uint8)
 
 
+def halved_to(image: Image, width: int, height: int) -> Image:
+    """Much like `resized`, and several times as fast: averaging is cheap only by a whole factor."""
+    if image.shape[1] >= 4 * width or image.shape[1] <= width:
+        return resized(image, width, height)
+    double = cv2.resize(image, (2 * width, 2 * height), interpolation=cv2.INTER_LINEAR)
+    return resized(np.asarray(double, np.uint8), width, height)
+
+
 def compressed(image: Image, quality: int) -> Image:
     """After a round trip through JPEG."""
     jpeg = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])[1]

@@ -1,4 +1,4 @@
-"""The two networks of the `deep` front end, as the OpenCV project publishes them."""
+"""The networks that facelearn runs, as their makers publish them."""
 
 import hashlib
 from dataclasses import dataclass
@@ -10,6 +10,8 @@ class ModelFile:
     repository: str
     name: str
     sha256: str
+    url: str | None = None
+    """Where it is, if its repository is not on the model hub."""
 
     def is_intact(self, folder: Path) -> bool:
         return self._fault(folder) is None
@@ -45,4 +47,10 @@ SFACE = ModelFile(
     "face_recognition_sface_2021dec.onnx",
     "0ba9fbfa01b5270c96627c4ef784da859931e02f04419c829e83484087c34e79",
 )
-MODEL_FILES = (YUNET, SFACE)
+FASTESTDET = ModelFile(
+    "dog-qiuqiu/FastestDet",
+    "FastestDet.onnx",
+    "31cb14c017fce347cb4c846ec62fdf00d76bb3beecdf4be21e7116ac67feb880",
+    "https://raw.githubusercontent.com/dog-qiuqiu/FastestDet/97df0a850c4949dcd7d9abf9c539679eee6b6a90"
+    "/example/onnx-runtime/FastestDet.onnx",
+)

@@ -36,3 +36,9 @@ def model_dir():
     if not all((MODELS / name).exists() for name in MODEL_FILES):
         pytest.skip(f"the deep front end's models are not in {MODELS}; set FACELEARN_TEST_MODELS")
     return MODELS
+
+
+def body_model_dir():
+    if not (model_dir() / "FastestDet.onnx").exists():
+        pytest.skip(f"FastestDet.onnx is not in {MODELS}; set FACELEARN_TEST_MODELS")
+    return MODELS

@@ -1,0 +1,1 @@
+"""Finding people by their bodies, whether or not their faces show."""

@@ -1,0 +1,15 @@
+"""The body detector that is in use. A stronger one needs its own module, and a change here."""
+
+from pathlib import Path
+
+from facelearn.pipeline.bodies.fastestdet import FastestDet
+from facelearn.pipeline.bodies.protocols import BodyDetector
+from facelearn.pipeline.inference.model_files import FASTESTDET
+from facelearn.pipeline.inference.table import DEFAULT_RUNTIME, open_runtime
+
+BODY_FILES = (FASTESTDET,)
+
+
+def load_body_detector(model_dir: Path, *, runtime: str = DEFAULT_RUNTIME, device: str = "cpu") -> BodyDetector:
+    """Raises ValueError if its file is not in the folder, or the runtime cannot be used."""
+    return FastestDet(model_dir, open_runtime(runtime, device))

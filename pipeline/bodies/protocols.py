@@ -1,0 +1,21 @@
+"""What the rest of the pipeline knows about a detector of bodies."""
+
+from typing import NamedTuple, Protocol
+
+from facelearn.pipeline.faces import Box, Image
+
+SURE = 0.5
+"""The confidence from which a box is a person by itself. A lower one may only continue a track."""
+
+
+class Body(NamedTuple):
+    box: Box
+    """Around all of the person that shows, inside the image."""
+    confidence: float
+
+
+class BodyDetector(Protocol):
+    """One object may serve many threads."""
+
+    def detect(self, image: Image) -> list[Body]:
+        """The people in a picture, surest first, with the doubtful ones too."""
