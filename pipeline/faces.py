@@ -1,5 +1,6 @@
 """What every front end speaks: images, boxes and faces."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self, TypeAlias
 
@@ -18,10 +19,21 @@ Landmarks: TypeAlias = tuple[tuple[float, float], ...]
 
 @dataclass(frozen=True, slots=True)
 class Box:
+    """It is also the sequence `x, y, width, height`, as OpenCV takes a rectangle."""
+
     x: int
     y: int
     width: int
     height: int
+
+    def __len__(self) -> int:
+        return 4
+
+    def __getitem__(self, index: int) -> int:
+        return (self.x, self.y, self.width, self.height)[index]
+
+    def __iter__(self) -> Iterator[int]:
+        return iter((self.x, self.y, self.width, self.height))
 
     @property
     def area(self) -> int:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import islice
 from typing import Any, BinaryIO, NamedTuple, cast
 
@@ -108,7 +109,7 @@ class Reader:
         reports: list[TrackReport] = []
         own, crowded = set(), False
         for number, image in enumerate(images):
-            shared.next_frame()
+            shared.next_frame(image)
             follower.tracker.expire(number * TICK)
             tracks = follower.follow(image, number * TICK, ())
             largest = max(tracks, key=lambda track: track.box.area, default=None)
@@ -127,26 +128,41 @@ class _SharedWork:
 
     def __init__(self, front_end: FrontEnd) -> None:
         self._front_end = front_end
+        self._image: Image | None = None
         self._faces: dict[object, list[Face]] = {}
         self._readings: dict[Box, tuple[Face, Reading]] = {}
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._front_end, name)
 
-    def next_frame(self) -> None:
+    def next_frame(self, image: Image) -> None:
+        self._image = image
         self._faces.clear()
         self._readings.clear()
 
-    def detect(self, image: Image, *, min_size: int, max_size: int | None = None, hastily: bool = False) -> list[Face]:
+    def detect(
+        self,
+        image: Image,
+        *,
+        min_size: int,
+        max_size: int | None = None,
+        hastily: bool = False,
+        besides: Sequence[Box] = (),
+    ) -> list[Face]:
+        detect = partial(
+            self._front_end.detect, image, min_size=min_size, max_size=max_size, hastily=hastily, besides=besides
+        )
         if image.base is None:  # A copy's address may be that of an earlier one.
-            return self._front_end.detect(image, min_size=min_size, max_size=max_size, hastily=hastily)
+            return detect()
         # A window is a view of the frame, so its address and shape say which one it is.
-        window = image.ctypes.data, image.shape, min_size, max_size, hastily
+        window = image.ctypes.data, image.shape, min_size, max_size, hastily, tuple(besides)
         if window not in self._faces:
-            self._faces[window] = self._front_end.detect(image, min_size=min_size, max_size=max_size, hastily=hastily)
+            self._faces[window] = detect()
         return self._faces[window]
 
     def read(self, image: Image, face: Face) -> Reading:
+        if image is not self._image:
+            return self._front_end.read(image, face)
         if face.box not in self._readings:
             self._readings[face.box] = face, self._front_end.read(image, face)
         return self._readings[face.box][1]

@@ -23,5 +23,9 @@ def distinct(faces: Iterable[Face]) -> list[Face]:
     return kept
 
 
+def is_new(proposal: Box, known: Iterable[Box]) -> bool:
+    return all(proposal.overlap(box) <= 0.5 for box in known)
+
+
 def _nested(first: Box, second: Box) -> bool:
     return first.shared_area(second) > 0.4 * min(first.area, second.area)

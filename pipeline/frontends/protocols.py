@@ -1,5 +1,6 @@
 """What the rest of the service knows about a front end."""
 
+from collections.abc import Sequence
 from typing import Protocol
 
 from facelearn.models.openset.calibration import Calibration
@@ -44,10 +45,23 @@ class FrontEnd(Protocol):
     def surely_upright(self) -> float:
         """A confidence that its detector gives to nothing in a picture that is upside down or sideways."""
 
-    def detect(self, image: Image, *, min_size: int, max_size: int | None = None, hastily: bool = False) -> list[Face]:
+    @property
+    def reads_cheaply(self) -> bool:
+        """Whether reading a face costs less than finding it, so that little is saved by reading fewer."""
+
+    def detect(
+        self,
+        image: Image,
+        *,
+        min_size: int,
+        max_size: int | None = None,
+        hastily: bool = False,
+        besides: Sequence[Box] = (),
+    ) -> list[Face]:
         """The faces in a video frame or a window of one, largest first, with boxes inside the image.
 
         `hastily` allows a small window to be searched as coarsely as a large one; with `max_size`, at first.
+        `besides` are faces that the caller has already, and on which no time need be spent.
         """
 
     def find(self, photo: Image, *, min_size: int) -> list[Face]:

@@ -7,7 +7,8 @@ from facelearn.pipeline.images import lift_for
 
 DARK = 90
 """The level of the highlights, in the face and around it so that dark skin is not taken for a dark room."""
-SMALL = 64
+SMALL, LARGE = 64, 96
+"""Pixels across. From the second up, a face is at its best."""
 TURNED = 0.3
 """About 45°."""
 CLEAR = 0.66

@@ -11,10 +11,11 @@ from numpy.typing import ArrayLike
 from facelearn.models.projection import unit
 from facelearn.pipeline.faces import Box, Face, Image, Reading, Vectors
 from facelearn.pipeline.frontends.protocols import FrontEnd
-from facelearn.pipeline.shots.conditions import Condition, condition_of
+from facelearn.pipeline.shots.conditions import TURNED, Condition, condition_of
 
 MARGIN = 0.4
 MAX_FACE = 128
+BODY_MARGIN, MAX_BODY = 0.1, 320
 JPEG_QUALITY = 92
 LUCKY_PAIR = 0.08
 """What the closest of many pairs of frames may owe to chance."""
@@ -24,16 +25,24 @@ UNLIKE = 0.3
 
 @dataclass(frozen=True, slots=True)
 class Crop:
-    """A color JPEG of a face with margin, encoded from pixels alone so that it carries no tag of the original."""
+    """A color JPEG of a face or a body with margin, encoded from pixels alone so that it carries no tag."""
 
     jpeg: bytes
     box: Box
 
     @classmethod
     def cut(cls, image: Image, box: Box) -> Self:
-        window = box.grown(MARGIN).within(image)
+        return cls._cut(image, box, MARGIN, MAX_FACE / box.width)
+
+    @classmethod
+    def of_body(cls, image: Image, box: Box) -> Self:
+        return cls._cut(image, box, BODY_MARGIN, MAX_BODY / max(box.width, box.height))
+
+    @classmethod
+    def _cut(cls, image: Image, box: Box, margin: float, scale: float) -> Self:
+        window = box.grown(margin).within(image)
         pixels, box = image[window.slices], box.moved(-window.x, -window.y)
-        if (scale := MAX_FACE / box.width) < 1:
+        if scale < 1:
             pixels = cast(Image, cv2.resize(pixels, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA))
             box = box.scaled(scale)
         return cls(cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes(), box)
@@ -63,10 +72,12 @@ class Shot:
     crop: Crop
     vector: Vectors
     quality: float
+    is_turned: bool = False
+    """Whether the head is turned far aside. It is kept with no sample."""
 
     @classmethod
     def take(cls, front_end: FrontEnd, image: Image, face: Face) -> Self:
-        return cls(Crop.cut(image, face.box), *front_end.read(image, face))
+        return cls(Crop.cut(image, face.box), *front_end.read(image, face), is_turned=face.turn > TURNED)
 
     @property
     def reading(self) -> Reading:

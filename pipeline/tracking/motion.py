@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from itertools import chain
-from typing import cast
+from typing import NamedTuple, cast
 
 import cv2
 import numpy as np
@@ -14,6 +14,10 @@ from facelearn.pipeline.images import lift_for
 CELL = 8
 CHANGE, DIMMEST_CHANGE = 10, 3
 """Gray levels by which a cell's mean has to change. Noise stays below the first, but in the dark so does a face."""
+FEWEST_CELLS = 4
+"""A smaller change is no sign of anybody."""
+DRIFT = 1.25
+"""A change of all the light by a larger factor is a lamp, and may have brought a face out of the dark."""
 SEARCH_EVERY = 0.3
 BESIDE_NAMED = 2
 """Where everybody in view is named, what changes is mostly their doing, and searches are so many times rarer."""
@@ -25,10 +29,18 @@ STILL_EVERY = 30.0
 """On a camera, only what has changed is searched again that soon, and the rest after this many seconds."""
 BODY_EVERY = 2.0
 """Seconds between searches of a tracked person's body. Another face has to come into that space from outside it."""
+NEARER = 1.6
+"""In between, only faces that are this much larger than that person's are looked for there."""
 SPECK = 1 / 3
 """A lone change that is smaller than this, in smallest faces, is flicker."""
 MOST_PARTS = 8
 """More separate changes than this, such as rain or leaves, are searched as one."""
+
+
+class Region(NamedTuple):
+    box: Box
+    smallest: int = 0
+    """The least size of a face that is worth looking for there, if that is more than usual."""
 
 
 class ClipMotion:
@@ -39,7 +51,7 @@ class ClipMotion:
         self._searched: Image | None = None
         self._searched_at = self._whole_at = -math.inf
 
-    def regions(self, image: Image, time: float) -> list[Box]:
+    def regions(self, image: Image, time: float) -> list[Region]:
         if time - self._searched_at < SEARCH_EVERY:
             return []
         cells, before = _cells(image[::2, ::2, 1], image), self._searched
@@ -50,7 +62,7 @@ class ClipMotion:
         else:
             return []
         self._searched, self._searched_at = cells, time
-        return [region]
+        return [Region(region)]
 
 
 class CameraMotion:
@@ -64,6 +76,8 @@ class CameraMotion:
         self._searched_at = self._bodies_at = self._again_at = self._whole_at = -math.inf
         self._amount = 0
         """How many cells had changed at the last search."""
+        self.cells = self._searched
+        """The brightness of each cell in the latest frame."""
 
     def forget(self) -> None:
         """Has the next search take the whole frame."""
@@ -73,20 +87,23 @@ class CameraMotion:
         """Whether the whole frame was searched at this time only because that was due."""
         return time == self._whole_at and not self._stirred.any()
 
-    def regions(self, luma: Image, time: float, faces: Sequence[Box], *, are_named: bool = False) -> list[Box]:
+    def regions(self, luma: Image, time: float, faces: Sequence[Box], *, are_named: bool = False) -> list[Region]:
         # Sixteen of its pixels stand for a cell, which halves the cost of the mean.
         size = 2 * max(luma.shape[1] // CELL, 1), 2 * max(luma.shape[0] // CELL, 1)
-        cells = _cells(cast(Image, cv2.resize(luma, size, interpolation=cv2.INTER_LINEAR)), luma)
+        self.cells = cells = _cells(cast(Image, cv2.resize(luma, size, interpolation=cv2.INTER_LINEAR)), luma)
         is_new = cells.shape != self._searched.shape
         if is_new or time - self._whole_at >= STILL_EVERY:
             self._stirred = np.ones_like(cells) if is_new else self._stirred | differing(cells, self._searched)
-            self._searched, self._amount = cells, 0
+            self._searched, self._amount = cells.copy(), 0
             self._searched_at = self._bodies_at = self._again_at = self._whole_at = time
-            return [_whole(luma)]
+            return [Region(_whole(luma))]
 
-        due = differing(cells, self._searched)
+        if (due := differing(cells, self._searched)).any():
+            self._searched = relit(self._searched, cells)
+            due = differing(cells, self._searched)
         patience = BESIDE_NAMED if are_named else 1
         with_bodies = not faces or time - self._bodies_at >= BODY_EVERY * patience
+        moving = due.copy()
         for part in () if with_bodies else chain(*map(_person, faces)):
             due[part.scaled(1 / CELL).within(cells).slices] = 0
         amount = int(np.count_nonzero(due))
@@ -98,11 +115,21 @@ class CameraMotion:
             due, self._stirred, self._again_at = due | self._stirred, due, time
         else:
             self._stirred |= due
-        if not due.any():
+        in_front = [] if with_bodies else self._in_front(moving & ~due, faces, luma)
+        if not (due.any() or in_front):
             return []
         self._searched_at, self._bodies_at = time, time if with_bodies else self._bodies_at
         self._amount = amount
-        return self._around(due, luma)
+        return [*map(Region, self._around(due, luma) if due.any() else ()), *in_front]
+
+    def _in_front(self, moving: Image, faces: Sequence[Box], luma: Image) -> list[Region]:
+        """Whoever stands before a tracked body is nearer, so only larger faces are looked for there."""
+        for face in faces:
+            moving[_person(face)[0].scaled(1 / CELL).within(moving).slices] = 0
+        smallest = round(NEARER * min(face.width for face in faces))
+        if np.count_nonzero(moving) < (smallest / CELL) ** 2 / 2:
+            return []
+        return [Region(_padded(_bounds(moving), smallest // 2, most=smallest // 2).within(luma), smallest)]
 
     def _around(self, due: Image, luma: Image) -> list[Box]:
         parts = [part for part in _parts(due, gap=self._min_face) if part.area >= (SPECK * self._min_face) ** 2]
@@ -117,8 +144,15 @@ def _cells(sampled: Image, image: Image) -> Image:
     return cast(Image, cv2.resize(sampled, size, interpolation=cv2.INTER_AREA))
 
 
-def differing(cells: Image, before: Image) -> Image:
-    return (cv2.absdiff(cells, before) > max(CHANGE / lift_for(cells), DIMMEST_CHANGE)).astype(np.uint8)
+def differing(cells: Image, before: Image, lift: float | None = None) -> Image:
+    """The cells that have changed. `lift` is that of the whole picture, if these are a part of it."""
+    return (cv2.absdiff(cells, before) > max(CHANGE / (lift or lift_for(cells)), DIMMEST_CHANGE)).astype(np.uint8)
+
+
+def relit(before: Image, cells: Image) -> Image:
+    """A copy of an earlier picture in the light of this one, if the exposure or the daylight has drifted since."""
+    gain = float(np.median((cells[::4, ::4] + 1.0) / (before[::4, ::4] + 1.0)))
+    return np.asarray(cv2.convertScaleAbs(before, alpha=gain if 1 / DRIFT < gain < DRIFT else 1), np.uint8)
 
 
 def _bounds(changed: Image) -> Box:

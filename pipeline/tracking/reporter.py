@@ -1,14 +1,18 @@
 """One camera's frames to reports, and when each is due."""
 
 from collections.abc import Collection, Sequence
+from functools import partial
 from itertools import combinations
+from typing import NamedTuple
 
+from facelearn.pipeline.bodies.protocols import BodyDetector
 from facelearn.pipeline.faces import Box, Image
 from facelearn.pipeline.frontends.protocols import FrontEnd
 from facelearn.pipeline.images import Picture
 from facelearn.pipeline.tracking.face_tracks import PATIENCE_FRAMES, FaceTrack, FaceTracker
 from facelearn.pipeline.tracking.reports import TrackReport, reports_of
-from facelearn.pipeline.tracking.tracks import Track, Tracking
+from facelearn.pipeline.tracking.tracking import Tracking
+from facelearn.pipeline.tracking.tracks import LONGEST_HOLD, SHORTEST_HOLD, Track
 from facelearn.pipeline.tracking.trails import Trail
 from facelearn.pipeline.tracking.turns import Need
 from facelearn.pipeline.tracking.zones import Zone
@@ -23,38 +27,73 @@ CLOSE = 0.75
 """Two faces are close if their boxes would touch with this margin."""
 
 
+class Outline(NamedTuple):
+    """Somebody in the latest frame."""
+
+    track_id: str
+    """That of the report that stands for them."""
+    box: Box
+    is_face: bool
+    """False if only their body shows."""
+    body_id: str | None
+
+
 class TrackReporter:
-    def __init__(self, front_end: FrontEnd, *, min_face: int) -> None:
-        self._front_end, self._min_face = front_end, min_face
-        self._tracking = Tracking(front_end, min_face=min_face)
+    def __init__(self, front_end: FrontEnd, *, min_face: int, bodies: BodyDetector | None = None) -> None:
+        self._begin = partial(Tracking, front_end, min_face=min_face, bodies=bodies)
+        self._tracking = self._begin()
         self._reported_at = self._seen_at = 0.0
+        self._states: set[tuple[object, ...]] = set()
         self._link = front_end.space.same_visit
         self._zones: Sequence[Zone] = ()
 
     def see(self, image: Image | Picture, time: float, zones: Sequence[Zone] = ()) -> list[TrackReport]:
-        """The tracks that have ended, and the others if this frame bettered their evidence or a second has passed."""
-        ended, self._seen_at = self._expire(time), time
+        """The tracks that have ended; and all others too if there is any news, or a second has passed."""
+        reports, self._seen_at = self.wait(time), time
         if tuple(zones) != self._zones:
             self._zones = tuple(zones)
             self._tracking.faces.changes.forget()
-        changed = self._tracking.follow(image if isinstance(image, Picture) else Picture.of(image), time, zones)
+        changed = self._tracking.follow(image if isinstance(image, Picture) else Picture.of(image), time, self._zones)
         self._extend_trails(changed)
-        is_news = any(track.latest[-1] in track.best for track in changed)
-        if is_due := is_news or time - self._reported_at >= REPORT_EVERY:
+        states = {state for track in self._tracking.tracks for state in _states_of(track, time)}
+        if reports or states - self._states or time - self._reported_at >= REPORT_EVERY:
             self._reported_at = time
-        return reports_of(ended, ended=True) + reports_of(self._tracking.tracks if is_due else [], ended=False)
+            reports += self._reports(self._tracking.tracks, time, ended=False)
+        self._states = states
+        return reports
 
     @property
-    def boxes(self) -> dict[str, Box]:
-        """Of the faces in view, by the id of their track."""
-        return {track.id: track.box for track in self._tracker.tracks if track.last_seen >= self._seen_at - BLINK}
+    def outlines(self) -> list[Outline]:
+        outlines = []
+        for track in self._tracking.tracks:
+            faces = [face for face in track.faces if face.last_seen >= self._seen_at - BLINK]
+            if faces:
+                face = max(faces, key=lambda face: face.last_seen)
+                outlines.append(Outline(face.id, face.box, True, track.body_id))
+            elif track.body and track.body.confirmed and track.body_seen_at >= self._seen_at - BLINK:
+                id = track.usable_faces[-1].id if track.usable_faces else track.id
+                outlines.append(Outline(id, track.body.box, False, track.body_id))
+        return outlines
+
+    @property
+    def followed_ids(self) -> set[str | None]:
+        """Every id that a later outline may have."""
+        tracks = self._tracking.tracks
+        return {id for track in tracks for id in (track.id, track.body_id, *(face.id for face in track.faces))}
 
     def name(self, track_ids: Collection[str]) -> None:
-        """These are named beyond doubt, so fewer shots will do for a while."""
+        """Notes that these are named beyond doubt, so that fewer shots will do and their camera can wait."""
         for track in self._tracker.tracks:
             if track.id in track_ids:
+                track.decided_shots = track.shots
                 track.named_until = self._seen_at + NAMED_SECONDS
                 self._tracking.faces.upright_until = self._seen_at + UPRIGHT_SECONDS
+
+    def spare(self, track_ids: Collection[str]) -> None:
+        """Notes that the decision on these is sure, so that their next shot can wait if shots are dear."""
+        for track in self._tracker.tracks:
+            if track.id in track_ids and not track.is_eager:
+                track.decided_shots = track.shots
 
     @property
     def need(self) -> Need:
@@ -67,7 +106,7 @@ class TrackReporter:
 
     @property
     def is_empty(self) -> bool:
-        return not self._tracker.tracks
+        return not self._tracking.tracks
 
     @property
     def suggested_turn(self) -> int | None:
@@ -76,21 +115,24 @@ class TrackReporter:
 
     def wait(self, time: float) -> list[TrackReport]:
         """The tracks that end because no frame has come."""
-        return reports_of(self._expire(time), ended=True)
+        return self._reports(self._expire(time), time, ended=True)
 
     def end(self, begun_before: float) -> list[TrackReport]:
-        return reports_of(self._tracking.end(begun_before), ended=True)
+        return self._reports(self._tracking.end(begun_before), self._seen_at, ended=True)
 
     @property
     def _tracker(self) -> FaceTracker:
         return self._tracking.faces.tracker
+
+    def _reports(self, tracks: Sequence[Track], time: float, *, ended: bool) -> list[TrackReport]:
+        return [report for track in tracks for report in reports_of(track, time, ended=ended)]
 
     def _expire(self, time: float) -> list[Track]:
         """Ends the tracks that are over: all of them if the clock has gone back, or every wait would last as long."""
         if time >= self._seen_at - CLOCK_SLACK:
             return self._tracking.expire(time)
         ended = self._tracking.tracks
-        self._tracking = Tracking(self._front_end, min_face=self._min_face)
+        self._tracking = self._begin()
         self._reported_at = self._seen_at = 0.0
         return ended
 
@@ -106,3 +148,15 @@ class TrackReporter:
             ):
                 for trail in filter(None, (track.trail for track in pair)):
                     trail.spoil()
+
+
+def _states_of(track: Track, time: float) -> list[tuple[object, ...]]:
+    """All that an announcement may be waiting for. Any change in it is news."""
+    visibility, states = track.visibility(time), list[tuple[object, ...]]()
+    if track.is_faceless and track.is_given_up:
+        states.append((track,))
+    for face in track.usable_faces:
+        age = max(face.last_seen, track.body_seen_at) - face.first_seen
+        is_improving = face.is_improving and age < LONGEST_HOLD
+        states.append((face, face.shots, visibility, is_improving, age >= SHORTEST_HOLD, age >= LONGEST_HOLD))
+    return states

@@ -1,4 +1,4 @@
-"""A track as a report: all that is needed to decide on it, with no earlier report."""
+"""A track as reports: all that is needed to decide on somebody, with no earlier report."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -7,21 +7,24 @@ from typing import Self
 import numpy as np
 
 from facelearn.pipeline.faces import Box, Vectors
-from facelearn.pipeline.shots.quality import USABLE
 from facelearn.pipeline.shots.shots import Crop, Shot
-from facelearn.pipeline.tracking.face_tracks import CONFIRMED
-from facelearn.pipeline.tracking.tracks import Track
+from facelearn.pipeline.tracking.face_tracks import FaceTrack
+from facelearn.pipeline.tracking.tracks import Track, Visibility
 
 CROPS = 4
 
 
 @dataclass(frozen=True, eq=False)
 class TrackReport:
-    """A track as it stands. Vectors, qualities and crops are in the same order, best first."""
+    """One face of a track as it stands, or its body if it has shown none.
+
+    Vectors, qualities and crops are in the same order, best first. A body has one crop, and neither of the others.
+    """
 
     track_id: str
     first_seen: float
     last_seen: float
+    """Of the person, who may have turned away."""
     ended: bool
     box: Box
     vectors: Vectors
@@ -31,28 +34,64 @@ class TrackReport:
     """Once it has ended, varied good shots that it could lend; see recognition/self_update.py."""
     is_photo: bool = False
     """Its one frame is all the evidence that there will be."""
+    turned: Sequence[bool] = ()
+    """For each vector, whether the head was turned far aside."""
+    first_box: Box | None = None
+    faceless_for: float = 0.0
+    """The seconds up to `last_seen` in which only the body was seen."""
+    visibility: Visibility = "in_view"
+    is_improving: bool = False
+    """Whether a better view of the face is on its way."""
+    body_id: str | None = None
+    """Reports that share one are of the same body."""
+
+    @property
+    def has_face(self) -> bool:
+        return bool(self.qualities)
+
+    @property
+    def face_seen_at(self) -> float:
+        return self.last_seen - self.faceless_for
 
     @classmethod
-    def of_photo(cls, track_id: str, time: float, box: Box, shot: Shot) -> Self:
-        return cls(track_id, time, time, True, box, shot.vector[None], [shot.quality], [shot.crop], is_photo=True)
+    def of_photo(cls, id: str, time: float, box: Box, shot: Shot) -> Self:
+        face = shot.vector[None], [shot.quality], [shot.crop]
+        return cls(id, time, time, True, box, *face, is_photo=True, turned=[shot.is_turned])
+
+    @classmethod
+    def of_body(
+        cls, id: str, span: tuple[float, float], box: Box, crop: Crop, *, body_id: str | None, ended: bool
+    ) -> Self:
+        return cls(id, *span, ended, box, np.zeros((0, 0), np.float32), [], [crop], body_id=body_id)
 
 
-def reports_of(tracks: Sequence[Track], *, ended: bool) -> list[TrackReport]:
-    reports = []
-    for face in (face for track in tracks for face in track.faces):
-        shots = [shot for shot in face.evidence if shot.quality >= USABLE]
-        if len(shots) >= CONFIRMED:
-            reports.append(
-                TrackReport(
-                    track_id=face.id,
-                    first_seen=face.first_seen,
-                    last_seen=face.last_seen,
-                    ended=ended,
-                    box=face.box,
-                    vectors=np.stack([shot.vector for shot in shots]),
-                    qualities=[shot.quality for shot in shots],
-                    crops=[shot.crop for shot in shots[:CROPS]],
-                    spare=face.trail.shots if ended and face.trail else [],
-                )
-            )
-    return reports
+def reports_of(track: Track, time: float, *, ended: bool) -> list[TrackReport]:
+    """One for each usable face. Somebody with none is reported once it is too late to hope for one."""
+    if faces := track.usable_faces:
+        return [_of_face(track, face, time, is_latest=face is faces[-1], ended=ended) for face in faces]
+    if not (track.is_faceless and (ended or track.is_given_up) and track.body and track.body_crop):
+        return []
+    span = track.first_seen, track.last_seen
+    return [TrackReport.of_body(track.id, span, track.body.box, track.body_crop, body_id=track.body_id, ended=ended)]
+
+
+def _of_face(track: Track, face: FaceTrack, time: float, *, is_latest: bool, ended: bool) -> TrackReport:
+    shots = face.usable_shots
+    last_seen = max(face.last_seen, track.body_seen_at) if is_latest else face.last_seen
+    return TrackReport(
+        track_id=face.id,
+        first_seen=face.first_seen,
+        last_seen=last_seen,
+        ended=ended,
+        box=face.box,
+        vectors=np.stack([shot.vector for shot in shots]),
+        qualities=[shot.quality for shot in shots],
+        crops=[shot.crop for shot in shots[:CROPS]],
+        spare=face.trail.shots if ended and face.trail else [],
+        turned=[shot.is_turned for shot in shots],
+        first_box=face.first_box,
+        faceless_for=last_seen - face.last_seen,
+        visibility=track.visibility(time),
+        is_improving=face.is_improving,
+        body_id=track.body_id,
+    )

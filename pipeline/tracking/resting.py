@@ -9,10 +9,10 @@ import cv2
 import numpy as np
 
 from facelearn.pipeline.cameras.streams import CameraStream, Frame
-from facelearn.pipeline.faces import Box, Image
+from facelearn.pipeline.faces import Image
 from facelearn.pipeline.images import resized
 from facelearn.pipeline.tracking.motion import AGAIN_EVERY, differing
-from facelearn.pipeline.tracking.zones import Zone, is_watched
+from facelearn.pipeline.tracking.zones import Zone, watched_cells
 
 LOOKS_A_SECOND = 4
 STAY_AWAKE = AGAIN_EVERY + 1
@@ -40,8 +40,7 @@ class Stirring:
         sampled = cv2.resize(frame.picture.luma, (4 * COLUMNS, 4 * ROWS), interpolation=cv2.INTER_LINEAR)
         cells = resized(np.asarray(sampled, np.uint8), COLUMNS, ROWS)
         if zones != self._zones:
-            inside = [[is_watched(zones, Box(x, y, 1, 1), cells) for x in range(COLUMNS)] for y in range(ROWS)]
-            self._zones, self._watched, self._before = zones, np.array(inside, np.uint8), None
+            self._zones, self._watched, self._before = zones, watched_cells(zones, cells), None
         amount = math.inf if self._before is None else np.count_nonzero(differing(cells, self._before) & self._watched)
         moves = bool(amount >= max(least * cells.size / 2, 2))
         if moves or frame.time - self._before_at >= DRIFT_SECONDS:  # Daylight drifts, and wakes nobody.

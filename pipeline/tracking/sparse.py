@@ -1,41 +1,46 @@
 """Runs the scanner and the tracker over a camera's frames, and only where a frame shows something new."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from facelearn.pipeline.faces import Box, Image, Vectors
+from facelearn.pipeline.faces import Box, Face, Image, Vectors
 from facelearn.pipeline.frontends.protocols import FrontEnd
 from facelearn.pipeline.images import Picture
 from facelearn.pipeline.shots.shots import Shot
+from facelearn.pipeline.tracking.chains import Chain
 from facelearn.pipeline.tracking.face_tracks import (
     BEST,
     LATEST,
-    NAMED_PERIOD,
     PATIENCE_FRAMES,
     PERIOD,
+    ROUNDING,
     FaceTrack,
     FaceTracker,
 )
 from facelearn.pipeline.tracking.motion import CameraMotion
 from facelearn.pipeline.tracking.mounting import Mounting
 from facelearn.pipeline.tracking.search import Search, is_among
-from facelearn.pipeline.tracking.templates import SAME_PICTURE, SAME_PLACE, Template, glance, is_steady
+from facelearn.pipeline.tracking.templates import NEXT_FRAME, SAME_PICTURE, Template, glance, is_steady
 from facelearn.pipeline.tracking.zones import Zone, is_watched
 
 ENOUGH = BEST + LATEST
 """Shots before a track may rest. The first ones show a single moment, which may be a poor one."""
 LONGEST_REST = 2.0
 """A face that looks as in its last shot is left alone for half of its track's age, and at most this many seconds."""
+DETECT_EVERY = 0.45
+"""Seconds. One that changes is followed by its picture in the frame before, which drifts and keeps its size."""
 
 
 @dataclass
 class _Memory:
     template: Template
     """Of the last shot, and never of a later frame, so that it cannot drift onto something else."""
+    chain: Chain
     eyes: Vectors
     """Where the face was last found."""
     looked_at: float
+    detected_at: float
     searched_at: float = 0.0
     """In vain."""
     velocity: tuple[float, float] = (0, 0)
@@ -51,52 +56,77 @@ class SparseTracking:
         """Until then no face is tried in other turns."""
         self.changes = CameraMotion(min_face=min_face)
         self.mounting = Mounting(front_end, min_face=min_face)
-        self.tracker = FaceTracker(same_track=front_end.space.same_track)
+        self.tracker = FaceTracker(same_track=front_end.space.same_track, eager=front_end.reads_cheaply)
 
     def follow(self, picture: Picture, time: float, zones: Sequence[Zone]) -> list[FaceTrack]:
-        """The tracks that got a new shot."""
+        """Takes the next frame, and returns the tracks that got a new shot."""
         luma, memories = picture.luma, self._memories
         followed = self._followed(luma, time, zones)
-        known = list(followed.values())
-        ahead = {t: self._ahead(t, time) for t in self.tracker.newest_first if t not in followed}
-        # One that has been lost is looked for less often. If it returns, that is a change and is searched too.
-        lost = {t for t in ahead if t.missed > PATIENCE_FRAMES and time - memories[t].searched_at < PERIOD}
-        expected = [box for track, box in ahead.items() if track not in lost and not is_among(box, known)]
-        fresh = [box for track, box in ahead.items() if not track.missed]
-        present = [followed.get(t, t.box) for t in self.tracker.tracks if t in followed or t.missed < PATIENCE_FRAMES]
-        are_named = bool(present) and all(
-            time < t.named_until for t in self.tracker.tracks if t.missed < PATIENCE_FRAMES
+        faces = self._detected(picture, time, zones, followed)
+        before = {track: (track.box, track.last_seen) for track in self.tracker.tracks}
+        changed = self.tracker.update(
+            time,
+            faces,
+            lambda face: Shot.take(self._front_end, picture.image, face),
+            lambda t: is_steady(memories[t].eyes, glance(luma, t.box)) and is_watched(zones, t.box, luma),
+            followed=followed,
+            tie=lambda t, face: "broken" if t.missed else memories[t].chain.tie_to(luma, face.box),
+            leads_to=lambda t, face, *shot: memories[t].chain.leads_to(self._front_end, picture, face.box, *shot),
         )
-        regions = self.changes.regions(luma, time, present, are_named=are_named)
+        for track in self.tracker.tracks:
+            box = track.box
+            if track in changed:
+                chain = memories[track].chain if track in memories else Chain(picture, box)
+                chain.extend(picture, box, is_shot=True)
+                memories[track] = _Memory(Template.cut(luma, box), chain, glance(luma, box), time, time)
+            elif track.missed:
+                memories[track].looked_at = time
+            else:
+                memories[track].eyes = glance(luma, box)
+                memories[track].chain.extend(picture, box, is_shot=False)
+                if track not in followed:
+                    memories[track].detected_at = time
+            memories[track].velocity = _velocity(*before.get(track, (box, time)), box, time)
+        self._memories = {track: memories[track] for track in self.tracker.tracks}
+        return changed
+
+    def _detected(
+        self, picture: Picture, time: float, zones: Sequence[Zone], followed: Mapping[FaceTrack, Box]
+    ) -> list[Face]:
+        """The faces besides the followed ones: near the other tracks, and where something has changed."""
+        tracks, known = self.tracker.newest_first, list(followed.values())
+        ahead = {track: self._ahead(track, time) for track in tracks if track not in followed}
+        expected = []
+        for track, box in ahead.items():
+            # One that has been lost is looked for less often. If it returns, that is a change and is searched too.
+            is_inside = box.shared_area(box.within(picture.luma)) == box.area
+            if track.missed < PATIENCE_FRAMES or (
+                is_inside and time - self._memories[track].searched_at >= PERIOD - ROUNDING
+            ):
+                self._memories[track].searched_at = time
+                if not is_among(box, known):
+                    expected.append(box)
+        present = {t: followed.get(t, t.box) for t in tracks if t in followed or t.missed < PATIENCE_FRAMES}
+        are_named = bool(present) and all(time < track.named_until for track in present)
+        regions = self.changes.regions(picture.luma, time, list(present.values()), are_named=are_named)
         faces = []
         if expected or regions:
             confirmed = known + [box for track, box in ahead.items() if track.confirmed]
             if time < self.upright_until:
-                confirmed = [Box(0, 0, luma.shape[1], luma.shape[0])]
+                confirmed = [Box(0, 0, picture.luma.shape[1], picture.luma.shape[0])]
+            fresh = [box for track, box in ahead.items() if not track.missed]
             faces = self._scanner.scan(
-                picture.image, expected, regions, zones, confirmed=confirmed, fresh=fresh, hastily=are_named
+                picture.image,
+                expected,
+                regions,
+                zones,
+                confirmed=confirmed,
+                fresh=fresh,
+                known=known,
+                hastily=are_named,
             )
-        self.mounting.see(picture, time, [] if self.changes.is_routine(time) else regions, faces)
-
-        before = {track: (track.box, track.last_seen) for track in self.tracker.tracks}
-        changed = self.tracker.update(
-            time,
-            [face for face in faces if not is_among(face.box, known)],
-            lambda face: Shot.take(self._front_end, picture.image, face),
-            lambda t: is_steady(memories[t].eyes, glance(luma, t.box)) and is_watched(zones, t.box, luma),
-            followed,
-        )
-        for track in self.tracker.tracks:
-            if track in changed:
-                memories[track] = _Memory(Template.cut(luma, track.box), glance(luma, track.box), time)
-            elif not track.missed:
-                memories[track].eyes = glance(luma, track.box)
-            else:
-                memories[track].looked_at = time
-                memories[track].searched_at = memories[track].searched_at if track in lost else time
-            memories[track].velocity = _velocity(*before.get(track, (track.box, time)), track.box, time)
-        self._memories = {track: memories[track] for track in self.tracker.tracks}
-        return changed
+        self.mounting.see(picture, time, [] if self.changes.is_routine(time) else [each.box for each in regions], faces)
+        return faces
 
     def _ahead(self, track: FaceTrack, time: float) -> Box:
         """Where the face is now if it has kept its speed."""
@@ -106,22 +136,31 @@ class SparseTracking:
     def _followed(self, luma: Image, time: float, zones: Sequence[Zone]) -> dict[FaceTrack, Box]:
         """The tracks that need neither the detector nor a shot in this frame, and where their faces are."""
         followed: dict[FaceTrack, Box] = {}
-        for track in self.tracker.newest_first:
-            memory, rest = self._memories[track], min(max((time - track.first_seen) / 2, PERIOD), LONGEST_REST)
-            has_enough = track.shots >= ENOUGH or (track.confirmed and track.missed)
-            is_named = time < track.named_until and time - track.shot_at < NAMED_PERIOD
-            if is_named or (has_enough and time - memory.looked_at < rest):
-                box, correlation = memory.template.match(luma, self._ahead(track, time))
-                is_whole = box.within(luma) == box or box.overlap(track.shot_box) > 0.8
-                is_free = not is_among(box, list(followed.values()))
-                if (
-                    correlation >= (SAME_PLACE if is_named else SAME_PICTURE)
-                    and is_whole
-                    and is_free
-                    and is_watched(zones, box, luma)
-                ):
-                    followed[track] = box.within(luma)
+        for track in filter(lambda track: track.confirmed, self.tracker.newest_first):
+            ahead = self._ahead(track, time)
+            if not (box := self._resting(track, luma, ahead, time) or self._gliding(track, luma, ahead, time)):
+                continue
+            is_whole = box.within(luma) == box or box.overlap(track.shot_box) > 0.8
+            if is_whole and not is_among(box, followed.values()) and is_watched(zones, box, luma):
+                followed[track] = box.within(luma)
         return followed
+
+    def _resting(self, track: FaceTrack, luma: Image, ahead: Box, time: float) -> Box | None:
+        """Where the face is, if it looks as in its last shot and can be left alone."""
+        memory, rest = self._memories[track], min(max((time - track.first_seen) / 2, PERIOD), LONGEST_REST)
+        if (track.shots >= ENOUGH or track.is_decided or track.missed) and time - memory.looked_at < rest:
+            box, correlation = memory.template.match(luma, ahead)
+            if correlation >= SAME_PICTURE:
+                return box
+        return None
+
+    def _gliding(self, track: FaceTrack, luma: Image, ahead: Box, time: float) -> Box | None:
+        """Where the face is, if it looks as in the frame before and the detector has seen it lately."""
+        memory = self._memories[track]
+        if track.missed or time - memory.detected_at >= DETECT_EVERY:
+            return None
+        box, correlation = memory.chain.match(luma, ahead)
+        return box if correlation >= NEXT_FRAME and not track.is_due(box, time) else None
 
 
 def _velocity(before: Box, then: float, box: Box, time: float) -> tuple[float, float]:

@@ -20,8 +20,10 @@ REACH = 0.5
 """How far it is looked for, in its own widths."""
 SAME_PICTURE = 0.9
 """A correlation. Of 2,080 pairs of two people in the same place and light, the closest gave 0.89."""
-SAME_PLACE = 0.7
-"""One that only says where a face is. Whose it is, the next shot has to show."""
+NEXT_FRAME = 0.8
+"""Nine in ten walking faces reach it from one frame to the next, but so does one pair of two people in seven. So it
+only says where a face is. Whose it is, the next shot has to show.
+"""
 
 
 def eyes_of(face: Box) -> Box:
@@ -51,10 +53,10 @@ class Template:
         scale = WIDTH / face.width
         return cls(_scaled(luma, eyes_of(face).within(luma), scale), scale)
 
-    def match(self, luma: Image, near: Box) -> tuple[Box, float]:
-        """Where it fits best around the box, and its correlation there."""
+    def match(self, luma: Image, near: Box, *, rescaled: bool = False) -> tuple[Box, float]:
+        """Where it fits best around the box, and its correlation there. A `rescaled` face has the box's size by now."""
         window = eyes_of(near).grown(REACH).within(luma)
-        pixels = _scaled(luma, window, self.scale)
+        pixels = _scaled(luma, window, WIDTH / near.width if rescaled else self.scale)
         if any(have < need for have, need in zip(pixels.shape, self.pixels.shape, strict=True)):
             return near, 0.0
         _, correlation, _, (x, y) = cv2.minMaxLoc(cv2.matchTemplate(pixels, self.pixels, cv2.TM_CCOEFF_NORMED))

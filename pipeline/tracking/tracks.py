@@ -1,44 +1,80 @@
-"""Everybody in one camera's view. A track is a person, whatever has been seen of them."""
+"""A track is somebody in view, with the faces and the body that have been seen of them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import math
+import uuid
+from dataclasses import dataclass, field
+from typing import Literal
 
-from facelearn.pipeline.frontends.protocols import FrontEnd
-from facelearn.pipeline.images import Picture
-from facelearn.pipeline.tracking.face_tracks import FaceTrack
-from facelearn.pipeline.tracking.sparse import SparseTracking
-from facelearn.pipeline.tracking.zones import Zone
+from facelearn.pipeline.shots.shots import Crop
+from facelearn.pipeline.tracking.body_tracks import BodyTrack
+from facelearn.pipeline.tracking.face_tracks import PATIENCE_FRAMES, FaceTrack
+
+AWAY = 0.7
+"""Seconds out of sight, after which somebody has left or is hidden."""
+QUIET = 0.5
+"""Seconds without motion where their face was, after which they are not just hidden."""
+SHORTEST_HOLD, LONGEST_HOLD = 0.98, 4.8
+"""Seconds for which somebody's name is awaited: always, and while a better look may come.
+
+They are a little under one and five, for frames that come early and for the way to the store.
+"""
+
+Visibility = Literal["in_view", "hidden", "left"]
 
 
 @dataclass(eq=False)
 class Track:
-    """Somebody in view."""
+    faces: list[FaceTrack] = field(default_factory=list)
+    """Oldest first. There are several if the face was lost or changed while the body went on."""
+    body: BodyTrack | None = None
+    body_id: str | None = None
+    """That of their body, for as long as it surely was theirs."""
+    body_crop: Crop | None = None
+    body_seen_at: float = -math.inf
+    has_shown_a_face: bool = False
+    """Whether a usable one has been on this body, even if it is no longer known whose."""
+    is_given_up: bool = False
+    """Whether they have left, or stayed for too long, without showing one."""
+    stirred_at: float = -math.inf
+    """When something last moved where their face was lost, unless they were on their way out of the picture."""
+    id: str = field(default_factory=lambda: uuid.uuid4().hex)
 
-    faces: list[FaceTrack]
+    @property
+    def first_seen(self) -> float:
+        return min(each.first_seen for each in (*self.faces, self.body) if each)
 
+    @property
+    def last_seen(self) -> float:
+        return max([self.body_seen_at, *(face.last_seen for face in self.faces)])
 
-class Tracking:
-    def __init__(self, front_end: FrontEnd, *, min_face: int) -> None:
-        self.faces = SparseTracking(front_end, min_face=min_face)
-        self.tracks: list[Track] = []
+    @property
+    def usable_faces(self) -> list[FaceTrack]:
+        return [face for face in self.faces if face.is_usable]
 
-    def follow(self, picture: Picture, time: float, zones: Sequence[Zone]) -> list[FaceTrack]:
-        """Takes the next frame, and returns the faces that got a new shot."""
-        changed = self.faces.follow(picture, time, zones)
-        self.tracks += [Track([face]) for face in changed if not any(face in track.faces for track in self.tracks)]
-        return changed
+    @property
+    def is_faceless(self) -> bool:
+        """Whether it is surely somebody, and no usable face has been seen of them."""
+        return self.body is not None and self.body.confirmed and not self.has_shown_a_face
 
-    def expire(self, time: float) -> list[Track]:
-        """Removes and returns the tracks that are over."""
-        return self._take(self.faces.tracker.expire(time))
+    def visibility(self, time: float) -> Visibility:
+        # A camera that sends a frame every few seconds has lost nobody in between.
+        is_face_lost = all(face.missed >= PATIENCE_FRAMES for face in self.faces)
+        if time - self.last_seen < AWAY or not is_face_lost or (self.body and not self.body.is_lost):
+            return "in_view"
+        return "hidden" if time - self.stirred_at < QUIET or (self.body and self.body.is_hidden) else "left"
 
-    def end(self, begun_before: float) -> list[Track]:
-        """Removes and returns the tracks that began before this time. Whoever is still there gets a new one."""
-        if faces := self.faces.tracker.remove(lambda face: face.first_seen < begun_before):
-            self.faces.changes.forget()  # They may not move.
-        return self._take(faces)
+    def is_awaited(self, time: float) -> bool:
+        """Whether they are hidden, and may yet come out with a face that says who this was."""
+        if self.visibility(time) != "hidden":
+            return False
+        if self.is_faceless:
+            return not self.is_given_up and time - self.last_seen < LONGEST_HOLD
+        return any(time - face.first_seen < LONGEST_HOLD for face in self.usable_faces)
 
-    def _take(self, faces: Sequence[FaceTrack]) -> list[Track]:
-        ended = [track for track in self.tracks if track.faces[-1] in faces]
-        self.tracks = [track for track in self.tracks if track not in ended]
-        return ended
+    def review(self, time: float) -> None:
+        """Notes whether a face has been seen by now, or whether it is too late to hope for one."""
+        self.has_shown_a_face |= bool(self.usable_faces)
+        if self.body and self.is_faceless:
+            has_stayed = self.last_seen - self.first_seen >= LONGEST_HOLD and not self.body.course.is_approaching
+            is_face_coming = any(not face.confirmed and not face.missed for face in self.faces)
+            self.is_given_up |= (has_stayed and not is_face_coming) or self.visibility(time) == "left"

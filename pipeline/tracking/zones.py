@@ -29,3 +29,13 @@ def is_watched(zones: Sequence[Zone], box: Box, image: Image) -> bool:
     x, y = box.center[0] / image.shape[1], box.center[1] / image.shape[0]
     modes = {zone.mode for zone in zones if zone.contains(x, y)}
     return "ignore" not in modes and ("watch" in modes or all(zone.mode == "ignore" for zone in zones))
+
+
+def watched_cells(zones: Sequence[Zone], cells: Image) -> Image:
+    """For a small picture of the frame, 1 where it is watched and 0 elsewhere."""
+    if not zones:
+        return np.ones(cells.shape, np.uint8)
+    height, width = cells.shape
+    return np.array(
+        [[is_watched(zones, Box(x, y, 1, 1), cells) for x in range(width)] for y in range(height)], np.uint8
+    )

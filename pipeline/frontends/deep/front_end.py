@@ -1,6 +1,7 @@
 """The front end for turned heads and changing light: YuNet, five-point alignment, and SFace or another embedder."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -45,6 +46,7 @@ class DeepSpace:
 class DeepFrontEnd:
     name = "deep"
     surely_upright = 0.76
+    reads_cheaply = False
 
     def __init__(self, model_dir: Path, embedder: Path | None, runtime: Runtime) -> None:
         self._detector = YuNet(YUNET.checked(model_dir), runtime)
@@ -54,8 +56,16 @@ class DeepFrontEnd:
         self._legibility = np.array(profile.legibility, np.float32)
         self.space = DeepSpace.of(profile)
 
-    def detect(self, image: Image, *, min_size: int, max_size: int | None = None, hastily: bool = False) -> list[Face]:
-        return self._detector.detect(image, min_size, max_size)
+    def detect(
+        self,
+        image: Image,
+        *,
+        min_size: int,
+        max_size: int | None = None,
+        hastily: bool = False,
+        besides: Sequence[Box] = (),
+    ) -> list[Face]:
+        return self._detector.detect(image, min_size, max_size, besides)
 
     def find(self, photo: Image, *, min_size: int) -> list[Face]:
         return self._detector.find(photo, min_size)

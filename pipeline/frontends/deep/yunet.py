@@ -3,7 +3,7 @@
 The close look is always at one size, so confidence and landmarks mean the same in a thumbnail and in a poster.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from itertools import product
 from pathlib import Path
@@ -13,8 +13,8 @@ import numpy as np
 
 from facelearn.pipeline.faces import Box, Face, Image, Vectors
 from facelearn.pipeline.frontends.deep.anchors import rows_of
-from facelearn.pipeline.frontends.proposals import FIRST_SHARE, SLACK, distinct, sure
-from facelearn.pipeline.images import color, lifted, resized, squared, window_of
+from facelearn.pipeline.frontends.proposals import FIRST_SHARE, SLACK, distinct, is_new, sure
+from facelearn.pipeline.images import color, halved_to, lifted, resized, squared, window_of
 from facelearn.pipeline.inference.pool import Pool
 from facelearn.pipeline.inference.protocols import Runtime
 
@@ -40,9 +40,9 @@ class YuNet:
         # Close looks have networks of their own, since each change of size makes a runtime plan anew.
         self._scanning, self._close = (Pool(partial(runtime.load, path, any_size=True), most=4) for _ in range(2))
 
-    def detect(self, image: Image, min_size: int, max_size: int | None) -> list[Face]:
+    def detect(self, image: Image, min_size: int, max_size: int | None, besides: Sequence[Box]) -> list[Face]:
         smallest, largest = max(min_size * SLACK, SCANNED_FACE), max_size / SLACK if max_size else max(image.shape)
-        proposals = self._proposals(image, smallest, largest)
+        proposals = [face for face in self._proposals(image, smallest, largest, halved_to) if is_new(face.box, besides)]
         faces = sure(self._examined(image, proposals, smallest, twice=False))
         return [face for face in faces if face.box.width <= largest]
 
@@ -76,10 +76,12 @@ class YuNet:
         box = face.box.within(image)
         return Face(box, face.confidence, face.landmarks, is_still=twice) if box.area else None
 
-    def _proposals(self, image: Image, smallest: float, largest: float) -> Iterator[Face]:
+    def _proposals(
+        self, image: Image, smallest: float, largest: float, scale: Callable[[Image, int, int], Image] = resized
+    ) -> Iterator[Face]:
         while smallest <= min(*image.shape[:2], largest):
             shrink = smallest / SCANNED_FACE
-            small = resized(image, round(image.shape[1] / shrink), round(image.shape[0] / shrink))
+            small = scale(image, round(image.shape[1] / shrink), round(image.shape[0] / shrink))
             overlap = RANGE * SCANNED_FACE
             for y, x in product(*(range(0, max(side - overlap, 1), TILE - overlap) for side in small.shape[:2])):
                 rows = self._rows(small[y : y + TILE, x : x + TILE])

@@ -1,6 +1,6 @@
 """Finds faces: a cascade proposes boxes cheaply, then each is corrected and examined closely."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
 
 import cv2
@@ -10,7 +10,7 @@ from facelearn.pipeline.faces import Box, Face, Image
 from facelearn.pipeline.frontends.haar.alignment import Aligner
 from facelearn.pipeline.frontends.haar.cascades import FACES, WINDOW, Cascade, grouped
 from facelearn.pipeline.frontends.haar.patches import PATCH, box_at, patch_around
-from facelearn.pipeline.frontends.proposals import FIRST_SHARE, SLACK, distinct, sure
+from facelearn.pipeline.frontends.proposals import FIRST_SHARE, SLACK, distinct, is_new, sure
 from facelearn.pipeline.images import gray, resized, squared
 
 HIT_WORTH = 1 / 12
@@ -32,19 +32,22 @@ class Detector:
         self._cascade = Cascade(FACES)
         self._second = Cascade("haarcascade_frontalface_default.xml")
 
-    def detect(self, image: Image, min_size: int, max_size: int | None, *, hastily: bool = False) -> list[Face]:
+    def detect(
+        self, image: Image, min_size: int, max_size: int | None, besides: Sequence[Box] = (), *, hastily: bool = False
+    ) -> list[Face]:
         if not image.size:
             return []
         image = gray(image)
         smallest = max(min_size * SLACK, WINDOW)
         largest = max_size / SLACK if max_size else min(image.shape)
-        if (
-            hastily and max_size and _is_small(image, smallest)
-        ):  # Around a known face, a coarse scan mostly finds it again.
-            coarse = self._proposals(image, smallest, largest, coarsely=True)
-            if faces := sure(self._examined(image, coarse, smallest)):
-                return faces
-        return sure(self._examined(image, self._proposals(image, smallest, largest, coarsely=hastily), smallest))
+
+        def scan(*, coarsely: bool) -> list[Face]:
+            proposals = self._proposals(image, smallest, largest, coarsely=coarsely)
+            return sure(self._examined(image, (box for box in proposals if is_new(box, besides)), smallest))
+
+        if hastily and max_size and _is_small(image, smallest):
+            return scan(coarsely=True) or scan(coarsely=False)  # Around a known face, the first mostly finds it again.
+        return scan(coarsely=hastily)
 
     def find(self, photo: Image, min_size: int) -> list[Face]:
         if not photo.size:

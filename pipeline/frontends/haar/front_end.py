@@ -1,5 +1,6 @@
 """The two front ends that need no download. They share Viola-Jones and alignment, and differ in their features."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from facelearn.models.projection import unit
@@ -24,6 +25,7 @@ def space_type(name: str) -> type[ClassicSpace | PaperSpace]:
 
 class HaarFrontEnd:
     surely_upright = 0.85
+    reads_cheaply = True
 
     def __init__(self, name: str, projection: Path | None = None) -> None:
         kind = space_type(name)
@@ -34,8 +36,16 @@ class HaarFrontEnd:
         self.name = name
         self.space = kind.from_arrays(f"{name}-{kind.version}-{content}", arrays, is_shipped=projection is None)
 
-    def detect(self, image: Image, *, min_size: int, max_size: int | None = None, hastily: bool = False) -> list[Face]:
-        return self._detector.detect(lifted(image), min_size, max_size, hastily=hastily)
+    def detect(
+        self,
+        image: Image,
+        *,
+        min_size: int,
+        max_size: int | None = None,
+        hastily: bool = False,
+        besides: Sequence[Box] = (),
+    ) -> list[Face]:
+        return self._detector.detect(lifted(image), min_size, max_size, besides, hastily=hastily)
 
     def find(self, photo: Image, *, min_size: int) -> list[Face]:
         return self._detector.find(lifted(photo), min_size)

@@ -45,7 +45,7 @@ def test_a_long_stay_is_one_track_with_bounded_evidence_and_few_shots():
 
 def test_the_best_shots_outlast_poor_ones():
     scene = Scene()
-    scene.show({0: 100}, frames=BEST, quality=0.9)
+    scene.show({0: 100}, frames=3 * BEST, quality=0.9)
     scene.show({0: 100}, frames=100, quality=0.3)
     assert [shot.quality for shot in scene.tracker.tracks[0].evidence] == [0.9] * BEST + [0.3] * LATEST
 

@@ -1,0 +1,161 @@
+"""Follows bodies from look to look, by where their heads are going and by the color of their clothes."""
+
+import math
+import uuid
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from facelearn.pipeline.bodies.protocols import SURE
+from facelearn.pipeline.faces import Box, Vectors
+from facelearn.pipeline.tracking.courses import Course
+
+CONFIRMED_LOOKS = 3
+"""Sure sightings in which it moved, before a body counts. A coat on a hook has none."""
+PATIENCE, HIDDEN_PATIENCE = 1.0, 2.0
+"""Seconds that a track waits for its body, and for a confirmed one that went behind somebody."""
+FORESIGHT = 0.4
+"""Seconds for which a lost body is taken to keep its speed."""
+MOST_COST = 0.7
+"""A sighting that would cost a track more begins another. Too strict is better than two people on one track."""
+JITTER = 0.15
+"""The share by which a box's width wavers."""
+LOST = 0.3
+"""What a lost track bids more than one that was seen in the last look."""
+UNCLEAR = 0.5
+"""If giving a body to another track would cost less than this more, it is not known who is who."""
+OTHER_CLOTHES = 0.45
+"""The distance between two colors that says the same."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sighting:
+    """A body in one look."""
+
+    box: Box
+    confidence: float
+    clothes: Vectors
+    stirs: bool
+    """Whether its own picture has changed since the look before."""
+
+
+@dataclass(eq=False)
+class BodyTrack:
+    box: Box
+    clothes: Vectors
+    first_seen: float
+    last_seen: float
+    id: str = field(default_factory=lambda: uuid.uuid4().hex)
+    """It changes wherever the track may have passed to somebody else."""
+    moving_looks: int = 0
+    is_lost: bool = False
+    is_hidden: bool = False
+    """Whether it was lost behind another body."""
+    course: Course = field(default_factory=Course)
+
+    @property
+    def confirmed(self) -> bool:
+        return self.moving_looks >= CONFIRMED_LOOKS
+
+    def renew(self) -> None:
+        self.id = uuid.uuid4().hex
+
+    def cost(self, sighting: Sighting, time: float) -> float:
+        """How unlike this body the sighting is. It goes by the box's top, since others cut off the rest."""
+        seconds, box = time - self.last_seen, sighting.box
+        ahead = self.course.ahead(min(seconds, FORESIGHT))
+        astray = abs(ahead.center[0] - box.center[0]) + 1.5 * abs(self.box.y - box.y)
+        reach = min(self.box.width, box.width) * (1 + seconds / 2)
+        resized = abs(math.log(box.width / self.box.width))
+        # A box that shrinks at a stroke has passed from somebody who left to whoever was behind them.
+        shrunk = max(math.log(self.course.usual_width / box.width) - JITTER, 0)
+        return astray / reach + (resized + self.unlikeness(sighting.clothes)) / 2 + 2 * shrunk
+
+    def unlikeness(self, clothes: Vectors) -> float:
+        return float(np.linalg.norm(self.clothes - clothes))
+
+    def add(self, sighting: Sighting, time: float) -> None:
+        self.box = sighting.box
+        self.clothes = (3 * self.clothes + sighting.clothes) / 4
+        self.moving_looks += sighting.stirs and sighting.confidence >= SURE
+        self.stay(time)
+
+    def stay(self, time: float) -> None:
+        """Notes that it is where its box says."""
+        self.last_seen = time
+        self.is_lost = self.is_hidden = False
+        self.course.note(time, self.box)
+
+
+class BodyTracker:
+    """Sure sightings are shared out first, and doubtful ones only continue a track, as in ByteTrack (Zhang, 2022)."""
+
+    def __init__(self) -> None:
+        self.tracks: list[BodyTrack] = []
+
+    def update(self, time: float, sightings: Sequence[Sighting]) -> dict[BodyTrack, Sighting]:
+        """Takes one look's sightings, and returns those that have a track."""
+        sure = [each for each in sightings if each.confidence >= SURE]
+        owners = _paired(self.tracks, sure, time)
+        others = [each for each in sightings if each not in sure and not _repeats(each, sure)]
+        owners |= _paired([track for track in self.tracks if track not in owners and not track.is_lost], others, time)
+        for track in _unclear(self.tracks, owners, time):
+            track.renew()
+        for track in self.tracks:
+            if track not in owners and not track.is_lost:
+                track.is_lost = True
+                track.is_hidden = track.confirmed and any(_hides(each.box, track.box) for each in sure)
+        for sighting in sure:
+            if sighting.stirs and not _repeats(sighting, list(owners.values())):
+                self.tracks.append(BodyTrack(sighting.box, sighting.clothes, time, time))
+                owners[self.tracks[-1]] = sighting
+        for track, sighting in owners.items():
+            track.add(sighting, time)
+        return owners
+
+    def expire(self, time: float) -> None:
+        """Removes the tracks whose body has been away for too long."""
+        self.remove(lambda t: t.is_lost and time - t.last_seen > (HIDDEN_PATIENCE if t.is_hidden else PATIENCE))
+
+    def remove(self, is_over: Callable[[BodyTrack], bool]) -> None:
+        self.tracks = [track for track in self.tracks if not is_over(track)]
+
+
+def _hides(other: Box, box: Box) -> bool:
+    """Whether the other body is nearer, and covers much of this one."""
+    return other.width > box.width and other.shared_area(box) > box.area / 4
+
+
+def _paired(tracks: Sequence[BodyTrack], sightings: Sequence[Sighting], time: float) -> dict[BodyTrack, Sighting]:
+    """Gives tracks their sightings, cheapest first."""
+    pairs = [(track.cost(sighting, time), track, sighting) for track in tracks for sighting in sightings]
+    owners: dict[BodyTrack, Sighting] = {}
+    for cost, track, sighting in sorted(pairs, key=lambda pair: pair[0] + LOST * pair[1].is_lost):
+        if cost <= MOST_COST and track not in owners and sighting not in owners.values():
+            owners[track] = sighting
+    return owners
+
+
+def _repeats(sighting: Sighting, others: Sequence[Sighting]) -> bool:
+    """Whether it is one of the others, or a second box that has their head."""
+    box = sighting.box
+    return any(
+        box.shared_area(other) > 0.7 * min(box.area, other.area)
+        and math.dist((box.center[0], box.y), (other.center[0], other.y)) < 0.3 * max(box.width, other.width)
+        for other in (each.box for each in others)
+    )
+
+
+def _unclear(tracks: Sequence[BodyTrack], owners: dict[BodyTrack, Sighting], time: float) -> set[BodyTrack]:
+    """The tracks that may have been given somebody else's body, or have lost theirs to somebody else."""
+    unclear = {track for track, sighting in owners.items() if track.unlikeness(sighting.clothes) > OTHER_CLOTHES}
+    for track, sighting in owners.items():
+        for other in tracks:
+            kept, swapped = track.cost(sighting, time), other.cost(sighting, time)
+            if other in owners:
+                kept += other.cost(owners[other], time)
+                swapped += track.cost(owners[other], time)
+            if other is not track and other.confirmed and swapped < kept + UNCLEAR:
+                unclear |= {track, other}
+    return unclear

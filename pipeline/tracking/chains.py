@@ -1,0 +1,101 @@
+"""The frames through which a face has been followed since its last shot, each linked to the one before by its picture.
+
+Somebody who walks changes size, light and pose, so two shots a second apart may no longer resemble each other. The
+chain says whether they still show one person, without a shot in every frame.
+"""
+
+from typing import NamedTuple
+
+from facelearn.pipeline.faces import Box, Face, Image, Reading
+from facelearn.pipeline.frontends.protocols import FrontEnd
+from facelearn.pipeline.images import Picture
+from facelearn.pipeline.shots.quality import USABLE
+from facelearn.pipeline.shots.shots import UNLIKE, Shot
+from facelearn.pipeline.tracking.face_tracks import Tie
+from facelearn.pipeline.tracking.templates import NEXT_FRAME, Template
+
+JUMP = 0.2
+"""A fall in the correlation from frame to frame that may be somebody else."""
+WHOLE = 0.85
+"""A box that is less square has been cut by the edge of the picture."""
+STEP, CLEARLY = 0.04, 0.005
+"""The margin by which a face may grow from frame to frame, and by how much it must then fit better."""
+WALKED = 0.5
+"""A face whose box overlaps the last shot's by less has gone some way."""
+
+
+class _Sight(NamedTuple):
+    picture: Picture
+    box: Box
+
+    def read(self, front_end: FrontEnd) -> Reading:
+        return front_end.read(self.picture.image, Face(self.box))
+
+
+class _Link(NamedTuple):
+    correlation: float
+    before: _Sight
+    after: _Sight
+
+
+class Chain:
+    def __init__(self, picture: Picture, box: Box) -> None:
+        self._first_box = box
+        self._last = _Sight(picture, box)
+        self._template = Template.cut(picture.luma, box)
+        self._weakest: _Link | None = None
+        self._latest = 1.0
+
+    def match(self, luma: Image, near: Box) -> tuple[Box, float]:
+        """Finds the last frame's face in this one, as large or a step closer. Returns its box and correlation."""
+        as_it_was, closer = (
+            self._template.match(luma, near),
+            self._template.match(luma, near.grown(STEP), rescaled=True),
+        )
+        return closer if closer[1] > as_it_was[1] + CLEARLY else as_it_was
+
+    def tie_to(self, luma: Image, box: Box) -> Tie:
+        """How surely the face in this box is the last frame's."""
+        correlation = self._correlation(luma, box)
+        if correlation < self._latest - JUMP and not self._has_walked(self._last.box):
+            return "broken"
+        is_leaving = min(box.width, box.height) < WHOLE * max(box.width, box.height)
+        return (
+            "firm"
+            if (correlation >= NEXT_FRAME or is_leaving) and box.overlap(self._last.box) > WALKED / 2
+            else "loose"
+        )
+
+    def extend(self, picture: Picture, box: Box, *, is_shot: bool) -> None:
+        """Adds a frame. With a shot the chain begins anew."""
+        link = self._link_to(picture, box)
+        self._weakest = None if is_shot else self._weakest_with(link)
+        self._first_box = box if is_shot else self._first_box
+        self._last, self._latest = link.after, link.correlation
+        self._template = Template.cut(picture.luma, box)
+
+    def leads_to(self, front_end: FrontEnd, picture: Picture, box: Box, shot: Shot, resemblance: float) -> bool:
+        """Whether this shot is still the same person, though it has only this resemblance to the earlier ones."""
+        weakest, same_track = self._weakest_with(self._link_to(picture, box)), front_end.space.same_track
+        if self._has_walked(box) and resemblance >= UNLIKE and weakest.correlation >= NEXT_FRAME:
+            return True
+        if resemblance < same_track / 2 or shot.quality < USABLE:
+            return False
+        # If somebody else took their place, it was at the weakest link. So both its ends are read.
+        before = weakest.before.read(front_end)
+        after = shot.reading if weakest.after.picture is picture else weakest.after.read(front_end)
+        return min(before.quality, after.quality) >= USABLE and float(before.vector @ after.vector) >= same_track
+
+    def _has_walked(self, box: Box) -> bool:
+        return box.overlap(self._first_box) < WALKED
+
+    def _correlation(self, luma: Image, box: Box) -> float:
+        return max(
+            self._template.match(luma, box, rescaled=each)[1] for each in {False, box.width != self._last.box.width}
+        )
+
+    def _link_to(self, picture: Picture, box: Box) -> _Link:
+        return _Link(self._correlation(picture.luma, box), self._last, _Sight(picture, box))
+
+    def _weakest_with(self, link: _Link) -> _Link:
+        return self._weakest if self._weakest and self._weakest.correlation < link.correlation else link
