@@ -20,14 +20,17 @@ import numpy as np
 
 from benchmarks.doorway_footage import TAKES, VARIANTS, Doorway, Film
 from facelearn.models.openset.index import GalleryIndex, SampleTable
+from facelearn.pipeline.bodies.loading import load_body_detector
+from facelearn.pipeline.bodies.protocols import BodyDetector
 from facelearn.pipeline.engine.scanning import Scanner
-from facelearn.pipeline.faces import Box
 from facelearn.pipeline.frontends.protocols import FrontEnd
 from facelearn.pipeline.frontends.table import load_front_end
 from facelearn.pipeline.media.videos import Video
 from facelearn.pipeline.recognition.naming import Naming
 from facelearn.pipeline.recognition.recognizer import Recognizer
 from facelearn.pipeline.shots.photos import faces_in
+from facelearn.pipeline.tracking.pairing import misfit
+from facelearn.pipeline.tracking.reporter import Outline
 from facelearn.pipeline.visits.loop import Entry
 from facelearn.pipeline.visits.states import VisitState
 
@@ -57,18 +60,22 @@ class Outcome:
     def note_entries(self, entries: list[Entry]) -> None:
         self._entries += entries
 
-    def note_frame(self, time: float, boxes: dict[str, Box]) -> None:
+    def note_frame(self, time: float, outlines: list[Outline]) -> None:
         self._now = time
-        for id, box in boxes.items():
-            self._votes[id].update(who for who, face in self.film.at(time).items() if box.overlap(face) > 0.3)
+        faces = self.film.at(time)
+        for id, box, is_face, _ in outlines:
+            if is_face:
+                self._votes[id].update(who for who, face in faces.items() if box.overlap(face) > 0.3)
+            elif faces and misfit(faces[who := min(faces, key=lambda who: misfit(faces[who], box))], box) <= 1:
+                self._votes[id][who] += 0.1  # It counts only for a track that never shows a face.
         self.note_news()
 
     def note_news(self) -> None:
         for step in (entry.step for entry in self._entries if entry.step and entry.step.is_news):
-            if step.visit.label is None:
-                self.alarms.append(Alarm(self._now, step.visit))
-            else:
+            if step.visit.label is not None:
                 self.names.append(step.visit)
+            elif step.visit.reason != "no_face":
+                self.alarms.append(Alarm(self._now, step.visit))
         self._entries.clear()
 
     def whose(self, visit: VisitState) -> str | None:
@@ -81,6 +88,7 @@ class Outcome:
 
     def counts(self, people: Collection[str]) -> Counter[str]:
         visits = Counter(map(self.whose, self.visits))
+        faceless = Counter(self.whose(visit) for visit in self.visits if visit.reason == "no_face")
         alarmed = {self.whose(alarm.visit) for alarm in self.alarms}
         named = {self.name_of(visit) for visit in self.visits if self.name_of(visit) == self.whose(visit)}
         return Counter(
@@ -92,6 +100,7 @@ class Outcome:
             wrong=sum(self.whose(visit) not in (None, self.name_of(visit)) for visit in self.names),
             alarmed=len(alarmed.intersection(self.enrolled)),
             unlabelled=visits[None],
+            no_face=sum(faceless[who] for who in (*people, None)),
         )
 
     def delays(self, strangers: Collection[str]) -> list[tuple[float, float]]:
@@ -107,8 +116,8 @@ class Outcome:
 class Doorman:
     """Runs films past galleries of the doorway's people."""
 
-    def __init__(self, doorway: Doorway, front_end: FrontEnd) -> None:
-        self._front_end = front_end
+    def __init__(self, doorway: Doorway, front_end: FrontEnd, bodies: BodyDetector | None = None) -> None:
+        self._front_end, self._bodies = front_end, bodies
         found = {
             who: faces_in(front_end, cv2.imread(str(path)), min_face=48) for who, path in doorway.portraits.items()
         }
@@ -117,7 +126,7 @@ class Doorman:
 
     def watch(self, film: Film, enrolled: Sequence[str]) -> Outcome:
         outcome, began = Outcome(film, enrolled), time.process_time()
-        scanner = Scanner(front_end=self._front_end, recognizer=self._recognizer(enrolled))
+        scanner = Scanner(front_end=self._front_end, recognizer=self._recognizer(enrolled), bodies=self._bodies)
         with film.path.open("rb") as file, Video(file, threads=1) as video:
             outcome.visits = list(scanner.visits(video, outcome.note_frame, outcome.note_entries))
         outcome.note_news()
@@ -141,7 +150,14 @@ def decoding(film: Film) -> float:
 
 COLUMNS = (
     *("Video", "Enrolled", "Named", "Wrong names", "Enrolled, but announced as unknown", "Exactly one visit"),
-    *("No visit", "Visits of no labelled person", "To the event (s)", "Latest after leaving (s)", "CPU"),
+    *(
+        "No visit",
+        "`no_face` visits",
+        "Visits of no labelled person",
+        "To the event (s)",
+        "Latest after leaving (s)",
+        "CPU",
+    ),
 )
 
 
@@ -159,6 +175,7 @@ def cells(doorman: Doorman, films: Sequence[Film], galleries: Sequence[Sequence[
         *(counts[key] if counts["enrolled"] else "" for key in ("wrong", "alarmed")),
         f"{counts['once']} of {counts['people']}",
         counts["missed"],
+        counts["no_face"],
         counts["unlabelled"],
         *((f"{statistics.median(waits):.1f}", f"{max(lates):.1f}") if delays else ("", "")),
         f"{statistics.median(ratios):.1f}",
@@ -171,6 +188,7 @@ def main() -> None:
     parser.add_argument("variants", nargs="*", help=f"of {', '.join(VARIANTS)}; all by default")
     parser.add_argument("--front-end", default="deep")
     parser.add_argument("--model-dir", type=Path, help="the folder with the networks")
+    parser.add_argument("--bodies", action="store_true", help="follow bodies too; it needs FastestDet.onnx")
     parser.add_argument("--films", type=Path, help="a folder in which to keep the films for the next run")
     given = parser.parse_intermixed_args()
     if unknown := set(given.variants) - set(VARIANTS):
@@ -179,7 +197,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         (folder := given.films or Path(scratch)).mkdir(parents=True, exist_ok=True)
         doorway = Doorway(given.data / "doorway", folder)
-        doorman = Doorman(doorway, load_front_end(given.front_end, model_dir=given.model_dir))
+        bodies = load_body_detector(given.model_dir) if given.bodies else None
+        doorman = Doorman(doorway, load_front_end(given.front_end, model_dir=given.model_dir), bodies)
         people = doorman.people
         galleries = {"Everybody": [people], "Half": [people[::2], people[1::2]], "Nobody": [[]]}
         print(f"| {' | '.join(COLUMNS)} |\n{'|---' * len(COLUMNS)}|")

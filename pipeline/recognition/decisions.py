@@ -1,11 +1,12 @@
-"""What the evidence on one face comes to: a name or none, a score, and how far that is settled."""
+"""What the evidence on somebody comes to: a name or the reason for none, a score, and how far that is settled."""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from itertools import compress
+from typing import Literal, Self, get_args
 
 from facelearn.pipeline.shots.quality import GOOD
-from facelearn.pipeline.tracking.face_tracks import BEST
+from facelearn.pipeline.tracking.face_tracks import BEST, CONFIRMED, SECOND_LOOK
 
 THRESHOLD = 0.5
 """The score from which a face is named."""
@@ -13,8 +14,51 @@ SETTLED = 0.6
 """A name that reached this on full evidence is not withdrawn when the person then looks away."""
 BEYOND_DOUBT = 0.7
 """From here up a track needs fewer shots, and may be learned from."""
-CLEAR_FRAMES = 5
-"""So many good frames are a clear view of a track."""
+
+WhyNameless = Literal["no_face", "poor_face", "unsure", "stranger"]
+REASONS: tuple[WhyNameless, ...] = get_args(WhyNameless)
+"""From the one that says least about somebody to the one that says most."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Evidence:
+    """How much has been seen of a face."""
+
+    frames: int = 0
+    """The usable ones."""
+    good_frames: int = 0
+    facing_frames: int = 0
+    """The good ones in which the head is not turned far aside."""
+    seconds: float = 0.0
+    is_photo: bool = False
+    """Its one frame is all that there will be."""
+
+    @classmethod
+    def of(
+        cls, qualities: Sequence[float], turned: Sequence[bool] = (), *, seconds: float = 0.0, is_photo: bool = False
+    ) -> Self:
+        good = [quality >= GOOD for quality in qualities]
+        facing = sum(good) - sum(compress(good, turned))
+        return cls(frames=len(good), good_frames=sum(good), facing_frames=facing, seconds=seconds, is_photo=is_photo)
+
+    @property
+    def is_scant(self) -> bool:
+        """Whether it is so little that it may be a poor moment of somebody who is already known to be there."""
+        return not self.good_frames if self.is_photo else self.good_frames <= CONFIRMED
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether the face was seen well enough that an enrolled person would have come close to their name."""
+        return self.facing_frames >= (1 if self.is_photo else CONFIRMED)
+
+    @property
+    def is_ample(self) -> bool:
+        """Whether it was seen well once more, a while after it first was."""
+        return self.is_clear if self.is_photo else self.facing_frames > CONFIRMED and self.seconds >= SECOND_LOOK
+
+    @property
+    def is_full(self) -> bool:
+        return self.is_photo or self.frames >= BEST
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,31 +69,49 @@ class Decision:
     """In [0, 1], and at least 0.5 exactly when there is a label."""
     nearest: int | None
     """The best candidate, even for an unknown face. None if a user has said that this face is not theirs."""
-    is_clear: bool = False
-    """Whether the face was seen well enough that it would have been known."""
-    is_full: bool = False
-    """Whether it rests on as much evidence as a track gathers, or on a photo, which gives no more."""
+    candidates: tuple[int, ...] = ()
+    """Those whose threshold the face comes close to, likeliest first."""
+    evidence: Evidence = Evidence()
 
     @property
-    def is_settled(self) -> bool:
-        return self.label is not None and self.score >= SETTLED and self.is_full
+    def reason(self) -> WhyNameless | None:
+        if self.label is not None:
+            return None
+        if self.candidates:
+            return "unsure"
+        if not self.evidence.frames:
+            return "no_face"
+        return "stranger" if self.evidence.is_clear else "poor_face"
 
     @property
     def is_beyond_doubt(self) -> bool:
         return self.score >= BEYOND_DOUBT
 
-    def resting_on(self, qualities: Sequence[float], *, is_photo: bool = False) -> Self:
-        """The same, with what the qualities of its frames say of it."""
-        good = sum(quality >= GOOD for quality in qualities)
-        is_clear = good >= (1 if is_photo else CLEAR_FRAMES)
-        return replace(self, is_clear=is_clear, is_full=is_photo or len(qualities) >= BEST)
+    @property
+    def is_firm(self) -> bool:
+        """Whether more of the same frames would leave it as it is."""
+        return self.score >= SETTLED or self.reason == "stranger"
+
+    @property
+    def is_settled(self) -> bool:
+        has_lasted = self.evidence.frames > CONFIRMED and self.evidence.seconds >= SECOND_LOOK
+        return (self.score >= SETTLED and self.evidence.is_full) or (self.is_beyond_doubt and has_lasted)
 
     def refused(self) -> Self:
-        """As unknown. The surer the name was, the less is known about who this is instead."""
-        return self if self.label is None else replace(self, label=None, score=min(1 - self.score, THRESHOLD - 0.01))
+        """As a near miss. The surer the name was, the less is known about who this is instead."""
+        if self.label is None:
+            return self
+        score = min(1 - self.score, THRESHOLD - 0.01)
+        return replace(self, label=None, score=score, candidates=self.candidates or (self.label,))
+
+    def without(self, label: int | None) -> Self:
+        """As it is once this person is ruled out, or gone."""
+        decision = self.refused() if label == self.label else self
+        return replace(decision, candidates=tuple(each for each in decision.candidates if each != label))
 
 
 NOBODY = Decision(None, 0.0, None)
+"""On no evidence at all."""
 
 
 def nobody_twice(decisions: Sequence[Decision], pictures: Sequence[Hashable] | None = None) -> list[Decision]:

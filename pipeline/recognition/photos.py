@@ -19,5 +19,6 @@ class DecidedFace(NamedTuple):
 def name_faces(recognizer: Recognizer, faces: Sequence[PhotoFace]) -> list[DecidedFace]:
     """Reads the faces of one photo and decides on each, in their order."""
     shots = [face.take() for face in faces]
-    decisions = recognizer.identify([shot.vector for shot in shots], [shot.quality for shot in shots])
+    vectors, qualities = [shot.vector for shot in shots], [shot.quality for shot in shots]
+    decisions = recognizer.identify(vectors, qualities, [shot.is_turned for shot in shots])
     return list(map(DecidedFace, (face.box for face in faces), shots, decisions))

@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self, cast
+from itertools import compress
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,13 +14,14 @@ from facelearn.models.openset.looks import Candidates, given
 from facelearn.models.projection import unit
 from facelearn.pipeline.faces import Vectors
 from facelearn.pipeline.frontends.protocols import FeatureSpace
-from facelearn.pipeline.recognition.decisions import NOBODY, THRESHOLD, Decision, nobody_twice
+from facelearn.pipeline.recognition.decisions import NOBODY, THRESHOLD, Decision, Evidence, nobody_twice
 from facelearn.pipeline.recognition.naming import Namer
 from facelearn.pipeline.shots.quality import GOOD, USABLE
 from facelearn.pipeline.shots.shots import likeness, together
 
 CLOSE = 0.1
 """Somebody is on the shortlist if a face comes this close to their threshold."""
+MOST_CANDIDATES = 3
 FEWEST_FRAMES = 2
 """Usable ones, for a track to be named."""
 
@@ -57,20 +59,33 @@ class Recognizer:
         rows = np.asarray(vectors, np.float32).reshape(-1, space.dimensions)
         return cls(space, learner, GalleryIndex.of(SampleTable.of(rows, labels, qualities)), strictness)
 
-    def identify(self, vectors: Vectors | Sequence[Vectors], qualities: ArrayLike | None = None) -> list[Decision]:
+    def identify(
+        self, vectors: Vectors | Sequence[Vectors], qualities: ArrayLike | None = None, turned: Sequence[bool] = ()
+    ) -> list[Decision]:
         """A decision for each face of one photo. Nobody is there twice, so only the best match keeps a name."""
         faces, decisions = self._rows(vectors)[:, None], []
-        for face, worth in zip(faces, given(qualities, len(faces))[:, None], strict=True):
+        for n, (face, worth) in enumerate(zip(faces, given(qualities, len(faces))[:, None], strict=True)):
             gate = self._gate(face[0])
-            decision = self._decision(gate, gate.scores(face, worth)[0], face, worth[0]) if gate else NOBODY
-            decisions.append(decision.resting_on(worth.tolist(), is_photo=True))
+            decision = self._decision(gate, gate.scores(face, worth)[0], face, worth) if gate else NOBODY
+            evidence = Evidence.of(worth.tolist(), turned[n : n + 1], is_photo=True)
+            decisions.append(replace(decision, evidence=evidence))
         return nobody_twice(decisions)
 
-    def decide(self, vectors: Vectors | Sequence[Vectors], qualities: ArrayLike) -> Decision:
-        """One decision for a track, from several of its frames."""
+    def decide(
+        self,
+        vectors: Vectors | Sequence[Vectors],
+        qualities: ArrayLike,
+        turned: Sequence[bool] = (),
+        seconds: float = 0,
+    ) -> Decision:
+        """One decision for a track, from several of its frames and the seconds that they span."""
         weights = np.asarray(qualities, np.float32)
-        frames, weights = self._rows(vectors)[weights >= USABLE], weights[weights >= USABLE]
-        return self._of_frames(frames, weights).resting_on(weights.tolist()) if len(frames) else NOBODY
+        usable = weights >= USABLE
+        frames, weights = self._rows(vectors)[usable], weights[usable]
+        if not len(frames):
+            return NOBODY
+        evidence = Evidence.of(weights.tolist(), list(compress(turned, usable)), seconds=seconds)
+        return replace(self._of_frames(frames, weights), evidence=evidence)
 
     def resembles(
         self, vectors: Vectors | Sequence[Vectors], qualities: ArrayLike | None = None, *, besides: int | None
@@ -103,10 +118,7 @@ class Recognizer:
         if (gate := self._gate(mean)) is None:
             return NOBODY
         scores = gate.track_scores(frames, weights, doubt=float(np.interp(quality, (USABLE, GOOD), (1, 0))))
-        decision = self._decision(gate, scores, np.vstack([mean, frames]), quality)
-        denied = (self._rows(faces) for faces in self.impostors.get(cast(int, decision.nearest), ()))
-        if decision.label is None and any(likeness(faces, frames) >= self.space.same_visit for faces in denied):
-            return replace(decision, nearest=None)
+        decision = self._decision(gate, scores, np.vstack([mean, frames]), np.append(quality, weights))
         return decision if len(frames) >= FEWEST_FRAMES else decision.refused()
 
     def _gate(self, face: Vectors) -> Gate | None:
@@ -126,19 +138,29 @@ class Recognizer:
     def _rows(self, vectors: ArrayLike) -> Vectors:
         return np.asarray(vectors, np.float32).reshape(-1, self.space.dimensions)
 
-    def _decision(self, gate: Gate, scores: Vectors, views: Vectors, quality: float) -> Decision:
+    def _decision(self, gate: Gate, scores: Vectors, views: Vectors, qualities: Vectors) -> Decision:
         """At most one person can pass, so the learner is asked only if somebody does and has rivals.
 
         `views` are the face, then any frames that it is the mean of. The learner may name the person in any of them.
         """
         nearest, score = int(gate.people[scores.argmax()]), float(scores.max())
+        excess = gate.excess(views, qualities)
+        shortlist = gate.people[excess[0] >= -CLOSE]
+        # A single frame that passes names nobody, but may be the first good look at them.
+        is_near = (excess[0] >= -CLOSE) | (excess >= 0).any(axis=0)
+        ranked = gate.people[is_near][np.argsort(-scores[is_near])].tolist()
+        candidates = tuple(label for label in ranked if not self._is_denied(label, views))[:MOST_CANDIDATES]
         if score < THRESHOLD:
-            return Decision(None, score, nearest)
-        decision = Decision(nearest, score, nearest)
-        shortlist = _close(gate, views[0], quality)
+            return Decision(None, score, None if self._is_denied(nearest, views) else nearest, candidates)
+        decision = Decision(nearest, score, nearest, candidates)
         if len(shortlist) == 1 or nearest in self.learner.predict(self.space.learner_input(views), among=shortlist):
             return decision
         return decision.refused()
+
+    def _is_denied(self, label: int, views: Vectors) -> bool:
+        """Whether a user has said that this face is not that person's."""
+        denied = (self._rows(faces) for faces in self.impostors.get(label, ()))
+        return any(likeness(faces, views[1:] if len(views) > 1 else views) >= self.space.same_visit for faces in denied)
 
 
 def _close(gate: Gate, face: Vectors, quality: float) -> NDArray[np.int64]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from facelearn.pipeline.faces import Box, Vectors
+from facelearn.pipeline.frontends.protocols import FeatureSpace
 from facelearn.pipeline.recognition.decisions import Decision, nobody_twice
 from facelearn.pipeline.recognition.recognizer import Recognizer
 from facelearn.pipeline.shots.shots import likeness
@@ -25,24 +26,53 @@ class Judged:
 def judge(
     recognizer: Recognizer, sequence: int, reports: Sequence[TrackReport], silenced: Sequence[Silenced] = ()
 ) -> list[Judged]:
-    """Of two faces in one frame that pass for the same person, only the likelier gets the name."""
+    """Decides on one frame's reports. Those of a reflection, or of something that a user has silenced, are left out."""
     reports = [report for report in reports if not any(_shows(recognizer, report, *thing) for thing in silenced)]
-    decisions = [
-        recognizer.identify(each.vectors, each.qualities)[0]
-        if each.is_photo
-        else recognizer.decide(each.vectors, each.qualities)
-        for each in reports
-    ]
-    decisions = nobody_twice(decisions, [report.last_seen for report in reports])
-    return [Judged(sequence, report, decision) for report, decision in zip(reports, decisions, strict=True)]
+    decisions = [_decision(recognizer, report) for report in reports]
+    decisions = nobody_twice(decisions, [report.face_seen_at for report in reports])
+    decided = [Judged(sequence, report, decision) for report, decision in zip(reports, decisions, strict=True)]
+    return [each for each in decided if not any(_reflects(each, other, recognizer.space) for other in decided)]
 
 
 def surely_named_among(decided: Iterable[Judged]) -> list[str]:
-    """The ids of the tracks that go on and need fewer shots, for `TrackReporter.name`."""
+    """The ids of the tracks that go on and are named beyond doubt, for `TrackReporter.name`."""
     return [each.report.track_id for each in decided if each.decision.is_beyond_doubt and not each.report.ended]
+
+
+def firm_among(decided: Iterable[Judged]) -> list[str]:
+    """The ids of the other tracks that go on and whose next shot can wait, for `TrackReporter.spare`."""
+    firm = (each for each in decided if each.decision.is_firm and not each.decision.is_beyond_doubt)
+    return [each.report.track_id for each in firm if not each.report.ended]
+
+
+def _decision(recognizer: Recognizer, report: TrackReport) -> Decision:
+    if report.is_photo:
+        return recognizer.identify(report.vectors, report.qualities, report.turned)[0]
+    return recognizer.decide(report.vectors, report.qualities, report.turned, report.face_seen_at - report.first_seen)
+
+
+def _reflects(second: Judged, first: Judged, space: FeatureSpace) -> bool:
+    """Whether a nameless face is the other one again, in a mirror or a pane of glass.
+
+    It must have been in view with the other, and resemble it as one person does. Less is asked of a poor one, since
+    glass gives a dim picture.
+    """
+    own, other = second.report, first.report
+    if second.decision.label is not None or own.is_photo or not (own.has_face and other.has_face):
+        return False
+    is_beside = min(own.face_seen_at, other.face_seen_at) > max(own.first_seen, other.first_seen)
+    if not is_beside or own.box.overlap(other.box):
+        return False
+    is_poor = not second.decision.evidence.is_clear
+    is_alike = likeness(own.vectors, other.vectors) >= (space.same_track if is_poor else space.same_visit)
+    if first.decision.label is not None:
+        return first.decision.label in second.decision.candidates and (is_alike or is_poor)
+    if first.decision.evidence.is_clear == is_poor:  # Only one of them is clear.
+        return is_alike and is_poor
+    return is_alike and (other.first_seen, other.track_id) < (own.first_seen, own.track_id)
 
 
 def _shows(recognizer: Recognizer, report: TrackReport, place: Box, vectors: Vectors) -> bool:
     """It must be in the same place too, or silencing somebody's poster would silence them."""
-    space, is_there = recognizer.space, place.overlap(report.box) > 0.5
+    space, is_there = recognizer.space, report.has_face and place.overlap(report.box) > 0.5
     return is_there and likeness(vectors.reshape(-1, space.dimensions), report.vectors) >= space.same_visit

@@ -12,7 +12,7 @@ from facelearn.pipeline.images import Picture
 from facelearn.pipeline.recognition.recognizer import Recognizer
 from facelearn.pipeline.tracking.reporter import TrackReporter
 from facelearn.pipeline.tracking.reports import TrackReport
-from facelearn.pipeline.visits.judging import Judged, judge, surely_named_among
+from facelearn.pipeline.visits.judging import Judged, firm_among, judge, surely_named_among
 from facelearn.pipeline.visits.logbooks import MemoryLogbook
 from facelearn.pipeline.visits.rules import Step, VisitRules
 
@@ -50,6 +50,7 @@ class VisitLoop:
         self._time = time
         entries = self._registrar.take(self.reporter.see(picture, time), time)
         self.reporter.name(surely_named_among(entry.judged for entry in entries))
+        self.reporter.spare(firm_among(entry.judged for entry in entries))
         return entries
 
     def end(self) -> list[Entry]:

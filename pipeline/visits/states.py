@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from facelearn.pipeline.faces import Box, Vectors
+from facelearn.pipeline.recognition.decisions import REASONS, WhyNameless
 from facelearn.pipeline.shots.shots import likeness
 
 SUREST, NEWEST = 7, 16
@@ -24,11 +25,26 @@ class Part:
     last_seen: float
     box: Box
     vectors: Vectors | None
-    """None if they are from another feature space."""
+    """None if they are from another feature space, and empty if no face was seen."""
+    body_id: str | None = None
+
+    @property
+    def has_face(self) -> bool:
+        return self.vectors is None or bool(self.vectors.size)
+
+    def likeness(self, other: "Part") -> float:
+        """Of the two faces, or −1 if they cannot be compared."""
+        if self.vectors is None or other.vectors is None or not (self.has_face and other.has_face):
+            return -1
+        return likeness(self.vectors, other.vectors)
+
+    def is_on_the_body_of(self, other: "Part") -> bool:
+        return self.body_id is not None and self.body_id == other.body_id
 
     def is_beside(self, other: "Part") -> bool:
         together = min(self.last_seen, other.last_seen) - max(self.first_seen, other.first_seen)
-        return together > 0 and not self.box.overlap(other.box)
+        is_apart = not self.box.overlap(other.box) and not self.is_on_the_body_of(other)
+        return together > 0 and is_apart and self.has_face and other.has_face
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -42,16 +58,19 @@ class VisitState:
     confirmed: bool = False
     """A user has said who this is, and no rule may change that."""
     ended: bool = False
+    reason: WhyNameless | None = None
+    """Why it has no name. It only ever gives way to one that says more."""
+    candidates: tuple[int, ...] | None = None
+    """Whom it may be, while it is `unsure`. None leaves them as they are stored."""
 
     def is_near(self, other: "VisitState | Part", gap: float) -> bool:
         return max(self.first_seen, other.first_seen) - min(self.last_seen, other.last_seen) <= gap
 
     def resemblance(self, part: Part) -> float:
         """Only tracks that earned the visit's name vouch for others, so a name cannot drift along look-alikes."""
-        if part.vectors is None or any(own.is_beside(part) for own in self.parts):
+        if any(own.is_beside(part) for own in self.parts):
             return -1
-        vouching = (own.vectors for own in self.parts if own.label == self.label or self.confirmed)
-        return max((likeness(vectors, part.vectors) for vectors in vouching if vectors is not None), default=-1)
+        return max((own.likeness(part) for own in self.parts if own.label == self.label or self.confirmed), default=-1)
 
     def with_part(self, part: Part) -> Self:
         grown = replace(
@@ -72,6 +91,7 @@ class VisitState:
             last_seen=max(self.last_seen, other.last_seen),
             ended=self.ended and other.ended,
             parts=self.parts + other.parts,
+            reason=max(filter(None, (self.reason, other.reason)), key=REASONS.index, default=None),
         )
 
     def _of(self, parts: Iterable[Part], keeping: Part | None = None) -> Self:

@@ -7,7 +7,7 @@ import numpy as np
 from facelearn.models.projection import unit
 from facelearn.pipeline.enrollment.samples import Samples
 from facelearn.pipeline.faces import Box
-from facelearn.pipeline.recognition.decisions import Decision
+from facelearn.pipeline.recognition.decisions import Decision, Evidence
 from facelearn.pipeline.shots.shots import Crop, Shot
 from facelearn.pipeline.tracking.reports import TrackReport
 from facelearn.pipeline.visits.judging import Judged
@@ -55,7 +55,9 @@ def stored_face(
     vector = face_of(context, seed, view) if vector is None else vector
     crop = Crop(saved(np.full((16, 16, 3), view % 256, np.uint8)), BOX)
     report = TrackReport(track, time, time + seconds, True, box, np.tile(vector, (5, 1)), [quality] * 5, [crop])
-    judged = Judged(1, report, Decision(label, 0.9 if label else 0.1, label).resting_on(report.qualities))
+    judged = Judged(
+        1, report, Decision(label, 0.9 if label else 0.1, label, (), Evidence.of(report.qualities, seconds=1))
+    )
     with context.database.write() as connection:
         VisitLog(context.front_end.space, 30).record(connection, [(camera, judged)], time)
         return recognitions.of_track(connection, track).id

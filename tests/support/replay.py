@@ -8,9 +8,12 @@ from facelearn.service.workers.match import MatchWorker
 
 
 class Camera:
-    def __init__(self, api, id="door"):
+    def __init__(self, api, id="door", *, bodies=False):
         self.api, self.id, self.time, self.sent = api, id, time.time(), []
-        self.watcher, self.matcher = TrackReporter(api.context.front_end, min_face=48), MatchWorker(api.context)
+        self.watcher, self.matcher = (
+            TrackReporter(api.context.front_end, min_face=48, bodies=api.context.body_detector() if bodies else None),
+            MatchWorker(api.context),
+        )
         self.announced = set()
         """Every name that someone who polled the history would have seen."""
 

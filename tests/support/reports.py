@@ -6,7 +6,7 @@ import numpy as np
 
 from facelearn.models.projection import unit
 from facelearn.pipeline.faces import Box
-from facelearn.pipeline.recognition.decisions import Decision
+from facelearn.pipeline.recognition.decisions import Decision, Evidence
 from facelearn.pipeline.shots.shots import Crop
 from facelearn.pipeline.tracking.reports import TrackReport
 from facelearn.pipeline.visits.judging import Judged
@@ -17,13 +17,28 @@ SPOT = Box(100, 100, 80, 80)
 _sequence = count()
 
 
-def report(track, span, label=None, *, look=0, score=0.9, frames=10, quality=0.8, ended=False, nearest=None, box=SPOT):
-    """Different looks have nothing in common, and a list of them is their blend."""
+def report(
+    track,
+    span,
+    label=None,
+    *,
+    look=0,
+    score=0.9,
+    frames=10,
+    quality=0.8,
+    ended=False,
+    nearest=None,
+    box=SPOT,
+    close_to=(),
+    **more,
+):
+    """Different looks have nothing in common, and a list of them is their blend. With no frames it is a body."""
     vector = np.zeros(256, np.float32)
     vector[look] = 1
     vectors = np.tile(unit(vector), (frames, 1))
-    sighting = TrackReport(track, *span, ended, box, vectors, [quality] * frames, [Crop(track.encode(), box)])
-    decision = Decision(label, score if label else 0.2, label or nearest).resting_on(sighting.qualities)
+    sighting = TrackReport(track, *span, ended, box, vectors, [quality] * frames, [Crop(track.encode(), box)], **more)
+    evidence = Evidence.of(sighting.qualities, sighting.turned, seconds=span[1] - span[0])
+    decision = Decision(label, score if label else 0.2, next(iter(close_to), label or nearest), close_to, evidence)
     return Judged(next(_sequence), sighting, decision)
 
 

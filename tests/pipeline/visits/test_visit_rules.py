@@ -51,20 +51,31 @@ def test_the_gap_decides_between_one_visit_and_two(history, label):
     assert [RULES.is_over(history.open[0], now) for now in (70, 70.1)] == [False, True]
 
 
-@pytest.mark.parametrize("too_little", [{"frames": 4}, {"quality": 0.3}, {"span": (0, 0.9)}])
+@pytest.mark.parametrize("too_little", [{"frames": 3}, {"quality": 0.3}, {"span": (0, 0.9)}])
 def test_unknown_waits_for_enough_good_frames_or_the_end_but_a_name_does_not(too_little):
     details = {"span": (0, 2), **too_little}
     assert History(report("a", **details)).news == []
     assert History(report("a", **details, ended=True)).news == [None]
     assert History(report("a", **details, label=1)).news == [1]
-    assert History(report("a", (0, 1), frames=5)).news == [None]
+    assert History(report("a", (0, 1), frames=4)).news == [None]
 
 
-@pytest.mark.parametrize(("details", "kept"), [({}, 1), ({"score": 0.59}, None), ({"frames": 7}, None)])
-def test_only_a_sure_name_on_full_evidence_survives_looking_away(history, details, kept):
-    history.see("a", (0, 1), 1, **details)
+@pytest.mark.parametrize(
+    ("details", "kept"),
+    [
+        ({"score": 0.6}, 1),
+        ({"score": 0.59}, None),
+        ({"score": 0.69, "frames": 7}, None),
+        ({"score": 0.7, "frames": 4}, 1),
+        ({"frames": 3}, None),
+        ({"frames": 7, "span": (0.4, 1)}, None),
+    ],
+)
+def test_only_a_sure_name_on_full_evidence_or_after_a_second_look_survives_looking_away(history, details, kept):
+    details = {"span": (0, 1), **details}
+    history.see("a", label=1, **details)
     history.see("a", (0, 2))
-    assert history.visits == [(kept, 0, 2)]
+    assert [label for label, *_ in history.visits] == [kept]
 
 
 def test_a_track_is_stored_again_once_a_second_or_when_it_changes(history):
