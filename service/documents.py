@@ -7,6 +7,11 @@ from typing import Annotated, Protocol, Self
 from pydantic import BaseModel, PlainSerializer, WithJsonSchema
 
 SCORE = "From 0 to 1. There is a name exactly when it is 0.5 or more."
+REASON = (
+    "Null with a name. Otherwise `stranger`: seen well, and like nobody; `unsure`: close to somebody; `poor_face`: not "
+    "seen well enough to tell; or `no_face`: only a body was seen."
+)
+CANDIDATES = "With `unsure`, whom it may be, likeliest first."
 
 
 def time_text(seconds: float) -> str:

@@ -84,7 +84,10 @@ def erase_stranger(context: Context, id: str) -> None:
         is_theirs = _erase(context, connection, Erased(faces=face, visit_ids=unknown))
         stranger_list.forget(connection, id)
         audit.note(connection, "stranger.erase", id)
-        _sift_bus(context, lambda message, report: None if is_theirs(report.vectors) else message.sifted_at)
+        _sift_bus(
+            context,
+            lambda message, report: None if report.has_face and is_theirs(report.vectors) else message.sifted_at,
+        )
 
 
 def _erase_people(context: Context, connection: Connection, leaving: Sequence[PersonRow]) -> None:
@@ -104,7 +107,7 @@ def _erase_people(context: Context, connection: Connection, leaving: Sequence[Pe
     now = snapshots.note_forgetting(connection)
 
     def vouched_until(message: CameraReport, report: TrackReport) -> float | None:
-        if recognizer is None:
+        if recognizer is None or not report.has_face:
             return None
         named, theirs = recognizer.decide(report.vectors, report.qualities).label, list(erased.faces.vectors)
         if named in labels or (named is None and theirs and not is_unlike(report.vectors, theirs)):

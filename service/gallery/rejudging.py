@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import reduce
 
 import numpy as np
 from sqlalchemy import Connection
@@ -75,5 +76,5 @@ def _judged(
         vector, quality = readings[visit.id]
         judge = replace(recognizer, strictness=strictnesses.get(visit.camera_id, recognizer.strictness))
         (decision,) = judge.identify([vector], [quality])
-        decisions[visit.id] = decision.refused() if (visit.id, decision.label) in denied else decision
+        decisions[visit.id] = reduce(Decision.without, (other for id, other in denied if id == visit.id), decision)
     return decisions

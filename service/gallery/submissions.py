@@ -72,7 +72,7 @@ def from_camera(context: Context, camera_id: str, seconds: float) -> Submission:
 
 def from_recognition(context: Context, id: str) -> Submission:
     with context.database.read() as connection:
-        crops = recognitions.best_crops(connection, id)
+        crops = recognitions.face_crops(connection, id)
     shots = [Shot(crop, *reading) for crop, _ in crops if (reading := crop.read(context.front_end))]
     unusable = Rejected(Reason.NO_FACE, "This front end finds no face in the crops of that recognition.")
     return Submission(id, "recognition", Samples(shots) if shots else unusable)

@@ -1,5 +1,6 @@
 """A user's word on a recognition. It mends the history, takes back what was learned, and keeps the error away."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -28,7 +29,7 @@ def is_person(context: Context, id: str, person: Enrollee) -> None:
     with editing(context) as connection:
         visit, (label, is_first) = recognitions.get(connection, id), person.label_now(connection)
         if visit.label != label:
-            _hold_against_its_name(context, connection, visit)
+            _hold_against(context, connection, visit, [visit.label])
         withdraw_visit(context, connection, id, but=label)
         if not store_submissions(connection, context, label, offered, is_first=is_first):
             confirm_visits(context, connection, [id], label)
@@ -37,7 +38,8 @@ def is_person(context: Context, id: str, person: Enrollee) -> None:
 
 def is_stranger(context: Context, id: str) -> None:
     with editing(context) as connection:
-        _hold_against_its_name(context, connection, recognitions.get(connection, id))
+        visit = recognitions.get(connection, id)
+        _hold_against(context, connection, visit, [visit.label, *(each.label for each in visit.candidates)])
         withdraw_visit(context, connection, id)
         audit.note(connection, "recognition.correct", id)
         confirm_visits(context, connection, [id], None)
@@ -46,9 +48,11 @@ def is_stranger(context: Context, id: str) -> None:
 def is_no_face(context: Context, id: str) -> None:
     with editing(context) as connection:
         visit = recognitions.get(connection, id)
-        if (face := _face_of(context, connection, id)) is None:
+        correction_id = None  # A body is not held against later ones: anybody might stand in its place.
+        if face := _face_of(context, connection, id):
+            correction_id = corrections.add(connection, visit, None, context.front_end.space.id, *face)
+        elif visit.reason != "no_face":
             raise Gone("Nothing is left of this recognition's face to know it by. Correct a newer one.")
-        correction_id = corrections.add(connection, visit, None, context.front_end.space.id, *face)
         withdraw_visit(context, connection, id)
         audit.note(connection, "recognition.correct", id)
         remove_visit(connection, id, correction_id)
@@ -77,19 +81,24 @@ def samples_like(context: Context, correction_id: str) -> list[SampleRow]:
     )
 
 
-def _hold_against_its_name(context: Context, connection: Connection, visit: RecognitionRow) -> None:
-    """Keeps the gate from giving this face that name, whoever gave it before, unless nothing is left of the face."""
-    if visit.label is not None and (face := _face_of(context, connection, visit.id)):
-        corrections.add(connection, visit, visit.label, context.front_end.space.id, *face)
+def _hold_against(
+    context: Context, connection: Connection, visit: RecognitionRow, labels: Sequence[int | None]
+) -> None:
+    """Keeps the gate from giving this face those names, or offering them, unless nothing is left of the face."""
+    if any(labels) and (face := _face_of(context, connection, visit.id)):
+        for label in filter(None, labels):
+            corrections.add(connection, visit, label, context.front_end.space.id, *face)
 
 
 def _face_of(context: Context, connection: Connection, id: str) -> tuple[Vectors, Crop | None] | None:
     """The visit's features, and a crop from which another front end can compute its own."""
     space, crops = context.front_end.space, []
     with suppress(Gone):
-        crops = [crop for crop, _ in recognitions.best_crops(connection, id)]
+        crops = [crop for crop, _ in recognitions.face_crops(connection, id)]
     vectors = [reading.vector for crop in crops if (reading := crop.read(context.front_end))]
-    tracks = [track.vectors for track in visits.tracks_of(connection, id) if track.space == space.id]
+    tracks = [
+        track.vectors for track in visits.tracks_of(connection, id) if track.space == space.id and track.vectors.size
+    ]
     if not vectors + tracks:
         return None
     kept = crops[0] if crops and context.settings.unknown_crop_days else None

@@ -29,13 +29,22 @@ def rename_visits(
         corrections.note_shown(connection, scores, label)
         if label is not None:
             corrections.withdraw(connection, scores, label)
+        else:
+            for id in scores:
+                _explain(connection, id, decisions[id], by_user=by_user)
         if not context.settings.crop_days_for(is_named=label is not None):
             visits.drop_crops(connection, *scores)
     renamed = sorted(recognitions.several(connection, before), key=lambda visit: visit.first_seen)
     events.add(connection, [Happening("corrected", visit, before=before[visit.id]) for visit in renamed])
 
 
-def remove_visit(connection: Connection, id: str, correction_id: str) -> None:
+def _explain(connection: Connection, id: str, decision: Decision, *, by_user: bool) -> None:
+    """Gives a visit that has no name now its reason. If no face was judged, it is as it was before the name."""
+    reason = decision.reason if decision.evidence.frames else None
+    recognitions.explain(connection, id, "stranger" if by_user else reason, decision.candidates)
+
+
+def remove_visit(connection: Connection, id: str, correction_id: str | None) -> None:
     """Deletes a visit that was no face. Its last event is in words that every client knows: corrected to nobody."""
     visit = recognitions.get(connection, id)
     gone = replace(visit, label=None, score=0, ended=True)

@@ -25,7 +25,7 @@ def describe(context: Context, visit_ids: Sequence[str]) -> None:
     for id in visit_ids:
         crops = []
         with suppress(Gone, Missing), context.database.read() as connection:
-            crops = recognitions.best_crops(connection, id)[:READ]
+            crops = recognitions.face_crops(connection, id)[:READ]
         if found := [reading for crop, _ in crops if (reading := crop.read(context.front_end))]:
             readings[id] = together(np.stack([each.vector for each in found]), [each.quality for each in found])
         else:

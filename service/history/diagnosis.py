@@ -82,7 +82,7 @@ def _nameless(connection: Connection, camera_id: str, since: float) -> list[Reco
 
 def _condition(connection: Connection, front_end: FrontEnd, visit: RecognitionRow) -> Condition | None:
     try:
-        crop, quality = recognitions.best_crops(connection, visit.id)[0]
+        crop, quality = recognitions.face_crops(connection, visit.id)[0]
     except Gone:
         return Condition.SMALL if visit.box and visit.box.width < SMALL else None
     if (condition := _examined.get(key := (visit.id, quality))) is None:

@@ -4,7 +4,8 @@ from typing import Self
 
 from pydantic import BaseModel, Field
 
-from facelearn.service.documents import SCORE, PersonName, Time
+from facelearn.pipeline.recognition.decisions import WhyNameless
+from facelearn.service.documents import CANDIDATES, REASON, SCORE, PersonName, Time
 from facelearn.service.store.events import EventRow
 from facelearn.service.store.recognitions import RecognitionRow
 from facelearn.service.store.wishes import OF_CAMERAS, CameraEventType, VisitEventType
@@ -15,7 +16,9 @@ class Recognition(BaseModel):
 
     id: str
     camera_id: str
-    person: PersonName | None = Field(description="Null for a stranger.")
+    person: PersonName | None = Field(description="Null if it has no name.")
+    reason: WhyNameless | None = Field(None, description=REASON)
+    candidates: list[PersonName] = Field([], description=CANDIDATES)
     stranger_id: str | None = Field(
         None, description="The group of a stranger, once their face has been placed in one."
     )
@@ -26,7 +29,7 @@ class Recognition(BaseModel):
 
     @classmethod
     def of(cls, row: RecognitionRow) -> Self:
-        return cls.model_validate({**vars(row), "person": PersonName.of(row)})
+        return cls.model_validate({**vars(row), **_who(row)})
 
 
 class Event(Recognition):
@@ -43,7 +46,7 @@ class Event(Recognition):
     @classmethod
     def of(cls, row: EventRow) -> Self:  # type: ignore[override]
         own = {"id": row.recognition_id or row.replaces, "event_id": str(row.serial), "time": row.created_at}
-        return cls.model_validate({**vars(row), **own, "person": PersonName.of(row)})
+        return cls.model_validate({**vars(row), **own, **_who(row)})
 
 
 class CameraEvent(BaseModel):
@@ -55,6 +58,11 @@ class CameraEvent(BaseModel):
     camera_id: str
     camera_name: str | None
     error: str | None
+
+
+def _who(row: RecognitionRow | EventRow) -> dict[str, object]:
+    candidates = [PersonName(id=each.id, name=each.name) for each in row.candidates]
+    return {"person": PersonName.of(row), "candidates": candidates}
 
 
 def document_of(row: EventRow) -> Event | CameraEvent:

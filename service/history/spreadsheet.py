@@ -16,7 +16,7 @@ from facelearn.service.store.rows import batches
 
 
 def csv_of(database: Database, wanted: recognitions.Filter) -> Iterator[str]:
-    columns = "id", "first_seen", "last_seen", "ended", "camera_id", "camera", "person_id", "person", "score"
+    columns = "id", "first_seen", "last_seen", "ended", "camera_id", "camera", "person_id", "person", "score", "reason"
     return _table(columns, _visits(database, wanted))
 
 
@@ -58,6 +58,6 @@ def _visits(database: Database, wanted: recognitions.Filter) -> Iterator[Sequenc
         for row in page.items:
             times = time_text(row.first_seen), time_text(row.last_seen), str(row.ended).lower()
             who = row.camera_id, as_cell(names.get(row.camera_id)), row.person_id, as_cell(row.name)
-            yield row.id, *times, *who, f"{row.score:.3f}"
+            yield row.id, *times, *who, f"{row.score:.3f}", row.reason
         if (cursor := page.next_cursor) is None:
             return

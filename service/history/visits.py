@@ -15,6 +15,7 @@ from facelearn.service.context import Context
 from facelearn.service.ids import new_id
 from facelearn.service.store import events, faces, recognitions, visits
 from facelearn.service.store.events import Happening
+from facelearn.service.store.recognitions import RecognitionRow
 from facelearn.service.store.wishes import VisitEventType
 
 ENDINGS = 100
@@ -126,8 +127,17 @@ class StoredLogbook(Logbook):
             if visit.label is not None and not visit.confirmed and (step.is_news or step.replaced):
                 visits.drop_refused_crops(connection, visit)
             visits.add_crops(connection, visit.id, judged.report, space)
+        if step.part.body_id and step.part.has_face and (step.is_news or step.replaced):
+            visits.drop_body_crops(connection, visit.id)
         if step.is_news:
             faces.unplace(connection, visit.id)
-        replaced: tuple[str | None, ...] = step.replaced or (None,) * step.is_news
-        type: VisitEventType = "unknown" if visit.label is None else "recognized"
-        self.news += [Happening(type, recognitions.get(connection, visit.id), other) for other in replaced]
+        is_now_a_stranger = step.former_reason is not None and visit.reason == "stranger"
+        if replaced := step.replaced or (None,) * (step.is_news or is_now_a_stranger):
+            row, former = recognitions.get(connection, visit.id), None if step.replaced else step.former_reason
+            self.news += [Happening(_type_of(row), row, other, former_reason=former) for other in replaced]
+
+
+def _type_of(visit: RecognitionRow) -> VisitEventType:
+    if visit.label is not None:
+        return "recognized"
+    return "no_face" if visit.reason == "no_face" else "unknown"

@@ -13,6 +13,8 @@ from facelearn.pipeline.tracking.reports import TrackReport
 
 def translated(report: TrackReport, front_end: FrontEnd) -> TrackReport | None:
     """The report as this front end reads its crops, or None if it can use none of them."""
+    if not report.has_face:
+        return report
     read = (Shot(crop, *reading) for crop in report.crops if (reading := crop.read(front_end)))
     shots = sorted((shot for shot in read if shot.quality >= USABLE), key=lambda shot: -shot.quality)
     if not shots:
@@ -27,4 +29,5 @@ def translated(report: TrackReport, front_end: FrontEnd) -> TrackReport | None:
         qualities=[shot.quality for shot in evidence],
         crops=[shot.crop for shot in shots],
         spare=[],
+        turned=(),
     )

@@ -49,6 +49,7 @@ class CameraSetup:
     strictness: float | None = None
     min_face: int | None = None
     wanted_fps: float | None = None
+    bodies: bool = False
 
     @property
     def watch_address(self) -> Address | None:
@@ -70,6 +71,7 @@ class CameraRow:
     zones: list[dict[str, Any]]
     watch_location: str | None = field(repr=False)
     economy: bool
+    bodies: bool
     enabled: bool
     strictness: float | None
     min_face: int | None

@@ -1,13 +1,16 @@
 """What has happened to visits and cameras, in order. It is written with the change, so no reader misses any."""
 
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import Connection, delete, insert, select, update
 
-from facelearn.service.store.outbox import queue_deliveries
+from facelearn.pipeline.recognition.decisions import WhyNameless
+from facelearn.service.store import candidates
+from facelearn.service.store.candidates import CandidateRow
+from facelearn.service.store.outbox import Earlier, queue_deliveries
 from facelearn.service.store.recognitions import RecognitionRow
 from facelearn.service.store.rows import all_of, batches, first_of
 from facelearn.service.store.schema import cameras, events, faces, gallery, people
@@ -16,8 +19,14 @@ BATCH = 200
 
 _DESCRIBED = (
     select(
-        events, people.c.id.label("person_id"), people.c.name, cameras.c.name.label("camera_name"), faces.c.stranger_id
+        events,
+        candidates.column(events.c.recognition_id, events.c.reason),
+        people.c.id.label("person_id"),
+        people.c.name,
+        cameras.c.name.label("camera_name"),
+        faces.c.stranger_id,
     )
+    .select_from(events)
     .outerjoin(faces, (faces.c.recognition_id == events.c.recognition_id) & events.c.label.is_(None))
     .outerjoin(people, people.c.label == events.c.label)
     .outerjoin(cameras, cameras.c.id == events.c.camera_id)
@@ -42,6 +51,8 @@ class EventRow:
     ended: bool
     stranger_id: str | None
     error: str | None
+    reason: WhyNameless | None
+    candidates: list[CandidateRow]
 
 
 @dataclass(frozen=True)
@@ -52,12 +63,17 @@ class Happening:
     """An event that replaces its own visit outlives it."""
     before: RecognitionRow | None = None
     """The visit as it was before a user corrected it."""
+    former_reason: WhyNameless | None = None
+    """The reason with which it was announced, if a new one is all the news."""
 
 
 def add(connection: Connection, happenings: Sequence[Happening]) -> None:
     """Call it once, and last: every other writer of events waits for the commit."""
-    corrected = {each.visit.id: each.before.label for each in happenings if each.before}
-    _add(connection, [_row(each) for each in happenings], corrected)
+    earlier = [
+        Earlier((each.before.label, each.before.reason) if each.before else None, each.former_reason)
+        for each in happenings
+    ]
+    _add(connection, [_row(each) for each in happenings], earlier)
 
 
 def add_of_camera(connection: Connection, type: str, camera_id: str, error: str | None) -> None:
@@ -65,27 +81,31 @@ def add_of_camera(connection: Connection, type: str, camera_id: str, error: str 
         "recognition_id": None,
         "replaces": None,
         "label": None,
+        "reason": None,
         "score": 0,
         "first_seen": 0,
         "last_seen": 0,
         "ended": True,
     }
-    _add(connection, [{"type": type, "camera_id": camera_id, "error": error, **no_visit}], {})
+    _add(connection, [{"type": type, "camera_id": camera_id, "error": error, **no_visit}], [Earlier()])
 
 
-def _add(connection: Connection, rows: list[dict[str, Any]], corrected: Mapping[str, int | None]) -> None:
+def _add(connection: Connection, rows: list[dict[str, Any]], earlier: Sequence[Earlier]) -> None:
     if rows:
         # The counter's row stays locked until the commit, so no reader sees a number before every lower one.
         counting = update(gallery).values(last_event=gallery.c.last_event + len(rows))
         last, now = connection.execute(counting.returning(gallery.c.last_event)).scalar_one(), time.time()
         rows = [row | {"serial": serial, "created_at": now} for serial, row in enumerate(rows, last - len(rows) + 1)]
         connection.execute(insert(events), rows)
-        queue_deliveries(connection, rows, corrected)
+        queue_deliveries(connection, rows, earlier)
 
 
 def _row(happening: Happening) -> dict[str, Any]:
     visit, replaces = happening.visit, happening.replaces
-    state = {name: getattr(visit, name) for name in ("camera_id", "label", "score", "first_seen", "last_seen", "ended")}
+    state = {
+        name: getattr(visit, name)
+        for name in ("camera_id", "label", "score", "first_seen", "last_seen", "ended", "reason")
+    }
     return state | {
         "type": happening.type,
         "replaces": replaces,

@@ -24,6 +24,7 @@ INTERNAL = {
     "crop",
     "is_placed",
     "shows",
+    "body_id",
     "lent",
     "resembles",
     "lookalikes",
@@ -40,7 +41,8 @@ def write_dossier(connection: Connection, person_id: str, file: IO[bytes]) -> No
     with ZipFile(file, "w") as archive:
         document: dict[str, Any] = {}
         for table in schema.metadata.sorted_tables:
-            if "recognition_id" in table.c and table.c.recognition_id.references(schema.recognitions.c.id):
+            is_of_a_visit = "recognition_id" in table.c and table.c.recognition_id.references(schema.recognitions.c.id)
+            if is_of_a_visit and table is not schema.candidates:
                 own: ColumnElement[bool] = table.c.recognition_id.in_(own_visits)
             elif "label" in table.c and table is not schema.changes:
                 own = table.c.label == label

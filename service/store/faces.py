@@ -8,7 +8,7 @@ from sqlalchemy import Connection, LargeBinary, bindparam, delete, func, insert,
 
 from facelearn.pipeline.faces import Reading, Vectors
 from facelearn.pipeline.frontends.protocols import FeatureSpace
-from facelearn.service.store.recognitions import Filter, matching
+from facelearn.service.store.recognitions import NOT_FACELESS, Filter, matching
 from facelearn.service.store.rows import batches
 from facelearn.service.store.schema import HAS_CROPS, Floats, crops, faces, recognitions
 
@@ -54,7 +54,7 @@ def unplace(connection: Connection, visit_id: str) -> None:
 def lacking(connection: Connection, space: str, wanted: Filter = Filter()) -> list[str]:  # noqa: B008 (frozen)
     """Visits with crops and no vector in this space, oldest first."""
     has_one = select(faces.c.crop).where(faces.c.recognition_id == recognitions.c.id, faces.c.space == space).exists()
-    query = select(recognitions.c.first_seen, recognitions.c.id).where(~has_one, *matching(wanted))
+    query = select(recognitions.c.first_seen, recognitions.c.id).where(~has_one, NOT_FACELESS, *matching(wanted))
     found = (row for has_crops in HAS_CROPS.values() for row in connection.execute(query.where(has_crops)))
     return [id for _, id in sorted(map(tuple, found))]
 

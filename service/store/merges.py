@@ -12,6 +12,7 @@ from facelearn.service.store.corrections import note_shown
 from facelearn.service.store.people import LENDABLE, PersonRow
 from facelearn.service.store.rows import all_of, batches
 from facelearn.service.store.schema import (
+    candidates,
     corrections,
     enrollments,
     events,
@@ -22,7 +23,7 @@ from facelearn.service.store.schema import (
     twins,
 )
 
-_RECORDS = (enrollments, twins, corrections, merges)
+_RECORDS = (enrollments, twins, corrections, candidates, merges)
 _MARKED = (samples, recognitions, *_RECORDS)
 """Their rows say in `merged_from` whose they were."""
 

@@ -1,37 +1,52 @@
 """Which webhooks get a new event: those that want it, and those that were told what it takes back."""
 
-from collections.abc import Mapping, Sequence
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from sqlalchemy import Connection, delete, insert, select
 
 from facelearn.service.store.people import by_label
 from facelearn.service.store.rows import batches
 from facelearn.service.store.schema import cooldowns, deliveries, told, webhooks
-from facelearn.service.store.wishes import Wishes
+from facelearn.service.store.wishes import Whom, Wishes
 
 NewEvent = dict[str, Any]
 
 
-def queue_deliveries(connection: Connection, news: Sequence[NewEvent], corrected: Mapping[str, int | None]) -> None:
-    """`corrected` holds the label that each visit had before a user's correction."""
+class Earlier(NamedTuple):
+    """What an event changes."""
+
+    corrected: tuple[int | None, str | None] | None = None
+    """The label and the reason that its visit had before a user's correction."""
+    reason: str | None = None
+    """The reason with which its visit was announced, if a new one is all the news."""
+
+
+def queue_deliveries(connection: Connection, news: Sequence[NewEvent], earlier: Sequence[Earlier]) -> None:
+    """`earlier` has an entry for each event."""
     if not (hooks := connection.execute(select(webhooks.c.id, webhooks.c.wishes).where(~webhooks.c.disabled)).all()):
         return
-    people = by_label(connection, [*(event["label"] for event in news), *corrected.values()])
-    groups = {label: person.groups for label, person in people.items()}
+    labels = [*(event["label"] for event in news), *(each.corrected[0] for each in earlier if each.corrected)]
+    groups = {label: person.groups for label, person in by_label(connection, labels).items()}
+
+    def whom(label: int | None, reason: str | None) -> Whom:
+        return Whom(groups.get(label), reason)
+
     due = []
     for id, wishes in ((hook.id, Wishes(**hook.wishes)) for hook in hooks):
         said = _told(connection, id, news) if wishes.may_miss_retractions else {}
-        for event in news:
+        for event, before in zip(news, earlier, strict=True):
             type, camera_id, now = event["type"], event["camera_id"], event["created_at"]
             visit_id, label = event["recognition_id"] or event["replaces"], event["label"]
-            is_wanted = wishes.allow(type, camera_id, groups.get(label), now)
+            who = whom(label, event["reason"])
+            is_repeated = before.reason is not None and wishes.concern(whom(None, before.reason))
+            is_wanted = wishes.allow(type, camera_id, who, now) and not is_repeated
             is_retraction = visit_id in said and wishes.take_back(type, is_renamed=said[visit_id] != (label or 0))
-            was_wanted = visit_id in corrected and wishes.allow(type, camera_id, groups.get(corrected[visit_id]), now)
+            was_wanted = before.corrected and wishes.allow(type, camera_id, whom(*before.corrected), now)
             if is_retraction or ((is_wanted or was_wanted) and _has_cooled(connection, id, event, wishes.cooldown)):
                 due.append({"webhook_id": id, "serial": event["serial"], "attempts": 0, "due_at": now})
                 if wishes.may_miss_retractions and event["recognition_id"]:
-                    _note_told(connection, id, visit_id, label or 0, goes_on=wishes.concern(groups.get(label)))
+                    _note_told(connection, id, visit_id, label or 0, goes_on=wishes.concern(who))
                     said[visit_id] = label or 0
     if due:
         connection.execute(insert(deliveries), due)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, case, select
 
 from facelearn.service.store.rows import all_of, batches, typed
 from facelearn.service.store.schema import cameras, crops, events, gallery, people, recognitions
@@ -14,7 +14,7 @@ OVERLAPPING = 16
 _own, _newer = recognitions.alias(), recognitions.alias()
 _ARRIVAL = (
     select(_own.c.id)
-    .where(_own.c.camera_id == cameras.c.id)
+    .where(_own.c.camera_id == cameras.c.id, case((_own.c.label.is_(None), _own.c.reason), else_="") != "no_face")
     .order_by(_own.c.first_seen.desc(), _own.c.id.desc())
     .limit(1)
     .correlate(cameras)
@@ -75,7 +75,7 @@ class Counters:
 
 @dataclass(frozen=True)
 class AtCamera:
-    """A camera, with the visit that began last, if it has had one."""
+    """A camera, with the visit of a face that began last, if it has had one."""
 
     id: str
     camera_name: str

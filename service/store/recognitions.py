@@ -1,21 +1,33 @@
 """The history as users query it."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from sqlalchemy import ColumnElement, Connection, Float, bindparam, case, delete, select, update
+from sqlalchemy import ColumnElement, Connection, Float, bindparam, case, delete, func, select, update
 
 from facelearn.pipeline.faces import Box
+from facelearn.pipeline.recognition.decisions import WhyNameless
+from facelearn.pipeline.shots.quality import USABLE
 from facelearn.pipeline.shots.shots import Crop
 from facelearn.service.errors import Gone, Missing
-from facelearn.service.store import changes
+from facelearn.service.store import candidates, changes
+from facelearn.service.store.candidates import CandidateRow
 from facelearn.service.store.pages import Paging, RowPage, fetch_page
 from facelearn.service.store.rows import all_of, asks, batches, first_of
 from facelearn.service.store.schema import LONG_VISIT, crops, faces, people, recognitions, tracks
 
 _GROUP = select(faces.c.stranger_id).where(faces.c.recognition_id == recognitions.c.id).scalar_subquery()
 STRANGER_ID = case((recognitions.c.label.is_(None), _GROUP)).label("stranger_id")
-_NAMED = select(recognitions, people.c.id.label("person_id"), people.c.name, STRANGER_ID).outerjoin(people)
+_REASON = case((recognitions.c.label.is_(None), func.coalesce(recognitions.c.reason, "stranger")))
+NOT_FACELESS = func.coalesce(_REASON, "") != "no_face"
+_NAMED = select(
+    *(column for column in recognitions.c if column is not recognitions.c.reason),
+    _REASON.label("reason"),
+    candidates.column(recognitions.c.id, _REASON),
+    people.c.id.label("person_id"),
+    people.c.name,
+    STRANGER_ID,
+).outerjoin_from(recognitions, people)
 
 
 @dataclass(frozen=True)
@@ -33,6 +45,8 @@ class RecognitionRow:
     box: Box | None
     stranger_id: str | None
     merged_from: str | None
+    reason: WhyNameless | None
+    candidates: list[CandidateRow]
 
 
 @dataclass(frozen=True)
@@ -49,7 +63,9 @@ class Filter:
     person_id: str | None = asks("Visits of this person.")
     camera_id: str | None = asks("Visits to this camera.")
     stranger_id: str | None = asks("Visits in this group of a returning stranger.")
-    known: bool | None = asks("True for named visits, false for strangers.")
+    known: bool | None = asks("True for named visits, false for those without a name.")
+    reason: WhyNameless | None = asks("Visits that have no name for this reason.")  # noqa: RUF009 (a field)
+    bodies: bool | None = asks("True to list the visits with `no_face` among the others.")
     since: float | None = asks("Visits last seen at or after this time.", is_time=True)
     until: float | None = asks("Visits first seen before this time.", is_time=True)
 
@@ -61,8 +77,10 @@ def matching(wanted: Filter) -> list[ColumnElement[bool]]:
             columns.label
             == select(people.c.label).where(people.c.id == wanted.person_id).correlate(None).scalar_subquery()
         )
-    if wanted.known is False or wanted.stranger_id is not None:
+    if wanted.known is False or wanted.stranger_id is not None or wanted.reason:
         conditions.append(columns.label.is_(None))
+    if wanted.reason:
+        conditions.append(columns.reason == wanted.reason)
     if wanted.known and wanted.person_id is None:
         conditions.append(columns.label.is_not(None))
     if wanted.stranger_id is not None:
@@ -82,9 +100,12 @@ def matching(wanted: Filter) -> list[ColumnElement[bool]]:
 
 def page(connection: Connection, wanted: Filter, paging: Paging) -> RowPage[RecognitionRow]:
     """Each mix of filters walks an index in the page's order, so its time does not grow with the history."""
-    if wanted.person_id is not None and wanted.known is False:
+    is_named, is_nameless = wanted.person_id is not None or wanted.known, wanted.known is False or wanted.reason
+    if is_named and is_nameless:
         return RowPage([], None)
     query, columns = _NAMED.where(*matching(replace(wanted, since=None))), recognitions.c
+    if not (wanted.bodies or wanted.reason or is_named):
+        query = query.where(NOT_FACELESS)
     parts = [query]
     if wanted.since is not None:
         # Only a long visit can have begun much earlier, and without this bound the walk would go on to the oldest.
@@ -130,6 +151,21 @@ def best_crops(connection: Connection, id: str) -> list[tuple[Crop, float]]:
     if found := [(Crop(row.jpeg, row.box), row.quality) for row in connection.execute(query)]:
         return found
     raise Gone("This recognition has no crop any more: crops can expire before the history does.")
+
+
+def face_crops(connection: Connection, id: str) -> list[tuple[Crop, float]]:
+    """The same, for a caller that reads faces: the crop of a body is left out."""
+    if found := [(crop, quality) for crop, quality in best_crops(connection, id) if quality >= USABLE]:
+        return found
+    raise Gone("No face was seen in this recognition, only a body.")
+
+
+def explain(connection: Connection, id: str, reason: WhyNameless | None, labels: Sequence[int] = ()) -> None:
+    """Notes why a visit has lost its name, and whom it may be. With no reason it keeps the one from before its name."""
+    kept = func.coalesce(recognitions.c.reason, "stranger")
+    connection.execute(update(recognitions).where(recognitions.c.id == id).values(reason=reason or kept))
+    if reason:
+        candidates.put(connection, id, labels)
 
 
 def rename(connection: Connection, scores: Mapping[str, float], label: int | None, *, confirmed: bool) -> None:

@@ -278,6 +278,7 @@ cameras = Table(
     required("verify_tls", Boolean),
     Column("watch_location", Text),
     required("economy", Boolean),
+    required("bodies", Boolean),
     required("enabled", Boolean),
     Column("strictness", Float),
     Column("min_face", Integer),
@@ -306,7 +307,7 @@ cameras = Table(
 removed_cameras = Table("removed_cameras", metadata, Column("id", Text, primary_key=True), required("name", Text))
 
 LONG_VISIT = 600
-NAMED = text("label IS NOT NULL")
+NAMED, NAMELESS = text("label IS NOT NULL"), text("label IS NULL")
 HAS_CROPS = {
     True: text("crop_bytes > 0 AND coalesce(label, 0) > 0"),
     False: text("crop_bytes > 0 AND coalesce(label, 0) = 0"),
@@ -337,6 +338,8 @@ recognitions = Table(
     # Longer than LONG_VISIT. All others can be found by `last_seen` in the order of `first_seen`.
     Column("is_long", Boolean, Computed(f"last_seen - first_seen > {LONG_VISIT * 10**6}", persisted=True)),
     Column("merged_from", Text),
+    # Why it has no name. It outlasts a name that a user gave, so that an undo finds it.
+    Column("reason", Text),
     Index("recognitions_in_order", "first_seen", "id"),
     Index("recognitions_by_label", "label", "first_seen", "id"),
     Index("recognitions_by_camera", "camera_id", "first_seen", "id"),
@@ -344,10 +347,29 @@ recognitions = Table(
     Index("recognitions_by_both", "label", "camera_id", "first_seen", "id"),
     Index("recognitions_named", "first_seen", "id", sqlite_where=NAMED, postgresql_where=NAMED),
     Index("recognitions_named_by_camera", "camera_id", "first_seen", "id", sqlite_where=NAMED, postgresql_where=NAMED),
+    Index("recognitions_by_reason", "reason", "first_seen", "id", sqlite_where=NAMELESS, postgresql_where=NAMELESS),
+    Index(
+        "recognitions_by_reason_and_camera",
+        *("reason", "camera_id", "first_seen", "id"),
+        sqlite_where=NAMELESS,
+        postgresql_where=NAMELESS,
+    ),
     Index("recognitions_long", "is_long", "last_seen", "first_seen"),
     Index("recognitions_by_end", "ended", "last_seen"),
     Index("recognitions_pictured", "last_seen", sqlite_where=HAS_CROPS[True], postgresql_where=HAS_CROPS[True]),
     Index("strangers_pictured", "last_seen", sqlite_where=HAS_CROPS[False], postgresql_where=HAS_CROPS[False]),
+)
+
+# Whom an `unsure` visit may be.
+candidates = Table(
+    "candidates",
+    metadata,
+    required("recognition_id", Text, ForeignKey("recognitions.id", ondelete="CASCADE")),
+    required("label", Integer, ForeignKey("people.label", ondelete="CASCADE")),
+    required("rank", Integer),
+    Column("merged_from", Text),
+    Index("candidates_by_recognition", "recognition_id"),
+    Index("candidates_by_label", "label"),
 )
 
 # Triggers note here each change to the history's size, which is the sum of all rows.
@@ -377,9 +399,11 @@ tracks = Table(
     required("box", Rectangle),
     required("space", Text),
     required("vectors", Floats),
+    Column("body_id", Text),
     Index("tracks_by_recognition", "recognition_id", "space"),
 )
 
+# Of a face, or with the quality 0 of a body.
 crops = Table(
     "crops",
     metadata,
@@ -481,6 +505,7 @@ events = Table(
     required("last_seen", Time),
     required("ended", Boolean),
     Column("error", Text),
+    Column("reason", Text),
     Index("events_by_recognition", "recognition_id"),
     Index("events_by_label", "label"),
     Index("events_by_time", "created_at"),

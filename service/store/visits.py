@@ -10,18 +10,19 @@ from sqlalchemy import BindParameter, Connection, Row, bindparam, delete, false,
 
 from facelearn.pipeline.faces import Box, Vectors
 from facelearn.pipeline.frontends.protocols import FeatureSpace
+from facelearn.pipeline.shots.quality import USABLE
 from facelearn.pipeline.shots.shots import Crop, together
 from facelearn.pipeline.tracking.reports import CROPS, TrackReport
 from facelearn.pipeline.visits.judging import Judged
 from facelearn.pipeline.visits.rules import Step
 from facelearn.pipeline.visits.states import NEWEST, Part, VisitState
-from facelearn.service.store import faces
+from facelearn.service.store import candidates, faces
 from facelearn.service.store.rows import all_of, batches, typed
 from facelearn.service.store.schema import RETIRED, corrections, crops, recognitions, samples, told, tracks
 
 _VISITS = select(recognitions)
 _ACTIVE = tracks.c.space > RETIRED
-_CHANGING = ("sequence", "label", "score", "settled", "first_seen", "last_seen", "box", "vectors")
+_CHANGING = ("sequence", "label", "score", "settled", "first_seen", "last_seen", "box", "vectors", "body_id")
 # These are built once: that takes longer than running them.
 _IDS: BindParameter[list[str]] = bindparam("ids", expanding=True)
 _TRACKS = select(tracks).where(tracks.c.id.in_(_IDS))
@@ -51,6 +52,7 @@ class TrackRow:
     box: Box
     space: str
     vectors: Vectors
+    body_id: str | None
 
 
 def tracks_by_id(connection: Connection, ids: Iterable[str]) -> dict[str, TrackRow]:
@@ -111,6 +113,8 @@ def save(connection: Connection, camera_id: str, step: Step, space: str) -> None
         _put(connection, camera_id, step.left)
         _trim_crops(connection, step.left.id)
     _put(connection, camera_id, visit)
+    if visit.candidates:
+        candidates.put(connection, visit.id, visit.candidates)
     for id in step.replaced:
         for table in (tracks, crops, samples, corrections, told):
             connection.execute(update(table).where(table.c.recognition_id == id).values(recognition_id=visit.id))
@@ -134,7 +138,7 @@ def shown(connection: Connection, visit_ids: Iterable[str]) -> dict[str, list[tu
 
 def better_crops(stored: Sequence[tuple[str, float]], report: TrackReport) -> list[tuple[Crop, float]]:
     to_beat = min(quality for _, quality in stored) if len(stored) >= CROPS else -1
-    offered = zip(report.crops, report.qualities, strict=False)
+    offered = zip(report.crops, report.qualities or [0.0], strict=False)
     return [
         (crop, quality) for crop, quality in offered if quality > to_beat and (report.track_id, quality) not in stored
     ]
@@ -148,7 +152,7 @@ def add_crops(connection: Connection, visit_id: str, report: TrackReport, space:
             insert(crops), [{**own, "quality": quality, "box": crop.box, "jpeg": crop.jpeg} for crop, quality in better]
         )
         best = max([*stored, *((report.track_id, quality) for _, quality in better)], key=lambda crop: crop[1])
-        if best[0] == report.track_id:
+        if best[0] == report.track_id and report.has_face:
             faces.put(connection, visit_id, space, together(report.vectors, report.qualities))
         _trim_crops(connection, visit_id)
 
@@ -157,6 +161,11 @@ def drop_refused_crops(connection: Connection, visit: VisitState) -> None:
     refused = select(tracks.c.id).where(tracks.c.id == crops.c.track_id, tracks.c.label.is_distinct_from(visit.label))
     if connection.execute(delete(crops).where(crops.c.recognition_id == visit.id, refused.exists())).rowcount:
         _trim_crops(connection, visit.id)
+
+
+def drop_body_crops(connection: Connection, visit_id: str) -> None:
+    if connection.execute(delete(crops).where(crops.c.recognition_id == visit_id, crops.c.quality < USABLE)).rowcount:
+        _trim_crops(connection, visit_id)
 
 
 def drop_crops(connection: Connection, *ids: str) -> None:
@@ -189,7 +198,7 @@ def _with_parts(
 
 
 def _columns(visit: VisitState) -> dict[str, Any]:
-    values = {name: getattr(visit, name) for name in ("label", "score", "first_seen", "last_seen", "ended")}
+    values = {name: getattr(visit, name) for name in ("label", "score", "first_seen", "last_seen", "ended", "reason")}
     return values | {"box": visit.parts[-1].box, "announced": visit.label or 0}
 
 
@@ -205,11 +214,12 @@ def _trim_crops(connection: Connection, id: str) -> None:
 
 
 def _visit(row: Row[*tuple[Any, ...]]) -> VisitState:
-    names = ("id", "label", "first_seen", "last_seen", "score", "confirmed", "ended")
+    names = ("id", "label", "first_seen", "last_seen", "score", "confirmed", "ended", "reason")
     return VisitState(**{name: getattr(row, name) for name in names})
 
 
 def _part(row: TrackRow, space: FeatureSpace) -> Part:
-    names = ("id", "sequence", "label", "score", "settled", "first_seen", "last_seen", "box")
-    vectors = row.vectors.reshape(-1, space.dimensions) if row.space == space.id else None
+    names = ("id", "sequence", "label", "score", "settled", "first_seen", "last_seen", "box", "body_id")
+    is_faceless = row.space != RETIRED and not row.vectors.size
+    vectors = row.vectors.reshape(-1, space.dimensions) if row.space == space.id or is_faceless else None
     return Part(**{name: getattr(row, name) for name in names}, vectors=vectors)

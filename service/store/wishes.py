@@ -1,51 +1,72 @@
 """Which events a webhook wants."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 from zoneinfo import ZoneInfo
 
 from facelearn.pipeline.names import name_key
 
-VisitEventType = Literal["recognized", "unknown", "corrected", "ended"]
+VisitEventType = Literal["recognized", "unknown", "no_face", "corrected", "ended"]
 CameraEventType = Literal["camera_offline", "camera_online"]
 OF_VISITS, OF_CAMERAS = get_args(VisitEventType), get_args(CameraEventType)
+USUAL = tuple(type for type in OF_VISITS if type != "no_face")
+"""The types for those who ask for none."""
+
+
+def is_among(types: Collection[str], type: str, reason: str | None) -> bool:
+    """Whether an event is of these types. All that happens to a visit with no face is for those who ask for such."""
+    return type in types and (reason != "no_face" or "no_face" in types)
+
+
+class Whom(NamedTuple):
+    """Whom an event is about."""
+
+    groups: Sequence[str] | None
+    """The person's, or None if there is no name."""
+    reason: str | None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Wishes:
-    """An event must meet all of them. `groups` and `known` say nothing about a camera's own events."""
+    """An event must meet all of them. `groups`, `known` and `reasons` say nothing about a camera's own events."""
 
     types: Sequence[str] | None = None
     camera_ids: Sequence[str] | None = None
     groups: Sequence[str] | None = None
     known: bool | None = None
+    reasons: Sequence[str] | None = None
     hours: str | None = None
     """As 22:00-06:00."""
     tz: str | None = None
     cooldown: float = 0
     include_image: bool = False
 
-    def allow(self, type: str, camera_id: str, groups: Sequence[str] | None, time: float) -> bool:
-        """`groups` are the person's, or None for a stranger."""
-        if type not in (self.types or OF_VISITS) or camera_id not in (self.camera_ids or [camera_id]):
-            return False
-        return (type in OF_CAMERAS or self.concern(groups)) and self._is_within_hours(time)
+    @property
+    def wanted_types(self) -> Sequence[str]:
+        return self.types or (OF_VISITS if "no_face" in (self.reasons or ()) else USUAL)
 
-    def concern(self, groups: Sequence[str] | None) -> bool:
-        """Whether they ask for somebody with these groups, or with None for a stranger."""
-        is_in_group = not self.groups or not set(map(name_key, self.groups)).isdisjoint(map(name_key, groups or ()))
-        return is_in_group and self.known in (None, groups is not None)
+    def allow(self, type: str, camera_id: str, who: Whom, time: float) -> bool:
+        if not is_among(self.wanted_types, type, who.reason) or camera_id not in (self.camera_ids or [camera_id]):
+            return False
+        return (type in OF_CAMERAS or self.concern(who)) and self._is_within_hours(time)
+
+    def concern(self, who: Whom) -> bool:
+        """Whether they ask for such a person, or for somebody who has no name for such a reason."""
+        groups = map(name_key, who.groups or ())
+        is_in_group = not self.groups or not set(map(name_key, self.groups)).isdisjoint(groups)
+        has_reason = not self.reasons or who.reason in self.reasons
+        return is_in_group and has_reason and self.known in (None, who.groups is not None)
 
     @property
     def may_miss_retractions(self) -> bool:
         """Whether they can let one event of a visit through, and hold back a later one of a type that they ask for."""
-        return bool(self.groups or self.known is not None or self.hours or self.cooldown)
+        return bool(self.groups or self.known is not None or self.reasons or self.hours or self.cooldown)
 
     def take_back(self, type: str, *, is_renamed: bool) -> bool:
         """Whether an event retracts an earlier one of its visit, and is of a type that they ask for."""
-        types = self.types or OF_VISITS
+        types = self.wanted_types
         if type == "recognized" and "corrected" not in types:
             return False  # Its receiver expects no amendments, and would take the other name for an alert.
         return type in types and (type == "corrected" or (is_renamed and type != "ended"))

@@ -1,0 +1,34 @@
+"""The decisions on a photo's faces, with the people whom they are about."""
+
+from collections.abc import Sequence
+from functools import reduce
+from typing import NamedTuple
+
+from sqlalchemy import Connection
+
+from facelearn.pipeline.faces import Box
+from facelearn.pipeline.recognition.decisions import Decision, WhyNameless
+from facelearn.pipeline.recognition.photos import DecidedFace
+from facelearn.pipeline.shots.shots import Crop
+from facelearn.service.store import people
+from facelearn.service.store.people import PersonRow
+
+
+class Answer(NamedTuple):
+    box: Box
+    person: PersonRow | None
+    score: float
+    crop: Crop
+    reason: WhyNameless | None
+    candidates: list[PersonRow]
+
+
+def answers(connection: Connection, faces: Sequence[DecidedFace]) -> list[Answer]:
+    """An answer for each face, which names nobody who has been erased since it was decided on."""
+    labels = {label for face in faces for label in (face.decision.label, *face.decision.candidates)}
+    named, found = people.by_label(connection, labels), []
+    for box, shot, decided in faces:
+        decision = reduce(Decision.without, labels - named.keys(), decided)
+        candidates = [named[label] for label in decision.candidates if decision.label is None]
+        found.append(Answer(box, named.get(decision.label), decision.score, shot.crop, decision.reason, candidates))
+    return found
