@@ -8,7 +8,7 @@ from unittest.mock import MagicMock
 
 import typer
 
-from facelearn import Gallery, models
+from facelearn import Gallery, Match, Visit, Watcher, models
 from facelearn.service import cli
 from facelearn.service.api.app import create_app
 from facelearn.service.settings import Settings
@@ -128,7 +128,7 @@ def library():
     def members(owner):
         for name, member in vars(owner).items():
             member = getattr(owner, name)
-            if not name.startswith("_"):
+            if not name.startswith("_") and (callable(member) or isinstance(member, property)):
                 spelled = f"`{name}`" if isinstance(member, property) else call(name, member)
                 yield f"- {spelled}: {one_line(member.__doc__)}".removesuffix(": ")
 
@@ -137,6 +137,9 @@ def library():
         yield from (f"## {title}", "", text, "", *members(owner), "")
 
     yield from section("Gallery", f"{call('Gallery', Gallery)}: {Gallery.__doc__}", Gallery)
+    yield from section("Watcher", Watcher.__doc__, Watcher)
+    for result in (Match, Visit):
+        yield from section(result.__name__, result.__doc__, result)
     base = models.learners.Learner
     yield from section("Every learner", base.__doc__, base)
     for name in models.__all__:

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import astuple
 from fractions import Fraction
 from pathlib import Path
 from typing import IO
@@ -14,6 +13,7 @@ import numpy as np
 from facelearn.pipeline.faces import Box, Image
 from facelearn.pipeline.media.frames import FrameConverter
 from facelearn.pipeline.media.videos import Video
+from facelearn.pipeline.tracking.reporter import Outline
 from facelearn.pipeline.visits.loop import Entry
 
 NAMED, UNKNOWN, INK = (198, 220, 79), (255, 255, 255), (31, 35, 6)
@@ -27,8 +27,8 @@ class Annotator:
         self._visits: dict[str, str] = {}
         """By track, and by the id of a visit that became part of another."""
 
-    def note_frame(self, time: float, boxes: dict[str, Box]) -> None:
-        print(json.dumps([time, {id: astuple(box) for id, box in boxes.items()}]), file=self._spool)
+    def note_frame(self, time: float, outlines: list[Outline]) -> None:
+        print(json.dumps([time, {each.track_id: list(each.box) for each in outlines}]), file=self._spool)
 
     def note_entries(self, entries: list[Entry]) -> None:
         for step in filter(None, (entry.step for entry in entries)):

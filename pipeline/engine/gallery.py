@@ -2,23 +2,29 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 
 from facelearn.models.openset.index import GalleryIndex, SampleTable
+from facelearn.pipeline.bodies.loading import BODY_FILES, load_body_detector
+from facelearn.pipeline.bodies.protocols import BodyDetector
+from facelearn.pipeline.cameras.addresses import Address
+from facelearn.pipeline.cameras.broadcasts import Broadcast
 from facelearn.pipeline.engine import saving
-from facelearn.pipeline.engine.defaults import LONGEST_NAME, MIN_FACE, VISIT_GAP
-from facelearn.pipeline.engine.inputs import File, Photo, decoded, opened
-from facelearn.pipeline.engine.results import Match, Matches, Visit
-from facelearn.pipeline.engine.scanning import Scanner
+from facelearn.pipeline.engine.defaults import FPS, LONGEST_NAME, MIN_FACE, VISIT_GAP
+from facelearn.pipeline.engine.inputs import File, Photo, decoded, each_of, image_of, opened
+from facelearn.pipeline.engine.results import Match, Matches, Visit, suspects, visit_of
+from facelearn.pipeline.engine.scanning import FrameSource, Scanner
+from facelearn.pipeline.engine.watching import Watcher
 from facelearn.pipeline.enrollment.samples import from_file, from_photo
 from facelearn.pipeline.faces import Box
 from facelearn.pipeline.frontends.table import FRONT_ENDS, RECOMMENDED, load_front_end
 from facelearn.pipeline.inference.downloads import fetch, links
-from facelearn.pipeline.media.photos import read_photo
+from facelearn.pipeline.inference.model_files import ModelFile
 from facelearn.pipeline.media.uploads import UploadLimits
 from facelearn.pipeline.media.videos import Video
 from facelearn.pipeline.names import checked_name, name_key
@@ -28,6 +34,8 @@ from facelearn.pipeline.recognition.recognizer import Recognizer
 from facelearn.pipeline.rejections import Rejected
 from facelearn.pipeline.shots.photos import faces_in
 from facelearn.pipeline.shots.shots import Shot
+from facelearn.pipeline.tracking.reporter import TrackReporter
+from facelearn.pipeline.visits.loop import VisitLoop
 
 Folder = str | os.PathLike[str] | None
 
@@ -35,12 +43,15 @@ Folder = str | os.PathLike[str] | None
 class Gallery:
     """People whom you enroll, and the service's own pipeline to name them, with no server and no database.
 
-    Without a `model_dir`, `deep` downloads its two files into `~/.facelearn/models`, once. `strictness` runs from −1,
+    Without a `model_dir`, the networks are downloaded into `~/.facelearn/models`, once. `strictness` runs from −1,
     for fewer misses, to 1, for fewer false names.
     """
 
     def __init__(self, front_end: str = RECOMMENDED, model_dir: Folder = None, *, strictness: float = 0) -> None:
-        self._front_end = load_front_end(front_end, model_dir=_models(front_end, model_dir))
+        files = FRONT_ENDS[front_end].model_files if front_end in FRONT_ENDS else ()
+        self._front_end = load_front_end(front_end, model_dir=_folder_with(files, model_dir) if files else None)
+        self._model_dir = model_dir
+        self._bodies: BodyDetector | None = None
         space = self._front_end.space
         self._index = GalleryIndex(space.dimensions)
         self._recognizer = Recognizer(space, Naming(space, self._index), self._index, strictness)
@@ -57,20 +68,25 @@ class Gallery:
         """Everybody, in the order of their first enrollment."""
         return list(self._names.values())
 
-    def enroll(self, name: str, photos: Photo | Iterable[Photo], *, box: Box | None = None) -> int:
-        """Learn a person from photos and clips, and return the number of new samples. A known name gets more.
+    def enroll(
+        self,
+        name: str,
+        photos: Photo | Iterable[Photo],
+        *,
+        box: Box | None = None,
+        face: Literal["largest"] | None = None,
+    ) -> int:
+        """Learn a person from photos, clips or a folder of them, and return the number of new samples.
 
-        A photo must show one face, unless the `box` of a match picks it. An unusable one gives a warning, or ValueError
-        if all are.
+        A known name gets more. A photo must show one face, unless the `box` of a match picks it, or `face="largest"`
+        and no other is nearly as large. An unusable one gives a warning, or ValueError if all are.
         """
+        if face not in (None, "largest"):
+            raise ValueError(f"face must be 'largest' or None, not {face!r}.")
         name, shots, faults = checked_name(name, LONGEST_NAME), list[Shot](), []
-        is_one = (
-            not isinstance(photos, Iterable) or isinstance(photos, str | bytes | bytearray) or hasattr(photos, "read")
-        )
-        is_one |= isinstance(photos, np.ndarray) and photos.ndim < 4
-        for number, photo in enumerate([photos] if is_one else photos):  # type: ignore[arg-type]
+        for number, photo in enumerate(each_of(photos)):
             try:
-                shots += self._shots_in(photo, box)  # type: ignore[arg-type]
+                shots += self._shots_in(photo, box and Box(*box), largest=face == "largest")
             except Rejected as rejected:
                 faults.append(f"{photo if isinstance(photo, str | os.PathLike) else f'Photo {number}'}: {rejected}")
         if not shots:
@@ -81,22 +97,37 @@ class Gallery:
 
     def recognize(self, photo: Photo) -> list[Match]:
         """A `Match(box, name, score)` for each face, largest first."""
-        if (image := decoded(photo)) is None:
-            with opened(photo) as file:
-                image = read_photo(file, UploadLimits())
-        faces = name_faces(self._recognizer, faces_in(self._front_end, image, min_face=MIN_FACE))
-        return Matches(
-            Match(box, self._names.get(decision.label), decision.score, shot.crop.jpeg) for box, shot, decision in faces
-        )
+        matches = Matches()
+        for box, shot, decision in name_faces(
+            self._recognizer, faces_in(self._front_end, image_of(photo), min_face=MIN_FACE)
+        ):
+            name, reason = self._names.get(decision.label), decision.reason
+            candidates = suspects(decision.candidates, self._names) if reason else []
+            matches.append(Match(box, name, decision.score, shot.crop.jpeg, reason=reason, candidates=candidates))
+        return matches
 
-    def scan(self, video: File, *, gap: float = VISIT_GAP) -> Iterator[Visit]:
-        """Each `Visit(name, start, end, score)` once it is over. One ends after `gap` seconds out of sight."""
-        scanner = Scanner(front_end=self._front_end, recognizer=self._recognizer, gap=gap)
-        with opened(video) as file, Video(file, threads=0) as recording:
-            for visit in scanner.visits(recording):
-                yield Visit(self._names.get(visit.label), visit.first_seen, visit.last_seen, visit.score)
-        if recording.fault:
-            warnings.warn(recording.fault, stacklevel=2)
+    def scan(self, video: File, *, gap: float = VISIT_GAP, bodies: bool = False) -> Iterator[Visit]:
+        """Each `Visit(name, start, end, score)` in a file, or in a stream at a URL, once it is over.
+
+        One ends after `gap` seconds out of sight. With `bodies`, somebody who shows no face makes one too.
+        """
+        detector = self._body_detector() if bodies else None
+        scanner = Scanner(front_end=self._front_end, recognizer=self._recognizer, bodies=detector, gap=gap)
+        with ExitStack() as held:
+            source: FrameSource
+            if isinstance(video, str) and "://" in video:
+                source = Broadcast(Address.of_url(video), fps=FPS)
+            else:
+                source = held.enter_context(Video(held.enter_context(opened(video)), threads=0))
+            for visit in held.enter_context(closing(scanner.visits(source))):
+                yield visit_of(visit, self._names)
+        if source.fault:
+            warnings.warn(source.fault, stacklevel=2)
+
+    def watch(self, *, gap: float = VISIT_GAP, bodies: bool = False, bgr: bool = False) -> Watcher:
+        """A `Watcher`, for frames that you read yourself. With `bgr` they are arrays as OpenCV gives them."""
+        reporter = TrackReporter(self._front_end, min_face=MIN_FACE, bodies=self._body_detector() if bodies else None)
+        return Watcher(VisitLoop(reporter, self._recognizer, gap=gap), self._names, bgr=bgr)
 
     def forget(self, name: str) -> None:
         """Remove all that is held on a person. An unknown name changes nothing."""
@@ -124,11 +155,19 @@ class Gallery:
         nothing = np.zeros(self._front_end.space.dimensions, np.float32), 0.0
         return Shot(shot.crop, *(shot.crop.read(self._front_end) or nothing))
 
-    def _shots_in(self, photo: Photo, box: Box | None) -> list[Shot]:
+    def _body_detector(self) -> BodyDetector:
+        if self._bodies is None:
+            try:
+                self._bodies = load_body_detector(_folder_with(BODY_FILES, self._model_dir))
+            except ValueError as error:
+                raise ValueError(f"{error}. It is at:{links(BODY_FILES)}" if self._model_dir else error) from None
+        return self._bodies
+
+    def _shots_in(self, photo: Photo, box: Box | None, *, largest: bool) -> list[Shot]:
         if (image := decoded(photo)) is not None:
-            return from_photo(image, self._front_end, min_face=MIN_FACE, box=box).shots
+            return from_photo(image, self._front_end, min_face=MIN_FACE, box=box, largest=largest).shots
         with opened(photo) as file:
-            return from_file(file, self._front_end, UploadLimits(), min_face=MIN_FACE, box=box).shots
+            return from_file(file, self._front_end, UploadLimits(), min_face=MIN_FACE, box=box, largest=largest).shots
 
     def _add(self, name: str, shots: list[Shot]) -> int:
         self._latest += 1
@@ -144,9 +183,10 @@ class Gallery:
         self._index.replace([label], SampleTable.of(vectors, [label] * len(shots), [shot.quality for shot in shots]))
 
 
-def _models(front_end: str, given: Folder) -> Path | None:
-    if given is not None or front_end not in FRONT_ENDS or not (files := FRONT_ENDS[front_end].model_files):
-        return None if given is None else Path(given).expanduser()
+def _folder_with(files: Sequence[ModelFile], given: Folder) -> Path:
+    """The given folder as it is, or else the user's own, once the files have been downloaded."""
+    if given is not None:
+        return Path(given).expanduser()
     (home := Path("~/.facelearn").expanduser()).mkdir(mode=0o700, exist_ok=True)
     try:
         fetch(files, home / "models")

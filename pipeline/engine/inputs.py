@@ -2,16 +2,20 @@
 
 import io
 import os
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
-from typing import Any, BinaryIO, TypeAlias
+from typing import Any, BinaryIO, TypeAlias, cast
 
+import cv2
 import numpy as np
 import PIL.Image
 from numpy.typing import NDArray
 
 from facelearn.pipeline.faces import Image
-from facelearn.pipeline.media.photos import pixels_of
+from facelearn.pipeline.media.litter import is_litter
+from facelearn.pipeline.media.photos import pixels_of, read_photo
+from facelearn.pipeline.media.uploads import UploadLimits
 
 File: TypeAlias = str | os.PathLike[str] | bytes | BinaryIO
 Photo: TypeAlias = File | PIL.Image.Image | NDArray[Any]
@@ -25,8 +29,36 @@ def decoded(photo: Photo) -> Image | None:
                 f"An array must be uint8, and height × width for gray or with a third axis for RGB or RGBA. "
                 f"This one is {photo.dtype}, with the shape {photo.shape}."
             )
+        if photo.shape[2:] == (3,):
+            return np.asarray(cv2.cvtColor(photo, cv2.COLOR_RGB2BGR), np.uint8)
         return pixels_of(PIL.Image.fromarray(photo[..., 0] if photo.shape[2:] == (1,) else photo))
     return pixels_of(photo) if isinstance(photo, PIL.Image.Image) else None
+
+
+def image_of(photo: Photo) -> Image:
+    if (image := decoded(photo)) is not None:
+        return image
+    with opened(photo) as file:
+        return read_photo(file, UploadLimits())
+
+
+def each_of(photos: Photo | Iterable[Photo]) -> Iterator[Photo]:
+    """One photo or several, and in place of a folder the files in it."""
+    is_one = not isinstance(photos, Iterable) or isinstance(photos, str | bytes | bytearray) or hasattr(photos, "read")
+    is_one |= isinstance(photos, np.ndarray) and photos.ndim < 4
+    for photo in cast(Iterable[Photo], [photos] if is_one else photos):
+        if isinstance(photo, str | os.PathLike) and (folder := Path(photo).expanduser()).is_dir():
+            yield from _files_in(folder)
+        else:
+            yield photo
+
+
+def _files_in(folder: Path) -> list[Path]:
+    """Without those of its subfolders, which may well be other people's."""
+    files = [path for path in sorted(folder.iterdir()) if path.is_file() and not is_litter(path)]
+    if not files:
+        raise ValueError(f"The folder {folder} holds no file. Give one person's own folder: subfolders are not read.")
+    return files
 
 
 def opened(file: object) -> AbstractContextManager[BinaryIO]:

@@ -1,34 +1,63 @@
 """What the library answers."""
 
 from base64 import b64encode
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import InitVar, asdict, dataclass, field
 from html import escape
-from typing import NamedTuple
+from typing import Any, NamedTuple, Self, TypedDict
 
 from facelearn.pipeline.faces import Box
+from facelearn.pipeline.recognition.decisions import WhyNameless
+from facelearn.pipeline.visits.states import VisitState
+
+Names = Mapping[int | None, str]
+
+
+class Suspect(TypedDict):
+    """Somebody whom a face may be. A gallery knows people by name, so that is their `id` too."""
+
+    id: str
+    name: str
+
+
+def suspects(labels: Iterable[int], names: Names) -> list[Suspect]:
+    return [Suspect(id=names[label], name=names[label]) for label in labels if label in names]
 
 
 @dataclass(frozen=True)
 class Match:
-    """A face in a photo. `name` is None for a stranger, and `score` is 0.5 or more exactly when there is a name."""
+    """A face in a photo or a frame. It unpacks as `box, name, score`.
+
+    `score` is 0.5 or more exactly when there is a `name`. Otherwise `reason` says why there is none, and with `unsure`
+    the `candidates` are whom it may be. From a `Watcher`, `track` is a number that stays with one person.
+    """
 
     box: Box
     name: str | None
     score: float
-    _jpeg: bytes = field(default=b"", repr=False, compare=False)
+    _jpeg: InitVar[bytes] = b""
+    reason: WhyNameless | None = field(default=None, kw_only=True, compare=False)
+    candidates: list[Suspect] = field(default_factory=list, kw_only=True, compare=False)
+    track: int | None = field(default=None, kw_only=True, compare=False)
+
+    def __post_init__(self, jpeg: bytes) -> None:
+        object.__setattr__(self, "_jpeg", jpeg)  # It is no field, since bytes do not go into JSON.
 
     def __iter__(self) -> Iterator[Box | str | float | None]:
         return iter((self.box, self.name, self.score))
 
+    def as_dict(self) -> dict[str, Any]:
+        """All of it as plain values, for `json.dumps`."""
+        return asdict(self)
+
     def _repr_html_(self) -> str:
         name = "<i>unknown</i>" if self.name is None else f"<b>{escape(self.name)}</b>"
-        picture = f'<img src="data:image/jpeg;base64,{b64encode(self._jpeg).decode()}" alt="" height="128">'
+        picture = f'<img src="data:image/jpeg;base64,{b64encode(self._repr_jpeg_()).decode()}" alt="" height="128">'
         caption = f"<figcaption>{name} {self.score:.2f}</figcaption>"
         return f'<figure style="display: inline-block; margin: 4px">{picture}{caption}</figure>'
 
     def _repr_jpeg_(self) -> bytes:
-        return self._jpeg
+        return bytes(vars(self)["_jpeg"])
 
 
 class Matches(list[Match]):
@@ -38,10 +67,38 @@ class Matches(list[Match]):
         return "".join(match._repr_html_() for match in self) or "No face was found."
 
 
-class Visit(NamedTuple):
-    """One person's stay in a video, in seconds from its first frame."""
-
+class _Stay(NamedTuple):
     name: str | None
     start: float
     end: float
     score: float
+
+
+class Visit(_Stay):
+    """One person's stay in a video, in seconds from its first frame. It is the tuple `name, start, end, score`.
+
+    Beside those it has the `reason` and the `candidates` of a `Match`.
+    """
+
+    reason: WhyNameless | None = None
+    candidates: Sequence[Suspect] = ()
+
+    def as_dict(self) -> dict[str, Any]:
+        """All of it as plain values, for `json.dumps`."""
+        return {**self._asdict(), "reason": self.reason, "candidates": list(self.candidates)}
+
+    def _replace(self, **changes: Any) -> Self:
+        visit = super()._replace(**changes)
+        vars(visit).update(vars(self))
+        return visit
+
+    def __repr__(self) -> str:
+        return f"{super().__repr__()[:-1]}, reason={self.reason!r})"
+
+
+def visit_of(state: VisitState, names: Names) -> Visit:
+    visit = Visit(names.get(state.label), state.first_seen, state.last_seen, state.score)
+    if visit.name is None:
+        visit.reason = state.reason or "stranger"  # Or they have been forgotten since.
+    visit.candidates = suspects(state.candidates or (), names) if visit.reason == "unsure" else []
+    return visit

@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from facelearn.pipeline.engine.gallery import Gallery
     from facelearn.pipeline.engine.results import Match, Visit
+    from facelearn.pipeline.engine.watching import Watcher
 
-__all__ = ["Gallery", "Match", "Visit"]
+__all__ = ["Gallery", "Match", "Visit", "Watcher"]
 
 
 def __getattr__(name: str) -> object:
