@@ -16,6 +16,7 @@ import { peopleView } from "./views/people.js";
 import { personView } from "./views/person.js";
 import { searchView } from "./views/search.js";
 import { strangersView } from "./views/strangers.js";
+import { unsureView } from "./views/unsure.js";
 import { webhooksView } from "./views/webhooks.js";
 
 const entry = (title, view, isShown = () => true) => ({ name: title.toLowerCase(), title, view, isShown });
@@ -29,7 +30,7 @@ const SECTIONS = [
     entry("People", (route) => (route.id ? personView : peopleView)(route)),
     entry("Enrollments", enrollmentsView, seesSamples),
   ),
-  section("Strangers", "question", entry("Strangers", strangersView)),
+  section("Strangers", "question", entry("Strangers", strangersView), entry("Unsure", unsureView)),
   section(
     "History",
     "clock",

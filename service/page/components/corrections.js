@@ -16,6 +16,10 @@ const EFFECTS = {
     "It can still get the name if the person's own samples show it; you will see any that do.",
   not_a_face: "The visit is deleted, and whatever looks like this in that place will be ignored.",
 };
+const FACELESS_EFFECTS = {
+  person: "The visit becomes theirs. It has no face, so nothing is learned.",
+  not_a_face: "The visit is deleted, with its picture.",
+};
 
 const ADVICE =
   ", so it may get that name again. Delete or move any that show somebody else. " +
@@ -48,12 +52,13 @@ export async function showSamplesLike(correction, { quietly = false } = {}) {
 }
 
 export function correct(recognition) {
-  const stranger = recognition.person && { stranger: "A stranger" };
+  const isFaceless = recognition.reason === "no_face";
+  const stranger = !isFaceless && recognition.reason !== "stranger" && { stranger: "A stranger" };
   const choice = select({
     "": "Choose",
     ...stranger,
     person: "Someone else",
-    not_a_face: "Not a face, or a picture of one",
+    not_a_face: isFaceless ? "Nobody at all" : "Not a face, or a picture of one",
   });
   const effect = h("p.muted", { "aria-live": "polite" });
   let picker;
@@ -62,7 +67,7 @@ export function correct(recognition) {
     picker = personPicker("Person", signal, { without: recognition.person?.id });
     picker.element.hidden = choice.required = choice.autofocus = true;
     choice.addEventListener("change", () => {
-      effect.textContent = EFFECTS[choice.value] ?? "";
+      effect.textContent = (isFaceless ? FACELESS_EFFECTS : EFFECTS)[choice.value] ?? "";
       picker.element.hidden = choice.value !== "person";
     });
     return [h("div.beside", visitCrop(recognition.id), field("This is", choice)), effect, picker.element];

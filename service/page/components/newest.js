@@ -12,7 +12,7 @@ export async function newest(signal) {
   const nothing = h("p.nothing.muted", "Nobody has been seen yet. Faces appear here as they pass a camera.");
 
   async function load(signal) {
-    const { items } = await get("recognitions", { query: { limit: SHOWN }, signal });
+    const { items } = await get("recognitions", { query: { limit: SHOWN, bodies: true }, signal });
     syncList(list, items.map(dressed), recognitionCard);
     nothing.hidden = items.length > 0;
   }

@@ -4,7 +4,7 @@ import { get } from "../lib/api.js";
 import { fill, h, place, setText, svg } from "../lib/dom.js";
 import { onBeat, state } from "../lib/store.js";
 import { limiter, pause, repeat } from "../lib/timing.js";
-import { who } from "./widgets.js";
+import { whoIs } from "./widgets.js";
 
 const INTERVAL = 200;
 const NO_PICTURE = { connecting: "Connecting…", offline: "No picture", paused: "Paused" };
@@ -19,7 +19,7 @@ export function zoneShapes(zones, selected) {
 
 function faceBox({ box, recognition }, picture) {
   const kind = !recognition ? "undecided" : recognition.person ? "named" : "unnamed";
-  const label = recognition && h("span.label", who(recognition.person));
+  const label = recognition && h("span.label", whoIs(recognition));
   const element = place(h("div.face", { class: kind }, label), box, picture);
   element.classList.toggle("low", box.y + box.height > 0.85 * picture.height);
   element.classList.toggle("right", box.x > 0.6 * picture.width);
@@ -80,7 +80,7 @@ export function preview(camera, signal) {
     say("");
     fill(
       faces,
-      picture.faces.map((face) => faceBox(face, picture)),
+      [...picture.bodies, ...picture.faces].map((face) => faceBox(face, picture)),
     );
   }
 

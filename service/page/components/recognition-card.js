@@ -3,14 +3,18 @@
 import { correct } from "./corrections.js";
 import { h } from "../lib/dom.js";
 import { enrollRecognition } from "./enroll.js";
+import { answerButtons } from "./guesses.js";
 import { duration, moment } from "../lib/format.js";
 import { isAdmin } from "../lib/session.js";
 import { cameraName } from "../lib/store.js";
-import { button, visitCrop, who } from "./widgets.js";
+import { button, visitCrop, whoIs } from "./widgets.js";
 
 /** What an admin can do with a recognition. Each returns a control, or nothing where it does not apply. */
 const ACTIONS = [
-  (recognition) => button("Enroll this face", () => enrollRecognition(recognition), { kind: "link" }),
+  (recognition) => recognition.candidates.length > 0 && answerButtons(recognition, { kind: "link" }),
+  (recognition) =>
+    !["no_face", "unsure"].includes(recognition.reason) &&
+    button("Enroll this face", () => enrollRecognition(recognition), { kind: "link" }),
   (recognition) => button("Correct", () => correct(recognition), { kind: "link" }),
 ];
 
@@ -22,10 +26,11 @@ export function recognitionCard(recognition) {
     (likeness || person) && h("span.badge", { title: likeness ? "Likeness" : "Score" }, (likeness ?? score).toFixed(2));
   return h(
     "li.recognition",
+    { class: recognition.reason === "no_face" && "faceless" },
     visitCrop(id),
     h(
       "div.facts",
-      h("p.title", who(person, { linked: true }), figure),
+      h("p.title", whoIs(recognition, { linked: true }), figure),
       h("p.muted", h("time", { datetime: first_seen }, moment(first_seen)), " · ", stay),
       h(
         "p.muted",

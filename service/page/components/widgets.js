@@ -94,6 +94,16 @@ export function who(person, { linked = false } = {}) {
   return linked ? h("a.name", { href: `#/people/${person.id}` }, name) : h("span.name", name);
 }
 
+const NAMELESS = { unsure: "Not sure who", poor_face: "Unclear face", no_face: "No face" };
+
+/** A recognition's person, or why it has none. */
+export function whoIs({ person, reason, candidates }, options) {
+  if (person || !NAMELESS[reason]) return who(person, options);
+  const names = candidates.map(({ name }, index) => [index > 0 && " or ", h("bdi", name)]);
+  const words = names.length ? h("span", "Is this ", names, "?") : NAMELESS[reason];
+  return h("span.stranger", icon(reason === "no_face" ? "person" : "question"), words);
+}
+
 export function table(caption, columns, rows) {
   const head = h(
     "thead",

@@ -7,7 +7,14 @@ import { empty, exportButton, heading, note } from "../components/widgets.js";
 import { h } from "../lib/dom.js";
 import { seesSamples } from "../lib/session.js";
 
-const KINDS = { named: ["Anybody enrolled", { known: true }], strangers: ["Strangers", { known: false }] };
+const KINDS = {
+  named: ["Anybody enrolled", { known: true }],
+  nameless: ["Anybody without a name", { known: false }],
+  strangers: ["Strangers", { reason: "stranger" }],
+  unsure: ["Near misses", { reason: "unsure" }],
+  poor_face: ["Unclear faces", { reason: "poor_face" }],
+  no_face: ["People with no face", { reason: "no_face" }],
+};
 
 function strangerFilter(id) {
   const element = h("div.whole", { hidden: !id }, note("info", "These are one stranger's visits."));
@@ -23,12 +30,13 @@ export async function historyView({ signal, query }) {
     ...spanFilters(query),
   };
   const bar = filterBar(filters, () => visits.restart());
+  const wanted = () => ({ ...bar.query(), bodies: true });
   const nothing = () =>
     bar.isSet()
       ? empty("clock", "No recognition matches", "Widen the filters, or clear them.")
       : empty("clock", "Nobody has been seen yet", "Each visit to a camera is listed here, with its best crop.");
   const look = { list: h("ul.history"), make: recognitionCard, dress: dressed, nothing };
-  const visits = await pagedList(signal, { path: "recognitions", query: bar.query, every: 10_000, ...look });
-  const exporting = seesSamples() && exportButton("Export CSV", "recognitions.csv", "recognitions.csv", bar.query);
+  const visits = await pagedList(signal, { path: "recognitions", query: wanted, every: 10_000, ...look });
+  const exporting = seesSamples() && exportButton("Export CSV", "recognitions.csv", "recognitions.csv", wanted);
   return [heading("History", "Newest first, in your local time", exporting), bar.element, visits.element];
 }

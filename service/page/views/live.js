@@ -1,5 +1,6 @@
 // The live view: every camera, and the newest recognitions.
 
+import { bodiesOffer } from "../components/bodies-offer.js";
 import { editCamera } from "../components/camera-form.js";
 import { cameraTile } from "../components/camera-tile.js";
 import { h, setText, syncList } from "../lib/dom.js";
@@ -17,7 +18,7 @@ export async function liveView({ signal }) {
   const nothing = empty("camera", "No cameras yet", "An admin can add one.");
   const tiles = new Map();
   let offer;
-  const guided = (progress) => firstRun(progress, (offer ??= deepOffer(signal)));
+  const guided = (progress) => firstRun(progress, (offer ??= h("div.stack", deepOffer(signal), bodiesOffer(signal))));
   const body = h("div.live", wall, await newest(signal));
 
   function showCameras(cameras) {

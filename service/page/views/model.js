@@ -1,6 +1,7 @@
 // The model: the ensemble, the archive it was chosen from, and the course of its error.
 
 import { get } from "../lib/api.js";
+import { bodiesOffer } from "../components/bodies-offer.js";
 import { errorChart } from "../components/charts.js";
 import { deepOffer } from "../components/deep-offer.js";
 import { fill, h } from "../lib/dom.js";
@@ -129,5 +130,6 @@ export async function modelView({ signal }) {
   signal.addEventListener("abort", () => drawing?.abort());
   await load();
   repeat(3000, signal, load);
-  return [heading("Model", "The front end and the ensemble"), h("div.stack", deepOffer(signal), body)];
+  const offers = [deepOffer(signal), bodiesOffer(signal)];
+  return [heading("Model", "The front end and the ensemble"), h("div.stack", offers, body)];
 }

@@ -1,5 +1,6 @@
 // Returning strangers, each as a card with their faces.
 
+import { bodiesOffer } from "../components/bodies-offer.js";
 import { ask } from "../components/dialogs.js";
 import { deepOffer } from "../components/deep-offer.js";
 import { cameraFilter, filterBar, plainFilter, spanFilters } from "../components/filters.js";
@@ -74,7 +75,7 @@ export async function strangersView({ signal, query }) {
   });
   return [
     heading("Strangers", "Unknown visits, grouped by face"),
-    h("div.notes", deepOffer(signal)),
+    h("div.notes", deepOffer(signal), bodiesOffer(signal)),
     bar.element,
     groups.element,
   ];

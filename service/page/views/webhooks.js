@@ -10,14 +10,18 @@ import { cameraName, state } from "../lib/store.js";
 
 const TYPES = {
   recognized: "Somebody is named",
-  unknown: "A stranger comes",
+  unknown: "Somebody has no name",
+  no_face: "Somebody shows no face",
   corrected: "A visit is corrected",
   ended: "A visit ends",
   camera_offline: "A camera goes offline",
   camera_online: "A camera is back",
 };
 const USUAL = ["recognized", "unknown", "corrected", "ended"];
-const KNOWN = { null: "Everybody", true: "Anybody enrolled", false: "Strangers" };
+const KNOWN = { null: "Everybody", true: "Anybody enrolled", false: "Anybody without a name" };
+const REASONS = { stranger: "Clearly a stranger", unsure: "A near miss", poor_face: "An unclear face" };
+
+const typesOf = ({ types, reasons }) => (types?.length ? types : [...USUAL, ...(reasons?.includes("no_face") ? ["no_face"] : [])]);
 
 function ticks(legend, ids, wordsFor, chosen) {
   const boxes = ids.map((id) => h("input", { value: id, checked: chosen.includes(id) }));
@@ -37,7 +41,8 @@ function editWebhook(hook = {}) {
     autofocus: true,
     placeholder: "https://automation.example/hook",
   });
-  const types = ticks("When", Object.keys(TYPES), (type) => TYPES[type], hook.types?.length ? hook.types : USUAL);
+  const types = ticks("When", Object.keys(TYPES), (type) => TYPES[type], typesOf(hook));
+  const reasons = ticks("Only if it is", Object.keys(REASONS), (reason) => REASONS[reason], hook.reasons ?? []);
   const cameraIds = [...new Set([...state.cameras.map(({ id }) => id), ...(hook.camera_ids ?? [])])];
   const cameras = ticks("Only these cameras", cameraIds, cameraName, hook.camera_ids ?? []);
   const [known, groups] = [select(KNOWN, String(hook.known ?? null)), h("input", { value: hook.groups?.join(", ") })];
@@ -49,9 +54,11 @@ function editWebhook(hook = {}) {
 
   async function act() {
     if (!types.ticked().length) throw new Error("Tick at least one kind of event.");
+    const faceless = reasons.ticked().length && types.ticked().includes("no_face") ? ["no_face"] : [];
     const wishes = {
       types: types.ticked(),
       camera_ids: cameras.ticked(),
+      reasons: [...reasons.ticked(), ...faceless],
       known: JSON.parse(known.value),
       groups: listIn(groups.value),
       hours: from.value || to.value ? `${from.value || "00:00"}-${to.value || "24:00"}` : null,
@@ -71,6 +78,7 @@ function editWebhook(hook = {}) {
   const content = [
     !hook.id && field("Address", url),
     types.element,
+    reasons.element,
     cameraIds.length > 0 && cameras.element,
     h("div.pair", field("Who", known), field("Only these groups", groups)),
     h("div.pair", field("From", from, tz), field("To", to)),
@@ -80,9 +88,10 @@ function editWebhook(hook = {}) {
   ask({ title: hook.id ? "Edit webhook" : "Add a webhook", content, verb: "Save", act });
 }
 
-function wishesOf({ types, camera_ids, known, groups, hours, tz, cooldown, include_image }) {
+function wishesOf({ types, camera_ids, reasons, known, groups, hours, tz, cooldown, include_image }) {
   const parts = [
-    (types?.length ? types : USUAL).map((type) => TYPES[type]).join(", "),
+    typesOf({ types, reasons }).map((type) => TYPES[type]).join(", "),
+    reasons?.flatMap((reason) => REASONS[reason] ?? []).join(", "),
     camera_ids?.map(cameraName).join(", "),
     known !== null && KNOWN[known],
     groups?.join(", "),

@@ -1,0 +1,31 @@
+// Answering "Is this Ann?" with one tap.
+
+import { post } from "../lib/api.js";
+import { h } from "../lib/dom.js";
+import { announceChange } from "../lib/store.js";
+import { button, toast } from "./widgets.js";
+
+/** A button for each candidate, and one for none of them. `onAnswered` is called once the service has the answer. */
+export function answerButtons({ id, candidates }, { kind, onAnswered } = {}) {
+  function answer(verdict, outcome) {
+    buttons.forEach((each) => (each.ariaDisabled = "true"));
+    return post(`recognitions/${id}/correction`, verdict).then(
+      () => (toast(outcome), onAnswered?.(), announceChange()),
+      (error) => (toast(error.message), buttons.forEach((each) => (each.ariaDisabled = null))),
+    );
+  }
+
+  // A disabled button would lose the focus, and with it the user's place in the list.
+  const choice = (text, verdict, outcome, options) =>
+    button(text, (event) => event.currentTarget.ariaDisabled || answer(verdict, outcome), options);
+  const buttons = candidates.map(({ id, name }) =>
+    choice(
+      candidates.length > 1 ? h("bdi", name) : "Yes",
+      { verdict: "person", person_id: id },
+      `The visit is ${name}'s, and its face is being learned.`,
+      { kind: kind ?? "primary" },
+    ),
+  );
+  buttons.push(choice("No, a stranger", { verdict: "stranger" }, "The visit is a stranger's.", { kind }));
+  return buttons;
+}
