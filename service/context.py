@@ -2,8 +2,10 @@
 
 import threading
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from facelearn.pipeline.bodies.protocols import BodyDetector
 from facelearn.pipeline.frontends.protocols import FrontEnd
 from facelearn.service.bus.channels import Bus
 from facelearn.service.model.current import CurrentModel
@@ -22,6 +24,8 @@ class Context:
     choice: Choice
     front_end: FrontEnd
     model: CurrentModel
+    body_detector: Callable[[], BodyDetector]
+    """Loads it when first called, and downloads it if need be. Raises Refusal."""
     kernels_ready: threading.Event = field(default_factory=threading.Event)
     opened_at: float = field(default_factory=time.time)
 

@@ -2,12 +2,13 @@
 
 import tempfile
 from contextlib import ExitStack
+from functools import cache, partial
 from pathlib import Path
 
 from facelearn.pipeline.frontends.protocols import FrontEnd
 from facelearn.pipeline.frontends.table import DEFAULT, FRONT_ENDS, RECOMMENDED
 from facelearn.service.app.data_folder import DataFolder
-from facelearn.service.app.model_files import open_front_end
+from facelearn.service.app.model_files import open_body_detector, open_front_end
 from facelearn.service.bus.channels import Bus, LocalBus
 from facelearn.service.context import Context
 from facelearn.service.ids import new_id
@@ -77,7 +78,8 @@ def context_for(
             projection.write_bytes(choice.projection)
         embedder = Path(choice.embedder) if choice.embedder else None
         front_end = front_end or open_front_end(choice.front_end, projection, settings, embedder)
-    return Context(settings, database, bus, choice, front_end, CurrentModel(front_end.space, settings.strictness))
+    model, bodies = CurrentModel(front_end.space, settings.strictness), cache(partial(open_body_detector, settings))
+    return Context(settings, database, bus, choice, front_end, model, bodies)
 
 
 def open_database(settings: Settings) -> Database:

@@ -51,6 +51,9 @@ class Preview:
     height: int
     track_ids: list[str]
     boxes: list[Box]
+    body_track_ids: list[str] = field(default_factory=list)
+    """Of those whose face does not show."""
+    body_boxes: list[Box] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -69,8 +72,13 @@ def faces_of(camera_id: str) -> Channel[CameraReport]:
 
 
 def surely_named(camera_id: str) -> Channel[list[str]]:
-    """The ids of the tracks on which a capture worker can spend less."""
+    """The ids of the tracks on which a capture worker can spend less, since they are named beyond doubt."""
     return Channel(f"named:{camera_id}")
+
+
+def firmly_decided(camera_id: str) -> Channel[list[str]]:
+    """The ids of the other tracks whose next shot can wait, such as a clear stranger's."""
+    return Channel(f"firm:{camera_id}")
 
 
 def requests(camera_id: str) -> Channel[RecordingRequest | PreviewRequest]:

@@ -13,6 +13,8 @@ from facelearn.service.store.cameras import CameraRow, CameraSetup
 
 def add_camera(context: Context, setup: CameraSetup) -> CameraRow:
     name = clean_name(setup.name, context.settings.max_name_length)
+    if setup.bodies:
+        context.body_detector()  # So that a missing file is refused now, and not found out by a worker.
     with context.database.write() as connection:
         row = cameras.add(connection, replace(setup, name=name))
         audit.note(connection, "camera.add", row.id)
@@ -23,6 +25,10 @@ def add_camera(context: Context, setup: CameraSetup) -> CameraRow:
 def change_camera(
     context: Context, id: str, edit: Callable[[CameraSetup], CameraSetup], version: int | None = None
 ) -> CameraRow:
+    with context.database.read() as connection:
+        row = cameras.get(connection, id)
+    if not (row.bodies or row.frigate_name) and edit(cameras.setup(row)).bodies:  # Frigate finds the bodies itself.
+        context.body_detector()
     with context.database.write() as connection:
         row = cameras.get(connection, id)
         if version not in (None, row.version):

@@ -13,8 +13,11 @@ from facelearn.service.store.recognitions import RecognitionRow
 PATIENCE = 3.0
 
 
-def preview(context: Context, camera_id: str, width: int) -> tuple[Preview, list[tuple[Box, RecognitionRow | None]]]:
-    """With each face's recognition, if it has one yet."""
+Outlined = list[tuple[Box, RecognitionRow | None]]
+
+
+def preview(context: Context, camera_id: str, width: int) -> tuple[Preview, Outlined, Outlined]:
+    """With its faces, and the bodies of those whose face does not show. Each has its recognition, if any yet."""
     with context.database.read() as connection:
         health = cameras.health(camera := cameras.get(connection, camera_id))
     if not camera.location:
@@ -26,5 +29,6 @@ def preview(context: Context, camera_id: str, width: int) -> tuple[Preview, list
     if (picture := context.bus.take(preview_reply(request.id), PATIENCE + 1)) is None:
         raise Unavailable("The camera's capture worker did not answer.")
     with context.database.read() as connection:
-        visits = [recognitions.of_track(connection, id) for id in picture.track_ids]
-    return picture, list(zip(picture.boxes, visits, strict=True))
+        faces = [recognitions.of_track(connection, id) for id in picture.track_ids]
+        bodies = [recognitions.of_track(connection, id) for id in picture.body_track_ids]
+    return picture, list(zip(picture.boxes, faces, strict=True)), list(zip(picture.body_boxes, bodies, strict=True))

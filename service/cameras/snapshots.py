@@ -1,12 +1,19 @@
 """A picture that a doorbell or a recorder sends, logged as a camera's frame would be."""
 
 import time
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
+from facelearn.pipeline.bodies.protocols import SURE
 from facelearn.pipeline.faces import Box, Image
 from facelearn.pipeline.images import turned
+from facelearn.pipeline.recognition.decisions import NOBODY, Decision, Evidence
+from facelearn.pipeline.recognition.photos import DecidedFace
 from facelearn.pipeline.shots.photos import faces_in
 from facelearn.pipeline.shots.quality import USABLE
+from facelearn.pipeline.shots.shots import Crop
+from facelearn.pipeline.tracking.body_search import head_of
 from facelearn.pipeline.tracking.reports import TrackReport
 from facelearn.pipeline.tracking.zones import is_watched
 from facelearn.service.bus.messages import CameraReport
@@ -14,16 +21,45 @@ from facelearn.service.context import Context
 from facelearn.service.errors import Conflict
 from facelearn.service.history import matching
 from facelearn.service.ids import new_id
+from facelearn.service.model.answers import Answer, answers
 from facelearn.service.store import cameras, recognitions
 from facelearn.service.store.cameras import CameraRow
 from facelearn.service.store.recognitions import RecognitionRow, TrackName
 
+UNJUDGED = replace(NOBODY, evidence=Evidence(frames=1))
+"""For a face that is too poor, or silenced."""
+POSTED_BODY = "posted"
+"""Nothing tells one posted picture's body from the next one's, so those within the gap make one visit."""
+
 
 class Snapped(NamedTuple):
-    box: Box
-    name: TrackName | None
+    answer: Answer
+    """The decision on this face alone."""
     visit: RecognitionRow | None
-    """Both are None if the face is too poor, or silenced."""
+    """None if the face is too poor, or silenced."""
+    is_usable: bool
+
+
+class SnappedBody(NamedTuple):
+    box: Box
+    visit: RecognitionRow | None
+
+
+def log_posted(
+    context: Context, camera: CameraRow, photo: Image, taken_at: float
+) -> tuple[list[Snapped], list[SnappedBody]]:
+    """Logs a picture's faces. If it has no usable one and the camera follows bodies, it logs the largest person."""
+    photo = turned(photo, camera.rotate)
+    faces = log_snapshot(context, camera, photo, taken_at)
+    if not camera.bodies or any(face.is_usable for face in faces):
+        return faces, []
+    found = (body.box for body in context.body_detector().detect(photo) if body.confidence >= SURE)
+    watched = [box for box in found if is_watched(cameras.setup(camera).zones, head_of(box), photo)]
+    if (box := max(watched, key=lambda box: box.area, default=None)) is None:
+        return faces, []
+    span, crop = (taken_at, taken_at), Crop.of_body(photo, box)
+    report = TrackReport.of_body(new_id(), span, box, crop, body_id=POSTED_BODY, ended=True)
+    return faces, [SnappedBody(box, log_body(context, camera, report))]
 
 
 def log_snapshot(
@@ -34,22 +70,31 @@ def log_snapshot(
         raise Conflict("The camera is paused.")
     with context.database.read() as connection:
         context.model.current(connection)  # It refuses while the gallery is rebuilt.
-    setup, photo = cameras.setup(camera), turned(photo, 0 if of else camera.rotate)
     found = faces_in(context.front_end, photo, min_face=camera.min_face or context.settings.min_face)
-    faces = {face.box: face for face in found if is_watched(setup.zones, face.box, photo)}
+    faces = {face.box: face for face in found if is_watched(cameras.setup(camera).zones, face.box, photo)}
     if of:
-        faces = {box: faces[box] for box in _head_of(of[1], list(faces))}
-    shots = {box: face.take() for box, face in faces.items()}
-    ids = {box: of[0] if of else new_id() for box in shots}
+        faces = {box: faces[box] for box in _face_of(of[1], list(faces))}
+    shots = {(of[0] if of else new_id(), box): face.take() for box, face in faces.items()}
     reports = [
-        TrackReport.of_photo(ids[box], taken_at, box, shot) for box, shot in shots.items() if shot.quality >= USABLE
+        TrackReport.of_photo(id, taken_at, box, shot) for (id, box), shot in shots.items() if shot.quality >= USABLE
     ]
-    matching.match(context, [CameraReport(camera.id, time.time_ns() // 1000, context.front_end.space.id, reports)])
+    decisions = _log(context, camera, reports)
     with context.database.read() as connection:
-        return [
-            Snapped(box, recognitions.name_of_track(connection, id), recognitions.of_track(connection, id))
-            for box, id in ids.items()
+        decided = [
+            DecidedFace(box, shot, _as_stored(decisions.get(id, UNJUDGED), recognitions.name_of_track(connection, id)))
+            for (id, box), shot in shots.items()
         ]
+        return [
+            Snapped(answer, recognitions.of_track(connection, id), shot.quality >= USABLE)
+            for ((id, _), shot), answer in zip(shots.items(), answers(connection, decided), strict=True)
+        ]
+
+
+def log_body(context: Context, camera: CameraRow, report: TrackReport) -> RecognitionRow | None:
+    """Logs somebody who has shown no face, and returns their visit."""
+    _log(context, camera, [report])
+    with context.database.read() as connection:
+        return recognitions.of_track(connection, report.track_id)
 
 
 def note_dropped(context: Context, camera_id: str) -> None:
@@ -57,7 +102,17 @@ def note_dropped(context: Context, camera_id: str) -> None:
         cameras.note_dropped(connection, camera_id)
 
 
-def _head_of(person: Box, faces: list[Box]) -> list[Box]:
-    """None if two could be theirs."""
+def _log(context: Context, camera: CameraRow, reports: Sequence[TrackReport]) -> dict[str, Decision]:
+    message = CameraReport(camera.id, time.time_ns() // 1000, context.front_end.space.id, list(reports))
+    return {judged.report.track_id: judged.decision for _, _, judged in matching.match(context, [message])}
+
+
+def _as_stored(decision: Decision, stored: TrackName | None) -> Decision:
+    """A name counts only if its track has it in the history. That of somebody who has just left the staff does not."""
+    return decision if stored and stored.person_id else decision.refused()
+
+
+def _face_of(person: Box, faces: list[Box]) -> list[Box]:
+    """The face in the upper half of a person's box, unless there are several."""
     inside = [box for box in faces if box.shared_area(person) > 0.6 * box.area and box.y < person.center[1]]
     return inside if len(inside) == 1 else []

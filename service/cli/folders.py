@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from unicodedata import normalize
 
+from facelearn.pipeline.media.litter import is_litter
 from facelearn.pipeline.names import name_key
 from facelearn.service.cli.output import complain
 
@@ -14,17 +15,13 @@ if TYPE_CHECKING:
     from facelearn.pipeline.evaluation.survey import Skipped
 
 LISTED = 10
-LITTER = {"thumbs.db", "desktop.ini", "__macosx", "lost+found"}
-LITTER |= {"$recycle.bin", "recycler", "system volume information", "network trash folder", "temporary items"}
-LITTER |= {"@eadir", "@tmp", "#recycle", "#snapshot", "@recycle", "@recently-snapshot", "~snapshot"}
-"""Of desktops, archivers and disks; and of network shares by Synology, QNAP and NetApp."""
 
 
 def entries(folder: Path) -> list[Path]:
     """Without what systems leave behind. A skipped folder is reported, since it might have been meant."""
     kept = []
     for path in sorted(folder.iterdir()):
-        if not path.name.startswith(".") and path.name.lower() not in LITTER:
+        if not is_litter(path):
             kept.append(path)
         elif path.is_dir():
             _say_skipped(path.name)

@@ -53,9 +53,14 @@ def progress_bar(*, counts: bool = True) -> Progress:
     )
 
 
-def who(person: Json | None) -> Text:
-    """In brackets, because somebody may be called "unknown"."""
-    return Text(person["name"]) if person else Text("(unknown)", style="dim")
+def who(person: Json | None, decided: Json | None = None) -> Text:
+    """A name, or why the face or visit that was `decided` has none. That is in brackets, since it could be a name."""
+    if person:
+        return Text(person["name"])
+    if names := [each["name"] for each in (decided or {}).get("candidates", ())]:
+        return Text(f"(perhaps {' or '.join(names)})", style="dim")
+    words = {"unsure": "unsure", "poor_face": "poor face", "no_face": "no face"}
+    return Text(f"({words.get((decided or {}).get('reason', ''), 'unknown')})", style="dim")
 
 
 def local_time(time: str) -> str:

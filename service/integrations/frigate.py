@@ -25,6 +25,8 @@ class TrackedObject(BaseModel):
     false_positive: bool = False
     box: tuple[FiniteFloat, FiniteFloat, FiniteFloat, FiniteFloat]
     snapshot: FrigateSnapshot | None = None
+    end_time: float | None = None
+    """It is set in an event's last message."""
     snapshot_time: float = 0
     """Older releases give this in place of `snapshot`."""
 

@@ -10,12 +10,14 @@ import av
 import numpy as np
 
 from facelearn.models.openset.index import SampleTable
+from facelearn.pipeline.cameras.addresses import Address
+from facelearn.pipeline.cameras.broadcasts import Broadcast
 from facelearn.pipeline.engine.annotating import Annotator
-from facelearn.pipeline.engine.results import Visit
+from facelearn.pipeline.engine.results import Visit, visit_of
 from facelearn.pipeline.engine.scanning import Scanner
-from facelearn.pipeline.faces import Box
 from facelearn.pipeline.media.videos import Video
 from facelearn.pipeline.rejections import Rejected
+from facelearn.pipeline.tracking.reporter import Outline
 from facelearn.service.context import Context
 from facelearn.service.errors import Unavailable
 from facelearn.service.store import people, samples
@@ -30,7 +32,7 @@ class Scanned:
 class Scans:
     """With the gallery as it is now."""
 
-    def __init__(self, context: Context) -> None:
+    def __init__(self, context: Context, *, bodies: bool = False) -> None:
         with context.database.read() as connection:
             recognizer = context.model.without_ensemble(connection)
             with suppress(Unavailable):
@@ -51,10 +53,20 @@ class Scans:
         self._scanner = Scanner(
             front_end=context.front_end,
             recognizer=recognizer,
+            bodies=context.body_detector() if bodies else None,
             min_face=settings.min_face,
             fps=settings.fps,
             gap=settings.visit_gap,
         )
+
+    def scan_stream(self, address: Address, is_stopped: Callable[[], bool]) -> Scanned:
+        """Until it ends or is stopped."""
+        stream = Broadcast(address, fps=self._scanner.fps, is_stopped=is_stopped)
+        try:
+            visits = [visit_of(visit, self.names) for visit in self._scanner.visits(stream)]
+        except Rejected as rejected:
+            return Scanned(fault=rejected.detail)
+        return Scanned(sorted(visits, key=lambda visit: visit.start), stream.fault)
 
     def scan(self, path: Path, copy: Path | None, *, threads: int, on_progress: Callable[[int], object]) -> Scanned:
         """`on_progress` gets the bytes that have been read. A damaged file gives what could be read, and its fault."""
@@ -63,17 +75,17 @@ class Scans:
             with path.open("rb") as file, TemporaryFile("w+") as spool:
                 annotator = Annotator(spool)
 
-                def on_frame(time: float, boxes: dict[str, Box]) -> None:
+                def on_frame(time: float, outlines: list[Outline]) -> None:
                     on_progress(file.tell())
                     if copy:
-                        annotator.note_frame(time, boxes)
+                        annotator.note_frame(time, outlines)
 
                 with Video(file, threads=threads) as video:
                     for visit in self._scanner.visits(
                         video, on_frame, annotator.note_entries if copy else lambda _: None
                     ):
                         names[visit.id] = self.names.get(visit.label)
-                        scanned.visits.append(Visit(names[visit.id], visit.first_seen, visit.last_seen, visit.score))
+                        scanned.visits.append(visit_of(visit, self.names))
                 scanned.fault = video.fault
                 if copy:
                     with Video(file, threads=threads) as video, TemporaryDirectory(dir=copy.parent) as scratch:

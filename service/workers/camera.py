@@ -7,7 +7,9 @@ from contextlib import suppress
 
 import cv2
 
+from facelearn.pipeline.bodies.protocols import BodyDetector
 from facelearn.pipeline.cameras.streams import CameraStream, Frame
+from facelearn.pipeline.frontends.protocols import FrontEnd
 from facelearn.pipeline.images import resized
 from facelearn.pipeline.tracking.reporter import TrackReporter
 from facelearn.pipeline.tracking.reports import TrackReport
@@ -18,6 +20,7 @@ from facelearn.service.bus.messages import (
     Preview,
     PreviewRequest,
     faces_of,
+    firmly_decided,
     preview_reply,
     requests,
     surely_named,
@@ -25,7 +28,7 @@ from facelearn.service.bus.messages import (
 from facelearn.service.cameras.meter import Meter
 from facelearn.service.cameras.recording import Recording
 from facelearn.service.context import Context
-from facelearn.service.errors import Unavailable
+from facelearn.service.errors import Refusal, Unavailable
 from facelearn.service.store.cameras import CameraHealth, CameraSetup
 from facelearn.service.store.retention import TRACK_SECONDS
 from facelearn.service.workers.masking import secrets_in
@@ -39,6 +42,7 @@ ASK_EVERY, WATCHED_SECONDS = 0.3, 2.0
 """How often the bus is asked for requests; and for how long after a preview it is asked at every frame."""
 PASSING_SECONDS = 3.0
 """After a change of front end, the faces in view get so long to pass before their tracks are cut in two."""
+BODIES_RETRY_SECONDS = 60.0
 
 
 class CameraWorker(Worker):
@@ -64,6 +68,9 @@ class CameraWorker(Worker):
         self._front_end = context.front_end
         """The watcher's, which lags behind that of a new `context`."""
         self._outdated_at: float | None = None
+        self._bodies: BodyDetector | None = None
+        self._bodies_fault: str | None = None
+        self._bodies_due = 0.0
         self._watcher = TrackReporter(self._front_end, min_face=min_face)
         self._recordings: list[Recording] = []
         self._previews: list[PreviewRequest] = []
@@ -87,6 +94,9 @@ class CameraWorker(Worker):
             load=self._meter.load,
         )
 
+    def problems(self) -> list[str]:
+        return [*super().problems(), *filter(None, [self._bodies_fault])]
+
     def secrets(self) -> list[str]:
         """The store may have another address for this camera by now."""
         return [*super().secrets(), *secrets_in(self.setup)]
@@ -98,6 +108,7 @@ class CameraWorker(Worker):
     def step(self) -> None:
         _, error = self._source.main.state
         self._send(self._watcher.end(math.inf if error else self.forgotten_at))
+        self._load_bodies()
         self._follow_front_end()
         self._count_expired()
         looks, frame = self._source.looks, None
@@ -132,10 +143,25 @@ class CameraWorker(Worker):
         self._outdated_at = self._outdated_at or time.monotonic()
         has_waited = time.monotonic() - self._outdated_at >= PASSING_SECONDS
         if self._watcher.is_empty or (has_waited and self._watcher.need is not Need.NEW_FACE):
-            self._send(self._watcher.end(math.inf))
-            self._front_end = front_end
+            self._begin_anew(front_end)
             self._outdated_at = None
-            self._watcher = TrackReporter(front_end, min_face=self._min_face)
+
+    def _load_bodies(self) -> None:
+        """Without the detector, which this machine may lack, the camera goes on with faces alone and says so."""
+        if not self.setup.bodies or self._bodies or time.monotonic() < self._bodies_due:
+            return
+        try:
+            self._bodies, self._bodies_fault = self.context.body_detector(), None
+        except Refusal as refusal:
+            self._bodies_fault = f"The camera “{self.setup.name}” follows only faces. {refusal.detail}"
+            self._bodies_due = time.monotonic() + BODIES_RETRY_SECONDS
+        else:
+            self._begin_anew(self._front_end)
+
+    def _begin_anew(self, front_end: FrontEnd) -> None:
+        self._send(self._watcher.end(math.inf))
+        self._front_end = front_end
+        self._watcher = TrackReporter(front_end, min_face=self._min_face, bodies=self._bodies)
 
     def _count_expired(self) -> None:
         """Counts as dropped the reports that have waited for longer than a match worker accepts."""
@@ -148,10 +174,7 @@ class CameraWorker(Worker):
     def _analyse(self) -> Frame | None:
         """The next frame, once this camera's turn has come."""
         if time.monotonic() - self._sent_at < ANSWER_SECONDS:
-            with suppress(Unavailable):
-                if track_ids := self.context.bus.take(surely_named(self.camera_id), 0):
-                    self._watcher.name(track_ids)
-                    self._sent_at = 0.0
+            self._take_answers()
         need, since = self._watcher.need, self._waiting_since or time.monotonic()
         with self._turns.take(need, since=since, timeout=ASK_EVERY) as has_come:
             self._waiting_since = None if has_come else since
@@ -164,6 +187,14 @@ class CameraWorker(Worker):
         self.frames += frame is not None
         self._send(reports)
         return frame
+
+    def _take_answers(self) -> None:
+        """What the match worker has made of the last report."""
+        with suppress(Unavailable):
+            for channel, note in ((surely_named, self._watcher.name), (firmly_decided, self._watcher.spare)):
+                if track_ids := self.context.bus.take(channel(self.camera_id), 0):
+                    note(track_ids)
+                    self._sent_at = 0.0
 
     def _take_requests(self) -> None:
         context = self.context
@@ -183,11 +214,13 @@ class CameraWorker(Worker):
                     )
 
     def _preview(self, request: PreviewRequest, frame: Frame) -> None:
-        image, boxes = frame.image, self._watcher.boxes
+        image, outlines = frame.image, self._watcher.outlines
         scale = min(request.width / image.shape[1], 1)
         width, height = round(image.shape[1] * scale), max(round(image.shape[0] * scale), 1)
         jpeg = cv2.imencode(".jpg", resized(image, width, height), [cv2.IMWRITE_JPEG_QUALITY, 75])[1].tobytes()
-        preview = Preview(jpeg, width, height, list(boxes), [box.scaled(scale) for box in boxes.values()])
+        faces = {id: box.scaled(scale) for id, box, is_face, _ in outlines if is_face}
+        bodies = {id: box.scaled(scale) for id, box, is_face, _ in outlines if not is_face}
+        preview = Preview(jpeg, width, height, list(faces), list(faces.values()), list(bodies), list(bodies.values()))
         self.context.bus.put(preview_reply(request.id), preview)
 
     def _send(self, reports: list[TrackReport]) -> None:

@@ -3,12 +3,17 @@
 import io
 import math
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from facelearn.pipeline.cameras.addresses import Address
+from facelearn.pipeline.faces import Box, Image
 from facelearn.pipeline.media.photos import read_photo
 from facelearn.pipeline.rejections import Rejected
-from facelearn.service.cameras.snapshots import log_snapshot
+from facelearn.pipeline.shots.shots import Crop
+from facelearn.pipeline.tracking.body_search import head_of
+from facelearn.pipeline.tracking.reports import TrackReport
+from facelearn.pipeline.tracking.zones import is_watched
+from facelearn.service.cameras.snapshots import log_body, log_snapshot
 from facelearn.service.context import Context
 from facelearn.service.errors import Unavailable
 from facelearn.service.integrations.frigate import Frigate, TrackedObject, person_in
@@ -33,6 +38,10 @@ class _Followed:
     examined: float | None = None
     """The time of the latest snapshot that was."""
     is_labelled: bool = False
+    began_at: float = field(default_factory=time.time)
+    has_shown_a_face: bool = False
+    body: tuple[Box, Crop] | None = None
+    """In the latest snapshot that had them within the zones, while they have shown none."""
 
 
 class FrigateFollower(Worker):
@@ -103,8 +112,13 @@ class FrigateFollower(Worker):
             if (jpeg := self._frigate.snapshot(person.id)) is None:
                 return False
             photo, self._fault = read_photo(io.BytesIO(jpeg), self.context.settings.upload_limits), None
-            log_snapshot(self.context, camera, photo, time.time(), of=(track_id, person.place))
+            faces = log_snapshot(self.context, camera, photo, time.time(), of=(track_id, person.place))
             event.examined, named = person.taken_at, self._named(track_id)
+            _note_body(event, camera, photo, has_face=any(face.is_usable for face in faces))
+        if person.end_time is not None and camera.bodies and event.body:
+            span = event.began_at, time.time()
+            log_body(self.context, camera, TrackReport.of_body(track_id, span, *event.body, body_id=None, ended=True))
+            event.body = None
         if named and named.name:
             event.is_labelled, self._fault = self._frigate.label(person.id, named.name, named.score), None
         return named is None or event.is_labelled
@@ -128,3 +142,12 @@ class FrigateFollower(Worker):
         link, self._link = self._link, None
         if link:
             link.close(with_will=False)
+
+
+def _note_body(event: _Followed, camera: CameraRow, photo: Image, *, has_face: bool) -> None:
+    event.has_shown_a_face |= has_face
+    box = event.person.place.within(photo)
+    if event.has_shown_a_face or not camera.bodies:
+        event.body = None
+    elif box.area and is_watched(cameras.setup(camera).zones, head_of(box), photo):
+        event.body = box, Crop.of_body(photo, box)

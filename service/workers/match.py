@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from contextlib import suppress
 
-from facelearn.pipeline.visits.judging import surely_named_among
-from facelearn.service.bus.messages import FACES, CameraReport, surely_named
+from facelearn.pipeline.visits.judging import firm_among, surely_named_among
+from facelearn.service.bus.messages import FACES, CameraReport, firmly_decided, surely_named
 from facelearn.service.context import Context
 from facelearn.service.errors import Unavailable
 from facelearn.service.gallery import self_update
@@ -62,6 +62,8 @@ class MatchWorker(Worker):
             for camera_id, decided in by_camera.items():
                 if track_ids := surely_named_among(decided):
                     context.bus.put(surely_named(camera_id), track_ids)
+                if track_ids := firm_among(decided):
+                    context.bus.put(firmly_decided(camera_id), track_ids)
 
     def _may_judge(self) -> bool:
         """Whether to take reports. They wait while the gallery is rebuilt at a start, and at the end of a switch.

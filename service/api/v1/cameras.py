@@ -33,7 +33,7 @@ WatchUrl = Annotated[
     Field(description="A small stream of the same view and login. `url` is then decoded only while something moves."),
 ]
 Economy = Annotated[bool, Field(description="Whether to decode only key frames while nothing moves.")]
-
+Bodies = Annotated[bool, Field(description="Whether to follow people's bodies too, and log those who show no face.")]
 
 Enabled = Annotated[bool, Field(description="False pauses it.")]
 Strictness = Annotated[float | None, Field(ge=-1, le=1, description="Null for the service's.")]
@@ -77,6 +77,7 @@ class NewCamera(BaseModel, extra="forbid"):
     verify_tls: VerifyTls = False
     watch_url: WatchUrl = None
     economy: Economy = False
+    bodies: Bodies = False
     enabled: Enabled = True
     strictness: Strictness = None
     min_face: MinFace = None
@@ -95,6 +96,7 @@ class CameraChange(BaseModel, extra="forbid"):
     verify_tls: VerifyTls | None = None
     watch_url: WatchUrl = None
     economy: Economy | None = None
+    bodies: Bodies | None = None
     enabled: Enabled | None = None
     strictness: Strictness = None
     min_face: MinFace = None
@@ -102,7 +104,7 @@ class CameraChange(BaseModel, extra="forbid"):
     version: int | None = Field(None, description="Refuse the change unless the camera is still at this one.")
 
     def applied_to(self, old: CameraSetup) -> CameraSetup:
-        plain = self.model_dump(include={"name", "rotate", "economy", "enabled"}, exclude_none=True)
+        plain = self.model_dump(include={"name", "rotate", "economy", "bodies", "enabled"}, exclude_none=True)
         plain |= self.model_dump(include={"strictness", "min_face", "fps"}, exclude_unset=True, by_alias=True)
         new = replace(old, address=_changed_address(old.address, self), **plain)
         if "zones" in self.model_fields_set:
@@ -131,6 +133,7 @@ class Camera(BaseModel):
     verify_tls: VerifyTls
     watch_url: WatchUrl
     economy: Economy
+    bodies: Bodies
     enabled: Enabled
     strictness: Strictness
     min_face: MinFace
@@ -175,6 +178,7 @@ def add_camera(context: TheContext, camera: NewCamera) -> Camera:
         camera.strictness,
         camera.min_face,
         camera.fps,
+        camera.bodies,
     )
     return Camera.of(changes.add_camera(context, setup))
 

@@ -14,7 +14,7 @@ from facelearn.service.errors import Refusal
 from facelearn.service.history.documents import CameraEvent, Event, document_of
 from facelearn.service.store import events
 from facelearn.service.store.database import OUTAGES
-from facelearn.service.store.wishes import OF_CAMERAS, OF_VISITS
+from facelearn.service.store.wishes import OF_CAMERAS, OF_VISITS, USUAL, is_among
 
 router = APIRouter(tags=["events"])
 
@@ -29,14 +29,13 @@ def stream_events(
     last_event_id: Annotated[
         int | None, Header(ge=0, description="Go on after this one; 0 gives all that are kept.")
     ] = None,
-    types: Annotated[
-        str | None, Query(description="With commas between them. Without it, the four of recognitions.")
-    ] = None,
+    types: Annotated[str | None, Query(description="With commas between them. Without it, the usual four.")] = None,
 ) -> StreamingResponse:
     """Server-sent events, from now on. Each one's data is the recognition as it then stood, with a `type`:
-    `recognized`, `unknown`, `corrected` or `ended`. `camera_offline` and `camera_online` come only if `types` asks.
+    `recognized`, `unknown`, `corrected` or `ended`. `no_face`, `camera_offline` and `camera_online` come only if
+    `types` asks.
     """
-    wanted = OF_VISITS if types is None else types.split(",")
+    wanted = USUAL if types is None else types.split(",")
     if strange := set(wanted) - {*OF_VISITS, *OF_CAMERAS}:
         raise Refusal(f"types: {min(strange)[:64]!r} is none of {', '.join(OF_VISITS + OF_CAMERAS)}.")
     with context.database.read() as connection:
@@ -60,10 +59,8 @@ def stream_events(
                 and (batch := await run_sync(following, serial)) is not None
             ):
                 if batch or time.monotonic() - spoke_at > KEEP_ALIVE:
-                    yield (
-                        "".join(f"id: {e.event_id}\ndata: {e.model_dump_json()}\n\n" for e in batch if e.type in wanted)
-                        or ":\n\n"
-                    )
+                    chosen = (e for e in batch if is_among(wanted, e.type, e.reason if isinstance(e, Event) else None))
+                    yield "".join(f"id: {e.event_id}\ndata: {e.model_dump_json()}\n\n" for e in chosen) or ":\n\n"
                     serial, spoke_at = int(batch[-1].event_id) if batch else serial, time.monotonic()
                 await asyncio.sleep(POLL_SECONDS * (len(batch) < events.BATCH))
 

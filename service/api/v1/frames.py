@@ -2,7 +2,7 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
-from typing import BinaryIO, Self
+from typing import BinaryIO
 
 from anyio.to_thread import run_sync
 from fastapi import APIRouter, Request
@@ -13,10 +13,9 @@ from facelearn.pipeline.media.photos import read_photo
 from facelearn.service.api.http.callers import admins
 from facelearn.service.api.http.parameters import TheContext, TheWorkshop, read_body, read_form, the_photo
 from facelearn.service.api.http.problems import documented
-from facelearn.service.api.v1.recognize import FORM
-from facelearn.service.cameras.snapshots import Snapped, log_snapshot, note_dropped
+from facelearn.service.api.v1.recognize import FORM, AnsweredFace
+from facelearn.service.cameras.snapshots import log_posted, note_dropped
 from facelearn.service.context import Context
-from facelearn.service.documents import SCORE, PersonName
 from facelearn.service.errors import Busy, Conflict
 from facelearn.service.history.documents import Recognition
 from facelearn.service.store import cameras
@@ -27,23 +26,18 @@ PATIENCE = 2.0
 """Seconds. A picture that waited longer would bring its alert late, and hold up all that follow."""
 
 
-class LoggedFace(BaseModel):
-    box: Box
-    person: PersonName | None = Field(description="The decision on this face alone, whatever name its visit has.")
-    score: float = Field(description=SCORE)
+class LoggedFace(AnsweredFace):
     recognition: Recognition | None = Field(description="Null if the face is too poor to log.")
 
-    @classmethod
-    def of(cls, snapped: Snapped) -> Self:
-        box, name, visit = snapped
-        score = name.score if name else 0
-        return cls(
-            box=box, person=name and PersonName.of(name), score=score, recognition=visit and Recognition.of(visit)
-        )
+
+class LoggedBody(BaseModel):
+    box: Box
+    recognition: Recognition | None
 
 
 class LoggedFaces(BaseModel):
     faces: list[LoggedFace] = Field(description="Largest first.")
+    bodies: list[LoggedBody] = Field([], description="On a camera with `bodies`, the person if no face is usable.")
 
 
 @router.post(
@@ -93,4 +87,8 @@ def _camera(context: Context, id: str) -> CameraRow:
 
 def _log(context: Context, camera: CameraRow, file: BinaryIO, arrived: float) -> LoggedFaces:
     photo = read_photo(file, context.settings.upload_limits)
-    return LoggedFaces(faces=list(map(LoggedFace.of, log_snapshot(context, camera, photo, arrived))))
+    faces, bodies = log_posted(context, camera, photo, arrived)
+    return LoggedFaces(
+        faces=[LoggedFace.of(answer, recognition=visit and Recognition.of(visit)) for answer, visit, _ in faces],
+        bodies=[LoggedBody(box=box, recognition=visit and Recognition.of(visit)) for box, visit in bodies],
+    )

@@ -27,6 +27,7 @@ class CameraPreview(BaseModel):
     width: int
     height: int
     faces: list[LiveFace] = Field(description="With boxes in the pixels of this image.")
+    bodies: list[LiveFace] = Field([], description="On a camera with `bodies`, those whose face does not show.")
 
 
 @router.get(
@@ -40,10 +41,11 @@ async def get_preview(
     width: Annotated[int, Query(ge=64, le=3840, description="The most pixels across.")] = 960,
 ) -> CameraPreview:
     """The camera's newest picture. It is made only when asked for, so ask again for the next one."""
-    picture, faces = await run_sync(preview, context, id, width, limiter=workshop.waiting)
+    picture, faces, bodies = await run_sync(preview, context, id, width, limiter=workshop.waiting)
     return CameraPreview(
         image=b64encode(picture.jpeg).decode(),
         width=picture.width,
         height=picture.height,
         faces=[LiveFace(box=box, recognition=visit and Recognition.of(visit)) for box, visit in faces],
+        bodies=[LiveFace(box=box, recognition=visit and Recognition.of(visit)) for box, visit in bodies],
     )

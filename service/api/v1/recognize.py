@@ -1,39 +1,44 @@
 from base64 import b64encode
 from functools import partial
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from fastapi import APIRouter, Query, Request
 from pydantic import BaseModel, Field
 
 from facelearn.pipeline.faces import Box
+from facelearn.pipeline.recognition.decisions import WhyNameless
 from facelearn.service.api.http.callers import all_keys
 from facelearn.service.api.http.parameters import TheContext, TheWorkshop, read_form, the_photo
 from facelearn.service.api.http.problems import documented
-from facelearn.service.documents import SCORE, PersonName
-from facelearn.service.gallery.recognizing import Answer, recognize
+from facelearn.service.documents import CANDIDATES, REASON, SCORE, PersonName
+from facelearn.service.gallery.recognizing import recognize
+from facelearn.service.model.answers import Answer
 
 router = APIRouter(tags=["recognitions"])
 
 FORM = {"type": "object", "required": ["file"], "properties": {"file": {"type": "string", "format": "binary"}}}
 
 
-class RecognizedFace(BaseModel):
+class AnsweredFace(BaseModel):
     box: Box = Field(description="In the pixels of the upright photo.")
-    person: PersonName | None = Field(description="Null for a stranger.")
+    person: PersonName | None = Field(description="The decision on this face alone; null if it has no name.")
+    reason: WhyNameless | None = Field(None, description=REASON)
+    candidates: list[PersonName] = Field([], description=CANDIDATES)
     score: float = Field(description=SCORE)
+
+    @classmethod
+    def of(cls, answer: Answer, **more: Any) -> Self:
+        person = answer.person and PersonName(id=answer.person.id, name=answer.person.name)
+        candidates = [PersonName(id=each.id, name=each.name) for each in answer.candidates]
+        return cls(
+            box=answer.box, person=person, reason=answer.reason, candidates=candidates, score=answer.score, **more
+        )
+
+
+class RecognizedFace(AnsweredFace):
     image: str | None = Field(
         None, description="With `crops`, a JPEG in base64.", exclude_if=lambda image: image is None
     )
-
-    @classmethod
-    def of(cls, answer: Answer) -> Self:
-        person = answer.person and PersonName(id=answer.person.id, name=answer.person.name)
-        return cls(
-            box=answer.box,
-            person=person,
-            score=answer.score,
-            image=answer.crop and b64encode(answer.crop.jpeg).decode(),
-        )
 
 
 class RecognizedFaces(BaseModel):
@@ -54,6 +59,7 @@ async def recognize_photo(
 ) -> RecognizedFaces:
     """Names the faces in one photo, and stores nothing."""
     async with read_form(request, context) as form:
-        naming = partial(recognize, context, file := the_photo(form), with_crops=crops)
+        naming = partial(recognize, context, file := the_photo(form))
         answers = await workshop.examine(naming, file)
-    return RecognizedFaces(faces=list(map(RecognizedFace.of, answers)))
+    faces = [RecognizedFace.of(each, image=b64encode(each.crop.jpeg).decode() if crops else None) for each in answers]
+    return RecognizedFaces(faces=faces)

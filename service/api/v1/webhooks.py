@@ -7,6 +7,7 @@ from fastapi import APIRouter
 from pydantic import BaseModel, Field, HttpUrl
 from sqlalchemy import Connection
 
+from facelearn.pipeline.recognition.decisions import WhyNameless
 from facelearn.service.api.http.callers import admins
 from facelearn.service.api.http.parameters import TheContext, parse_zone
 from facelearn.service.api.http.problems import documented
@@ -30,11 +31,12 @@ class WebhookWishes(BaseModel, extra="forbid"):
     """An event must meet all of them."""
 
     types: list[VisitEventType | CameraEventType] | None = Field(
-        None, description="Without it, the four of recognitions."
+        None, description="Without it, `recognized`, `unknown`, `corrected` and `ended`."
     )
     camera_ids: Names | None = None
     groups: Names | None = Field(None, description="Only people in one of these.")
-    known: bool | None = Field(None, description="True for named people alone, false for strangers.")
+    known: bool | None = Field(None, description="True for named people alone, false for those without a name.")
+    reasons: list[WhyNameless] | None = Field(None, description="Only visits that have no name for one of these.")
     hours: str | None = Field(None, pattern=HOURS, description="Such as `22:00-06:00`.")
     tz: str | None = Field(None, description="The time zone of `hours`; UTC without it.")
     cooldown: float = Field(
@@ -50,6 +52,8 @@ class WebhookWishes(BaseModel, extra="forbid"):
         wishes = replace(before, **self.model_dump(include=set(WebhookWishes.model_fields), exclude_unset=True))
         if wishes.groups and wishes.known is False:
             raise Refusal("Strangers are in no group, so this webhook would get nothing. Make one for each.")
+        if wishes.reasons and (wishes.groups or wishes.known):
+            raise Refusal("A named visit has no reason, so this webhook would get nothing. Make one for each.")
         return wishes
 
 

@@ -9,6 +9,7 @@ from facelearn.service.cli.client import ApiKey, Client, DataDir, Url
 from facelearn.service.cli.output import AsJson, Json, complain, print_json, print_table, say
 
 app = typer.Typer()
+BODIES = "Follow bodies too, and log those who show no face."
 
 
 @app.callback(invoke_without_command=True)
@@ -37,6 +38,7 @@ def add(
         str | None, typer.Option(help="A small stream of the same view, to look for motion in.")
     ] = None,
     economy: Annotated[bool, typer.Option("--economy", help="Decode only key frames while nothing moves.")] = False,
+    bodies: Annotated[bool, typer.Option("--bodies", help=BODIES)] = False,
     as_json: AsJson = False,
     url: Url = None,
     api_key: ApiKey = None,
@@ -48,6 +50,7 @@ def add(
         password = typer.prompt("Password", hide_input=True, err=True) if username else None
         body = {"name": name, "url": stream, "username": username, "password": password}
         options = {"rotate": rotate, "verify_tls": verify_tls, "watch_url": watch_url, "economy": economy}
+        options |= {"bodies": True} if bodies else {}
         if onvif:
             host, port = _host_and_port(onvif)
             found = client.call(
@@ -72,13 +75,14 @@ def change(
     strictness: Annotated[float | None, typer.Option(help="Its own, from -1 to 1.")] = None,
     min_face: Annotated[int | None, typer.Option(help="Its own smallest face, in pixels.")] = None,
     fps: Annotated[float | None, typer.Option(help="Its own frames to analyse a second.")] = None,
+    bodies: Annotated[bool | None, typer.Option("--bodies/--no-bodies", help=BODIES)] = None,
     reset: Annotated[bool, typer.Option("--reset", help="Go back to the service's three.")] = False,
     url: Url = None,
     api_key: ApiKey = None,
     data_dir: DataDir = None,
 ) -> None:
     """Pause a camera, or give it settings of its own."""
-    given = {"enabled": enabled, "strictness": strictness, "min_face": min_face, "fps": fps}
+    given = {"enabled": enabled, "strictness": strictness, "min_face": min_face, "fps": fps, "bodies": bodies}
     body = {name: value for name, value in given.items() if value is not None or reset}
     with Client.under(context, url, api_key, data_dir) as client:
         _show([client.call("PATCH", f"/v1/cameras/{client.id_of('/v1/cameras', 'camera', camera)}", json=body)])

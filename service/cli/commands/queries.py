@@ -42,7 +42,7 @@ def recognize(
         rows: list[tuple[object, ...]] = []
         for result in results:
             rows += [
-                (result["file"], who(f["person"]), f"{f['score']:.2f}", box_text(f["box"])) for f in result["faces"]
+                (result["file"], who(f["person"], f), f"{f['score']:.2f}", box_text(f["box"])) for f in result["faces"]
             ]
             if result["error"]:
                 complain(f"{result['file']}: {result['error']}")
@@ -69,8 +69,13 @@ def recognitions(
     camera: Annotated[str | None, typer.Option(help="Only this camera, by name or id.")] = None,
     stranger: Annotated[str | None, typer.Option(help="Only the stranger with this id.")] = None,
     known: Annotated[
-        bool | None, typer.Option("--known/--unknown", help="Only named visits, or only strangers.")
+        bool | None, typer.Option("--known/--unknown", help="Only named visits, or only nameless ones.")
     ] = None,
+    reason: Annotated[
+        str | None,
+        typer.Option(help="Only those with no name because of this: stranger, unsure, poor_face or no_face."),
+    ] = None,
+    bodies: Annotated[bool, typer.Option("--bodies", help="List the visits with no face too.")] = False,
     since: Since = None,
     until: Until = None,
     limit: Limit = 50,
@@ -90,6 +95,8 @@ def recognitions(
             camera_id=camera_id,
             stranger_id=stranger,
             known=known,
+            reason=reason,
+            bodies=bodies or None,
             since=since,
             until=until,
         )
@@ -103,7 +110,7 @@ def show_recognitions(client: Client, visits: list[Json], figure: str = "score")
         (
             local_time(visit["first_seen"]),
             local_time(visit["last_seen"]),
-            who(visit["person"]),
+            who(visit["person"], visit),
             f"{visit[figure]:.2f}",
             names.get(visit["camera_id"], "(deleted)"),
             visit["id"],

@@ -2,6 +2,7 @@
 
 import csv
 import os
+import signal
 import sys
 import threading
 from concurrent.futures import CancelledError, ThreadPoolExecutor
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from facelearn.pipeline.cameras.addresses import Address
 from facelearn.service.cli.commands.serve import read_settings
 from facelearn.service.cli.folders import files_in
 from facelearn.service.cli.output import AsCsv, AsJson, Json, complain, print_json, print_table, progress_bar, who
@@ -19,17 +21,21 @@ from facelearn.service.documents import as_cell
 from facelearn.service.errors import Refusal
 
 if TYPE_CHECKING:
+    from facelearn.pipeline.engine.results import Visit
     from facelearn.service.videos.scans import Scanned, Scans
 
-COLUMNS = ("file", "name", "start", "end", "score")
+COLUMNS = ("file", "name", "start", "end", "score", "reason")
 
 
 def scan(
-    paths: Annotated[list[Path], typer.Argument(help="Videos of any length, or folders of them.")],
+    paths: Annotated[list[str], typer.Argument(help="Videos of any length, or folders of them; or one stream's URL.")],
     annotate: Annotated[
         Path | None, typer.Option(file_okay=False, help="A folder for copies with boxes and names.")
     ] = None,
-    model_dir: Annotated[Path | None, typer.Option(help="The folder with the deep front end's models.")] = None,
+    bodies: Annotated[
+        bool, typer.Option("--bodies", help="Follow bodies too, and list those who show no face.")
+    ] = False,
+    model_dir: Annotated[Path | None, typer.Option(help="The folder with the networks.")] = None,
     as_json: AsJson = False,
     as_csv: AsCsv = False,
     data_dir: DataDir = None,
@@ -40,11 +46,13 @@ def scan(
         raise typer.BadParameter("Give --json or --csv, not both.")
     settings = read_settings(data_dir=data_dir, database_url=database_url, model_dir=model_dir)
     require_store(settings)
-    files = list(dict.fromkeys(files_in(paths)))
+    stream = _stream_among(paths, annotate)
+    given = [] if stream else list(map(Path, paths))
+    files = list(dict.fromkeys(files_in(given)))
     if annotate:  # An earlier run's copies may lie in a folder that is scanned.
-        files = [file for file in files if file in paths or not file.name.endswith(".annotated.mp4")]
+        files = [file for file in files if file in given or not file.name.endswith(".annotated.mp4")]
         annotate.mkdir(parents=True, exist_ok=True)
-    if not files:
+    if not (files or stream):
         raise Refusal("There are no files to scan.")
     with opened(data_dir, database_url) as stored:
         from facelearn.service.app.opening import context_for
@@ -56,16 +64,12 @@ def scan(
         database = in_newest_format(stored)
         with database.read() as connection:
             choice = choices.get(connection)
-        scans = Scans(context_for(choice, settings, database, LocalBus()))
+        scans = Scans(context_for(choice, settings, database, LocalBus()), bodies=bodies)
     if not scans.names:
         complain("Nobody is enrolled, so everybody will be unknown.")
-    outcomes = _scan_all(scans, files, annotate)
-    rows = [
-        {"file": str(file), "name": name, "start": round(start, 2), "end": round(end, 2), "score": round(score, 3)}
-        for file, scanned in outcomes.items()
-        for name, start, end, score in scanned.visits
-    ]
-    faults = [{"file": str(file), "error": scanned.fault} for file, scanned in outcomes.items() if scanned.fault]
+    outcomes = {stream.shown: _follow(scans, stream)} if stream else _scan_all(scans, files, annotate)
+    rows = [_row(file, visit) for file, scanned in outcomes.items() for visit in scanned.visits]
+    faults = [{"file": file, "error": scanned.fault} for file, scanned in outcomes.items() if scanned.fault]
     if as_json:
         print_json({"items": rows, "errors": faults})
     else:
@@ -76,7 +80,34 @@ def scan(
         raise typer.Exit(1)
 
 
-def _scan_all(scans: "Scans", files: list[Path], annotate: Path | None) -> dict[Path, "Scanned"]:
+def _stream_among(paths: list[str], annotate: Path | None) -> Address | None:
+    if not any("://" in path for path in paths):
+        return None
+    if len(paths) > 1 or annotate:
+        raise Refusal("A stream is scanned alone, and without --annotate.")
+    try:
+        return Address.of_url(paths[0])
+    except ValueError as error:
+        raise Refusal(str(error)) from None
+
+
+def _follow(scans: "Scans", stream: Address) -> "Scanned":
+    """Scans a stream until it ends, or until Ctrl-C, which loses nothing that was seen."""
+    complain("Scanning until the stream ends. Press Ctrl-C to stop and list who was seen.")
+    stopping = threading.Event()
+    before = signal.signal(signal.SIGINT, lambda *_: stopping.set())
+    try:
+        return scans.scan_stream(stream, stopping.is_set)
+    finally:
+        signal.signal(signal.SIGINT, before)
+
+
+def _row(file: str, visit: "Visit") -> Json:
+    rounded = {"start": round(visit.start, 2), "end": round(visit.end, 2), "score": round(visit.score, 3)}
+    return {"file": file, **visit.as_dict(), **rounded}
+
+
+def _scan_all(scans: "Scans", files: list[Path], annotate: Path | None) -> dict[str, "Scanned"]:
     """A file for each core. Cores that are left over help to decode."""
     import cv2
 
@@ -99,7 +130,7 @@ def _scan_all(scans: "Scans", files: list[Path], annotate: Path | None) -> dict[
 
         try:
             jobs = {file: pool.submit(one, file) for file in sorted(files, key=lambda file: -sizes[file])}
-            return {file: jobs[file].result() for file in files}
+            return {str(file): jobs[file].result() for file in files}
         finally:
             stopping.set()
             pool.shutdown(cancel_futures=True)
@@ -121,11 +152,15 @@ def _print(rows: list[Json]) -> None:
         minutes, tenths = divmod(round(10 * seconds), 600)
         return f"{minutes // 60}:{minutes % 60:02}:{tenths / 10:04.1f}"
 
-    cells = ((r["file"], who(r["name"] and r), clock(r["start"]), clock(r["end"]), f"{r['score']:.2f}") for r in rows)
+    cells = (
+        (r["file"], who(r["name"] and r, r), clock(r["start"]), clock(r["end"]), f"{r['score']:.2f}") for r in rows
+    )
     print_table(("File", "Person", "Start", "End", "Score"), cells, empty="Nobody appears.")
 
 
 def _print_csv(rows: list[Json]) -> None:
-    writer = csv.DictWriter(sys.stdout, COLUMNS, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC)
+    writer = csv.DictWriter(
+        sys.stdout, COLUMNS, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC, extrasaction="ignore"
+    )
     writer.writeheader()
     writer.writerows(row | {name: as_cell(row[name]) for name in ("file", "name")} for row in rows)

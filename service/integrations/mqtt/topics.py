@@ -57,6 +57,9 @@ class Topics:
         if row.type in OF_CAMERAS:
             yield Message(f"{self._prefix}/camera-events", _json(event), retain=False)
             return
+        if row.reason == "no_face":
+            yield Message(f"{self._prefix}/no-face-events", _json(event), retain=False)
+            return
         yield Message(f"{self._prefix}/events", _json(event), retain=False)
         if row.type in FIRING and row.camera_name is not None:
             topic = f"{self._prefix}/camera/{row.camera_id}/event"

@@ -11,7 +11,7 @@ from standardwebhooks import Webhook
 
 from facelearn.service.cameras import outages
 from facelearn.service.history.visits import VisitLog
-from facelearn.service.store.wishes import Wishes
+from facelearn.service.store.wishes import Whom, Wishes
 from facelearn.service.workers import housekeeping
 from tests.support.broker import Mosquitto, Subscriber
 from tests.support.crowds import enroll_crowd, stored_face
@@ -50,7 +50,9 @@ def hook(api, receiver, path, **wishes):
 def test_hours_are_by_the_wall_clock(hours, allowed, day):
     wishes, zone = Wishes(hours=hours, tz="Europe/Oslo"), ZoneInfo("Europe/Oslo")
     times = {hour: datetime(2026, *day, hour, tzinfo=zone).timestamp() for hour in (0, 5, 6, 21, 22, 23)}
-    assert [hour for hour, time in times.items() if wishes.allow("unknown", "door", None, time)] == allowed
+    assert [
+        hour for hour, time in times.items() if wishes.allow("unknown", "door", Whom(None, "stranger"), time)
+    ] == allowed
 
 
 def test_a_stranger_at_the_back_door_at_night_is_told_once_with_the_face(either_store, api, receiver):
