@@ -66,8 +66,9 @@ class Outcome:
         for id, box, is_face, _ in outlines:
             if is_face:
                 self._votes[id].update(who for who, face in faces.items() if box.overlap(face) > 0.3)
-            elif faces and misfit(faces[who := min(faces, key=lambda who: misfit(faces[who], box))], box) <= 1:
-                self._votes[id][who] += 0.1  # It counts only for a track that never shows a face.
+            elif on_it := [who for who, face in faces.items() if misfit(face, box) <= 1]:
+                # A box around two people is the nearer one's. It counts little beside a face that was found.
+                self._votes[id][max(on_it, key=lambda who: faces[who].width)] += 0.1
         self.note_news()
 
     def note_news(self) -> None:

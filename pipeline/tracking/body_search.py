@@ -89,8 +89,16 @@ class BodySearch:
         window = _window(image, [changed, *(track.box for track in self.tracker.tracks)])
         found = [Body(box.moved(window.x, window.y), each) for box, each in self._detector.detect(image[window.slices])]
         sure = [body.box for body in found if body.confidence >= SURE]
+        # Whoever moves changes the picture where they were, too.
+        moving = sure + [track.box for track in self.tracker.tracks if track.confirmed and not track.is_lost]
         sightings = [
-            Sighting(box, confidence, _clothes(image, box), _stirs(box, self._looked, cells, _in_front(box, sure)))
+            Sighting(
+                box,
+                confidence,
+                _clothes(image, box),
+                stirs=_stirs(box, self._looked, cells, _in_front(box, moving)),
+                is_cut=_is_cut(box, sure, image),
+            )
             for box, confidence in found
             if is_watched(self._zones, head_of(box), image) and not is_shadow(box, cells, self._background)
         ]
@@ -127,6 +135,12 @@ def _in_front(box: Box, others: Sequence[Box]) -> list[Box]:
     """The other people who may cover some of this box: those who reach further down, and have another head."""
     bottom = box.y + box.height
     return [other for other in others if other.y + other.height >= bottom and not head_of(other).overlap(head_of(box))]
+
+
+def _is_cut(box: Box, others: Sequence[Box], image: Image) -> bool:
+    around = box.grown(0.05)
+    is_at_the_edge = around.x <= 0 or around.x + around.width >= image.shape[1]
+    return is_at_the_edge or any(other.width > box.width and other.shared_area(around) for other in others)
 
 
 def _stirs(box: Box, before: Image, cells: Image, besides: Sequence[Box]) -> bool:

@@ -21,8 +21,8 @@ MOST_COST = 0.7
 """A sighting that would cost a track more begins another. Too strict is better than two people on one track."""
 JITTER = 0.15
 """The share by which a box's width wavers."""
-LOST = 0.3
-"""What a lost track bids more than one that was seen in the last look."""
+LOST, PART = 0.3, 0.5
+"""What is added for a track that was not seen in the last look, and for a box that shows only a part of it."""
 UNCLEAR = 0.5
 """If giving a body to another track would cost less than this more, it is not known who is who."""
 OTHER_CLOTHES = 0.45
@@ -38,6 +38,8 @@ class Sighting:
     clothes: Vectors
     stirs: bool
     """Whether its own picture has changed since the look before."""
+    is_cut: bool = False
+    """Whether the edge of the picture or somebody beside it may cover one side."""
 
 
 @dataclass(eq=False)
@@ -49,6 +51,8 @@ class BodyTrack:
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
     """It changes wherever the track may have passed to somebody else."""
     moving_looks: int = 0
+    widest: int = 0
+    is_cut: bool = False
     is_lost: bool = False
     is_hidden: bool = False
     """Whether it was lost behind another body."""
@@ -64,19 +68,26 @@ class BodyTrack:
     def cost(self, sighting: Sighting, time: float) -> float:
         """How unlike this body the sighting is. It goes by the box's top, since others cut off the rest."""
         seconds, box = time - self.last_seen, sighting.box
-        ahead = self.course.ahead(min(seconds, FORESIGHT))
-        astray = abs(ahead.center[0] - box.center[0]) + 1.5 * abs(self.box.y - box.y)
         reach = min(self.box.width, box.width) * (1 + seconds / 2)
+        aside = abs(self.course.ahead(min(seconds, FORESIGHT)).center[0] - box.center[0]) / reach
+        lowered = 1.5 * abs(self.box.y - box.y) / reach
         resized = abs(math.log(box.width / self.box.width))
         # A box that shrinks at a stroke has passed from somebody who left to whoever was behind them.
         shrunk = max(math.log(self.course.usual_width / box.width) - JITTER, 0)
-        return astray / reach + (resized + self.unlikeness(sighting.clothes)) / 2 + 2 * shrunk
+        unlikeness = self.unlikeness(sighting.clothes)
+        as_a_whole = aside + lowered + (resized + unlikeness) / 2 + 2 * shrunk
+        if not (sighting.is_cut if box.width < self.box.width else self.is_cut):
+            return as_a_whole
+        # The narrower box may be any part of the wider one, so all else has to fit better.
+        beyond = max(aside - abs(self.box.width - box.width) / 2 / reach, 0)
+        return min(as_a_whole, PART + beyond + 2 * (lowered + unlikeness))
 
     def unlikeness(self, clothes: Vectors) -> float:
         return float(np.linalg.norm(self.clothes - clothes))
 
     def add(self, sighting: Sighting, time: float) -> None:
-        self.box = sighting.box
+        self.box, self.is_cut = sighting.box, sighting.is_cut
+        self.widest = max(self.widest, self.box.width)
         self.clothes = (3 * self.clothes + sighting.clothes) / 4
         self.moving_looks += sighting.stirs and sighting.confidence >= SURE
         self.stay(time)
@@ -105,7 +116,7 @@ class BodyTracker:
         for track in self.tracks:
             if track not in owners and not track.is_lost:
                 track.is_lost = True
-                track.is_hidden = track.confirmed and any(_hides(each.box, track.box) for each in sure)
+                track.is_hidden = track.confirmed and any(_hides(each.box, track) for each in sure)
         for sighting in sure:
             if sighting.stirs and not _repeats(sighting, list(owners.values())):
                 self.tracks.append(BodyTrack(sighting.box, sighting.clothes, time, time))
@@ -122,9 +133,11 @@ class BodyTracker:
         self.tracks = [track for track in self.tracks if not is_over(track)]
 
 
-def _hides(other: Box, box: Box) -> bool:
-    """Whether the other body is nearer, and covers much of this one."""
-    return other.width > box.width and other.shared_area(box) > box.area / 4
+def _hides(other: Box, track: BodyTrack) -> bool:
+    """Whether the other body is no further away, and covers much of this one or has cut it off."""
+    box = track.box
+    is_covered = other.shared_area(box) > box.area / 4 or (track.is_cut and other.shared_area(box.grown(JITTER)) > 0)
+    return is_covered and other.width > (1 - JITTER) * box.width
 
 
 def _paired(tracks: Sequence[BodyTrack], sightings: Sequence[Sighting], time: float) -> dict[BodyTrack, Sighting]:

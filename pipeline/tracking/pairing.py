@@ -4,19 +4,16 @@ import math
 from collections.abc import Sequence
 
 from facelearn.pipeline.faces import Box
-from facelearn.pipeline.tracking.body_search import head_of
-from facelearn.pipeline.tracking.body_tracks import OTHER_CLOTHES, BodyTrack
+from facelearn.pipeline.tracking.body_tracks import BodyTrack
 from facelearn.pipeline.tracking.face_tracks import FaceTrack
 from facelearn.pipeline.tracking.tracks import AWAY, Track
 
 FACES_ACROSS = 3.5
 """A body is about this many faces wide."""
-REACH = 3
-"""In its own widths, how far from where a body was hidden its face may come out."""
 
 
 def pair(tracks: list[Track], faces: Sequence[FaceTrack], bodies: Sequence[BodyTrack], time: float) -> None:
-    """After a look for bodies: gives each a track, and joins that to the track of the face on it."""
+    """Gives each body a track, and joins that to the track of the face on it."""
     for track in list(tracks):
         if track.body and track.body.id != track.body_id:
             _part(tracks, track)
@@ -35,17 +32,6 @@ def pair(tracks: list[Track], faces: Sequence[FaceTrack], bodies: Sequence[BodyT
                 _join(tracks, face, body)
 
 
-def account_for_the_hidden(tracks: Sequence[Track], min_face: int) -> None:
-    """A body that went behind somebody, too far off to show a face, is taken for whoever next shows one there.
-
-    It gives that face nothing. It is only spared a visit of its own.
-    """
-    for track in tracks:
-        body = track.body
-        if body and track.is_faceless and body.is_hidden and body.box.width < FACES_ACROSS * min_face:
-            track.has_shown_a_face = any(_comes_out(body, other) for other in tracks)
-
-
 def misfit(face: Box, body: Box) -> float:
     """How far a face is from where this body's would be. Up to 1, it may be theirs."""
     if not body.width / (2 * FACES_ACROSS) <= face.width <= 1.1 * body.width:
@@ -53,17 +39,6 @@ def misfit(face: Box, body: Box) -> float:
     across = abs(face.center[0] - body.center[0]) / (body.width / 2)
     down = abs(face.y - body.y - 0.3 * face.height) / (0.9 * face.height)
     return (across + down) / 2 if max(across, down) <= 1 else math.inf
-
-
-def _comes_out(hidden: BodyTrack, track: Track) -> bool:
-    """Whether this track has shown a face since, near where the body was hidden, and in clothes that could be its."""
-    if track.body is None or track.body.unlikeness(hidden.clothes) > OTHER_CLOTHES:
-        return False
-    return any(
-        face.first_seen > hidden.last_seen - AWAY
-        and math.dist(face.first_box.center, head_of(hidden.box).center) < REACH * hidden.box.width
-        for face in track.usable_faces
-    )
 
 
 def _track_of(tracks: Sequence[Track], seen: FaceTrack | BodyTrack) -> Track:

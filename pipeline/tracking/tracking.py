@@ -9,9 +9,10 @@ from facelearn.pipeline.faces import Image
 from facelearn.pipeline.frontends.protocols import FrontEnd
 from facelearn.pipeline.images import Picture
 from facelearn.pipeline.tracking.body_search import BodySearch
+from facelearn.pipeline.tracking.emerging import find_the_hidden
 from facelearn.pipeline.tracking.face_tracks import FaceTrack
 from facelearn.pipeline.tracking.motion import CELL, FEWEST_CELLS, differing
-from facelearn.pipeline.tracking.pairing import account_for_the_hidden, pair
+from facelearn.pipeline.tracking.pairing import pair
 from facelearn.pipeline.tracking.sparse import SparseTracking
 from facelearn.pipeline.tracking.tracks import AWAY, LONGEST_HOLD, Track
 from facelearn.pipeline.tracking.zones import Zone, is_watched
@@ -28,9 +29,12 @@ class Tracking:
     def follow(self, picture: Picture, time: float, zones: Sequence[Zone]) -> list[FaceTrack]:
         """Takes the next frame, and returns the faces that got a new shot."""
         changed = self.faces.follow(picture, time, zones)
-        self.tracks += [Track([face]) for face in changed if face.shots == 1]
+        self.tracks += (new := [Track([face]) for face in changed if face.shots == 1])
         if self._bodies:
-            self._follow_bodies(self._bodies, picture, time, zones)
+            has_looked = self._bodies.follow(picture, self.faces.changes.cells, time, zones)
+            if has_looked or new:
+                pair(self.tracks, self.faces.tracker.tracks, self._bodies.tracker.tracks, time)
+            self._note_bodies(self._bodies)
         self._note_stirring(picture.luma, time, zones)
         for track in self.tracks:
             track.review(time)
@@ -53,14 +57,12 @@ class Tracking:
             self._bodies.tracker.remove(lambda body: any(body is track.body for track in ended))
         return ended
 
-    def _follow_bodies(self, search: BodySearch, picture: Picture, time: float, zones: Sequence[Zone]) -> None:
-        if search.follow(picture, self.faces.changes.cells, time, zones):
-            pair(self.tracks, self.faces.tracker.tracks, search.tracker.tracks, time)
+    def _note_bodies(self, search: BodySearch) -> None:
         for track in self.tracks:
             if track.body and track.body in search.tracker.tracks:
                 track.body_seen_at = track.body.last_seen
                 track.body_crop = search.crop_of(track.body)
-        account_for_the_hidden(self.tracks, self._min_face)
+        find_the_hidden(self.tracks, self._min_face)
 
     def _note_stirring(self, luma: Image, time: float, zones: Sequence[Zone]) -> None:
         """Where a face was lost and things still move, its person is behind somebody, turned away or in the dark."""

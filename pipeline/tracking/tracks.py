@@ -35,6 +35,10 @@ class Track:
     """Whether a usable one has been on this body, even if it is no longer known whose."""
     is_given_up: bool = False
     """Whether they have left, or stayed for too long, without showing one."""
+    has_come_out: bool = False
+    """Whether their body is hidden, and another track is taken to be them."""
+    is_an_heir: bool = False
+    """Whether it is such another track."""
     stirred_at: float = -math.inf
     """When something last moved where their face was lost, unless they were on their way out of the picture."""
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
@@ -54,7 +58,7 @@ class Track:
     @property
     def is_faceless(self) -> bool:
         """Whether it is surely somebody, and no usable face has been seen of them."""
-        return self.body is not None and self.body.confirmed and not self.has_shown_a_face
+        return self.body is not None and self.body.confirmed and not (self.has_shown_a_face or self.has_come_out)
 
     def visibility(self, time: float) -> Visibility:
         # A camera that sends a frame every few seconds has lost nobody in between.
@@ -64,16 +68,17 @@ class Track:
         return "hidden" if time - self.stirred_at < QUIET or (self.body and self.body.is_hidden) else "left"
 
     def is_awaited(self, time: float) -> bool:
-        """Whether they are hidden, and may yet come out with a face that says who this was."""
+        """Whether they are hidden, and may yet come out, perhaps with a face that says who this was."""
         if self.visibility(time) != "hidden":
             return False
-        if self.is_faceless:
-            return not self.is_given_up and time - self.last_seen < LONGEST_HOLD
+        if self.body and self.body.is_hidden:
+            return not self.has_come_out and time - self.last_seen < LONGEST_HOLD
         return any(time - face.first_seen < LONGEST_HOLD for face in self.usable_faces)
 
     def review(self, time: float) -> None:
         """Notes whether a face has been seen by now, or whether it is too late to hope for one."""
         self.has_shown_a_face |= bool(self.usable_faces)
+        self.has_come_out &= self.body is not None and self.body.is_lost
         if self.body and self.is_faceless:
             has_stayed = self.last_seen - self.first_seen >= LONGEST_HOLD and not self.body.course.is_approaching
             is_face_coming = any(not face.confirmed and not face.missed for face in self.faces)
