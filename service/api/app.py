@@ -1,12 +1,14 @@
 """Assembles the routes, their guard and their docs."""
 
 import threading
+from functools import cache
 from importlib.metadata import version
 from typing import Protocol
 
-from fastapi import Depends, FastAPI
+from fastapi import APIRouter, Depends, FastAPI
 from fastapi.routing import iter_route_contexts
 from fastapi.security import HTTPBearer
+from starlette.routing import BaseRoute
 
 from facelearn.service.api.compreface import examples, matching, subjects
 from facelearn.service.api.http.callers import anybody
@@ -100,7 +102,6 @@ def create_app(supervisor: Running, key: str) -> FastAPI:
         servers=[{"url": "."}],  # Beside the document, which may be under a proxy's sub-path.
         docs_url=None,
         redoc_url=None,
-        generate_unique_id_function=lambda route: route.name,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     (schema,) = iter_route_contexts(app.routes)  # The one route that FastAPI adds itself.
@@ -110,12 +111,19 @@ def create_app(supervisor: Running, key: str) -> FastAPI:
     app.add_middleware(RelativeRedirects)
     app.add_middleware(Guard, key=key, settings=supervisor.context.settings, database=supervisor.context.database)
     handle_errors(app)
-    documents_the_key = Depends(HTTPBearer(auto_error=False))
-    for module in ROUTES:
-        app.include_router(module.router, dependencies=[documents_the_key], responses=documented(ERRORS))
-    for module in (matching, examples, subjects):
-        app.include_router(module.router)
-    app.include_router(model.open_router)
-
+    app.routes.extend(_routes())
     serve_pages(app)
     return app
+
+
+@cache
+def _routes() -> list[BaseRoute]:
+    """All apps of a process share them, since FastAPI takes a third of a second to prepare them for each."""
+    router = APIRouter(generate_unique_id_function=lambda route: route.name)
+    documents_the_key = Depends(HTTPBearer(auto_error=False))
+    for module in ROUTES:
+        router.include_router(module.router, dependencies=[documents_the_key], responses=documented(ERRORS))
+    for module in (matching, examples, subjects):
+        router.include_router(module.router)
+    router.include_router(model.open_router)
+    return router.routes

@@ -1,5 +1,6 @@
 """Keeps the service's process small. For the process's owner to call, never for a library."""
 
+import atexit
 import ctypes
 import gc
 import os
@@ -21,6 +22,8 @@ def prepare_process() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Wherever SciPy is installed, numba loads it and a second BLAS, for functions that no kernel here calls.
     sys.modules.setdefault("scipy", None)  # type: ignore[arg-type]
+    # Or Python would spend most of a second on taking the libraries apart, just before the process is gone.
+    atexit.register(gc.freeze)
     # Each of a decision's many short calls into OpenCV and SQLite must otherwise wait 5 ms behind a busy thread.
     sys.setswitchinterval(0.0005)
     if sys.platform == "linux":  # Each file of an upload is open until its request ends.
