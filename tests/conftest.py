@@ -30,6 +30,7 @@ def pytest_addoption(parser):
 def pytest_collection_finish():
     cv2.setNumThreads(1)  # As a service does, so that no test depends on whether one ran before it.
     gc.freeze()  # Or every full collection would walk through all libraries and tests.
+    gc.set_threshold(20_000)  # Starting a service makes many objects, and little garbage.
     sys.addaudithook(protect_open_stores)
 
 

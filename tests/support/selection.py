@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-SLOW_FOLDERS = [Path(__file__).parents[1] / name for name in ("page", "system")]
+SYSTEM = Path(__file__).parents[1] / "system"
+SLOW_FOLDERS = [SYSTEM, SYSTEM.with_name("page")]
 SLOW_FIXTURES = {"launch", "postgres"}
 """Each starts a process that takes seconds to answer."""
 LEFT = pytest.StashKey[int]()
@@ -19,6 +20,8 @@ def pytest_collection_modifyitems(config, items):
     for item in items:
         if SLOW_FIXTURES.intersection(item.fixturenames) or any(map(item.path.is_relative_to, SLOW_FOLDERS)):
             item.add_marker(pytest.mark.slow)
+    # They are the longest, and at the end of a run all other workers would wait for them.
+    items.sort(key=lambda item: not item.path.is_relative_to(SYSTEM))
     if any(config.getoption(name, None) for name in ("all", "file_or_dir", "keyword", "markexpr")):
         return
     slow = [item for item in items if item.get_closest_marker("slow")]

@@ -9,6 +9,7 @@ import sys
 from pathlib import Path
 
 from numba.core.caching import UserProvidedCacheLocator
+from numba.extending import is_jitted
 
 from facelearn.models.artmap import kernels
 from facelearn.models.isvm_learnpp import svm_kernels
@@ -25,8 +26,8 @@ def test_every_folder_that_the_image_writes_is_open_to_any_user(tmp_path):
     health.touch(mode=0o600)
     for module in (kernels, svm_kernels):  # So that the step finds them compiled.
         module.warm_up()
-    compiled = kernels.support._cache.cache_path
-    shutil.copytree(compiled, cache / UserProvidedCacheLocator.get_suitable_cache_subpath(kernels.__file__))
+        compiled = next(each for each in vars(module).values() if is_jitted(each))._cache.cache_path
+        shutil.copytree(compiled, cache / UserProvidedCacheLocator.get_suitable_cache_subpath(module.__file__))
 
     path = f"{Path(sys.executable).parent}:{os.defpath}"
     step = re.search(r"^RUN (python -c .*)", text, re.M)[1]
