@@ -1,6 +1,7 @@
 """Many invented people, stored as enrollments are."""
 
 import time
+from dataclasses import replace
 
 import numpy as np
 
@@ -8,11 +9,13 @@ from facelearn.models.projection import unit
 from facelearn.pipeline.enrollment.samples import Samples
 from facelearn.pipeline.faces import Box
 from facelearn.pipeline.recognition.decisions import Decision, Evidence
+from facelearn.pipeline.shots.photos import faces_in
 from facelearn.pipeline.shots.shots import Crop, Shot
 from facelearn.pipeline.tracking.reports import TrackReport
 from facelearn.pipeline.visits.judging import Judged
 from facelearn.service.bus.messages import CameraReport
 from facelearn.service.gallery.enrolling import store_submissions
+from facelearn.service.gallery.recognizing import serving_recognizer
 from facelearn.service.gallery.submissions import Submission
 from facelearn.service.history.visits import VisitLog
 from facelearn.service.ids import new_id
@@ -29,6 +32,21 @@ def face_of(context, seed, view=0):
     return unit(
         np.random.default_rng(seed).normal(size=size) + 0.3 * np.random.default_rng([seed, view + 1]).normal(size=size)
     )
+
+
+def nearly(vector):
+    """A face that just misses this one's name."""
+    other = np.random.default_rng(0).normal(size=len(vector))
+    return unit(0.45 * vector + 0.89 * unit(other - (other @ vector) * vector))
+
+
+def near_miss(api, image):
+    """A visit with the crop of this face, which just misses the name of whom it is most like. Returns it."""
+    shot = faces_in(api.context.front_end, image, min_face=48)[0].take()
+    (mean,) = serving_recognizer(api.context).index.nearest(shot.vector, 1).means.vectors
+    message = message_of(api.context, nearly(mean), new_id())
+    MatchWorker(api.context).match(replace(message, reports=[replace(message.reports[0], crops=[shot.crop])]))
+    return api.items("/v1/recognitions", camera_id=message.camera_id)[0]
 
 
 def submission(*vectors):

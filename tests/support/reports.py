@@ -1,5 +1,6 @@
 """Invented reports of tracks."""
 
+from dataclasses import replace
 from itertools import count
 
 import numpy as np
@@ -10,10 +11,12 @@ from facelearn.pipeline.recognition.decisions import Decision, Evidence
 from facelearn.pipeline.shots.shots import Crop
 from facelearn.pipeline.tracking.reports import TrackReport
 from facelearn.pipeline.visits.judging import Judged
+from facelearn.pipeline.visits.rules import VisitRules
 from facelearn.service.history.visits import VisitLog
 from facelearn.service.store import events, recognitions
 
-SPOT = Box(100, 100, 80, 80)
+SPOT, ELSEWHERE = Box(100, 100, 80, 80), Box(400, 100, 80, 80)
+RULES = VisitRules(gap=30, same_visit=0.6)
 _sequence = count()
 
 
@@ -40,6 +43,30 @@ def report(
     evidence = Evidence.of(sighting.qualities, sighting.turned, seconds=span[1] - span[0])
     decision = Decision(label, score if label else 0.2, next(iter(close_to), label or nearest), close_to, evidence)
     return Judged(next(_sequence), sighting, decision)
+
+
+class History:
+    def __init__(self, *reports):
+        self.open, self.news = [], []
+        for each in reports:
+            self.add(each)
+
+    def add(self, judged, now=None):
+        id = f"{judged.report.track_id}@{judged.sequence}"
+        if step := RULES.step(self.open, judged, now or judged.report.last_seen, new_id=id):
+            self.open = step.applied_to(self.open)
+            self.news += [step.visit.label] * step.is_news
+        return step
+
+    def see(self, *arguments, now=None, **details):
+        return self.add(report(*arguments, **details), now)
+
+    def change(self, **fields):
+        self.open = [replace(visit, **fields) for visit in self.open]
+
+    @property
+    def visits(self):
+        return sorted(((v.label, v.first_seen, v.last_seen) for v in self.open), key=lambda visit: visit[1])
 
 
 def stored_visit(api, time):

@@ -5,36 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from facelearn.pipeline.faces import Box
-from facelearn.pipeline.visits.rules import VisitRules
-from tests.support.reports import report
-
-RULES = VisitRules(gap=30, same_visit=0.6)
-ELSEWHERE = Box(400, 100, 80, 80)
-
-
-class History:
-    def __init__(self, *reports):
-        self.open, self.news = [], []
-        for each in reports:
-            self.add(each)
-
-    def add(self, judged, now=None):
-        id = f"{judged.report.track_id}@{judged.sequence}"
-        if step := RULES.step(self.open, judged, now or judged.report.last_seen, new_id=id):
-            self.open = step.applied_to(self.open)
-            self.news += [step.visit.label] * step.is_news
-        return step
-
-    def see(self, *arguments, now=None, **details):
-        return self.add(report(*arguments, **details), now)
-
-    def change(self, **fields):
-        self.open = [replace(visit, **fields) for visit in self.open]
-
-    @property
-    def visits(self):
-        return sorted(((v.label, v.first_seen, v.last_seen) for v in self.open), key=lambda visit: visit[1])
+from tests.support.reports import ELSEWHERE, RULES, History, report
 
 
 @pytest.fixture
