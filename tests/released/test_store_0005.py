@@ -47,6 +47,14 @@ def test_it_opens_whole(site):
 
 
 @pytest.mark.slow
+def test_its_nameless_visits_are_strangers_and_none_of_its_cameras_follows_bodies(site):
+    visits = site.items("/v1/recognitions")
+    assert {(visit["person"] is None, visit["reason"]) for visit in visits} == {(True, "stranger"), (False, None)}
+    assert site.items("/v1/recognitions", reason="stranger") == site.items("/v1/recognitions", known=False)
+    assert {camera["bodies"] for camera in site.items("/v1/cameras")} == {False}
+
+
+@pytest.mark.slow
 def test_its_merge_is_undone_with_the_photo_that_both_had(site):
     grace = site.items("/v1/people", external_id="007")[0]["id"]
     merged = site.items(f"/v1/people/{grace}/merges")[0]["id"]

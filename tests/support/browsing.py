@@ -110,6 +110,7 @@ def add_recognition(api, id, time, *, name=None, camera="gone", has_crop=True):
     with api.context.database.write() as connection:
         label = name and (people.label_of(connection, name) or people.add(connection, name))
         row = {"id": id, "camera_id": camera, "label": label, "score": 0.9 if name else 0.1, "confirmed": False}
+        row["reason"] = None if name else "stranger"
         times = {"first_seen": time, "last_seen": time + 10, "ended": True}
         connection.execute(insert(schema.recognitions), {**row, **times, "crop_bytes": 0})
         if has_crop:

@@ -1,12 +1,16 @@
 import csv
 import json
+import signal
+import subprocess
 
 import av
 import numpy as np
 import pytest
 
 from tests.support.pictures import clip, empty_room, frames, portrait
-from tests.support.running import cli
+from tests.support.running import FACELEARN, cli
+from tests.support.streams import HttpCamera
+from tests.support.waiting import until
 
 pytestmark = pytest.mark.slow
 
@@ -40,3 +44,16 @@ def test_files_are_scanned_without_a_service_and_a_bad_one_stops_no_other(start,
 
 def test_a_mistyped_data_folder_is_not_taken_for_an_empty_gallery(tmp_path):
     assert "no store" in cli("scan", tmp_path, "--data-dir", tmp_path / "mistyped").stderr
+
+
+def test_a_stream_is_scanned_until_ctrl_c_and_its_secret_is_not_printed(start):
+    start().enroll("Grace", portrait("hopper"))
+    start.stop()
+    with HttpCamera(document=portrait("hopper")) as camera:
+        command = [FACELEARN, "scan", f"{camera.url}?token=marker", "--json"]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as scanning:
+            until(lambda: len(camera.requests) > 15)
+            scanning.send_signal(signal.SIGINT)
+            said = scanning.communicate()[0]
+    assert ([row["name"] for row in json.loads(said)["items"]], scanning.returncode) == (["Grace"], 0)
+    assert "marker" not in said

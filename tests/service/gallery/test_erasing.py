@@ -16,8 +16,8 @@ from facelearn.service.model.current import CurrentModel
 from facelearn.service.store import retention, schema
 from facelearn.service.store.erasure import FileMentions
 from facelearn.service.workers.match import MatchWorker
-from tests.support.crowds import enroll_crowd, face_of, message_of, report_face, stored_face
-from tests.support.datasets import model_dir
+from tests.support.crowds import enroll_crowd, face_of, message_of, near_miss, report_face, stored_face
+from tests.support.datasets import hopper, model_dir
 from tests.support.doorbell import visit_of
 from tests.support.pictures import frames, other_photo, portrait
 from tests.support.replay import Camera
@@ -73,6 +73,7 @@ def test_erasing_reaches_every_table_that_can_hold_a_face_a_vector_or_a_name(dee
     grace, twin = (api.enroll(name, portrait("hopper"))["person"]["id"] for name in ("Grace", "Hopper"))
     api.merge(twin, grace)
     visit_of(api, other_photo("hopper"))
+    api.correct(near_miss(api, hopper())["id"], person_id=grace)
     until(lambda: all(filled_tables(api).values()))
 
     api.delete(f"/v1/people/{grace}")

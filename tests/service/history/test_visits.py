@@ -65,9 +65,9 @@ def test_a_face_in_a_frame_or_two_is_no_visit(api, camera):
 
 
 @pytest.mark.slow
-def test_of_two_faces_in_one_frame_only_one_gets_the_name(api, camera):
+def test_somebody_beside_their_reflection_makes_one_visit(api, camera):
     camera.play([side_by_side(image, cv2.GaussianBlur(image, (0, 0), 1.5)) for image in frames("collins")[:25]])
-    assert sorted(api.seen(), key=bool) == [None, "Eileen Collins"]
+    assert api.seen() == ["Eileen Collins"]
 
 
 def test_enrolling_someone_in_view_names_their_visit(api, camera):

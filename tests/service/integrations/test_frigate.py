@@ -15,17 +15,18 @@ pytestmark = pytest.mark.slow
 LEFT, RIGHT = [0, 0, 512, 600], [512, 0, 1024, 600]
 
 
-def message(id, box, *, at=1.0, label="person", camera="porch"):
+def message(id, box, *, at=1.0, label="person", camera="porch", end_time=None):
     after = {
         "id": id,
         "camera": camera,
         "label": label,
         "sub_label": None,
         "false_positive": False,
+        "end_time": end_time,
         "box": [0, 0, 9, 9],
     }
     after["snapshot"] = {"frame_time": at, "box": box, "score": 0.8}
-    return json.dumps({"type": "update", "before": after, "after": after})
+    return json.dumps({"type": "end" if end_time else "update", "before": after, "after": after})
 
 
 @pytest.fixture
@@ -72,6 +73,31 @@ def test_a_face_that_the_gate_refuses_gets_no_label_from_the_visit_that_it_joins
     api.enroll("Grace Hopper", other_photo("hopper"), replace=True)
     tell("3.0-c", lambda: "3.0-c" in frigate.labels)
     assert (list(frigate.labels), api.seen()) == (["1.0-a", "3.0-c"], ["Grace Hopper"])
+    start.stop()
+
+
+def test_a_person_who_ends_with_no_face_is_a_visit_on_a_camera_with_bodies(parts, start):
+    broker, publisher, frigate = parts
+    api = start(mqtt_url=broker.url, frigate_url=frigate.url.replace("://", "://admin:p%40ss@"))
+    nothing = saved(empty_room(0.1)[0])
+    frigate.snapshots |= {"1.0-off": nothing, "2.0-face": portrait("hopper"), "3.0-none": nothing}
+
+    def tell(id, **more):
+        asked = len(frigate.requests)
+        until(lambda: publisher.publish("frigate/events", message(id, LEFT, **more)) or len(frigate.requests) > asked)
+
+    tell("1.0-off", end_time=9)
+    (camera,) = api.items("/v1/cameras")
+    assert api.patch(f"/v1/cameras/{camera['id']}", json={"bodies": True}).json()["bodies"]
+    tell("2.0-face")
+    until(api.seen)
+    frigate.snapshots["2.0-face"] = nothing
+    tell("2.0-face", at=2.0, end_time=9)
+    tell("3.0-none")
+    assert api.seen(reason="no_face") == []
+    publisher.publish("frigate/events", message("3.0-none", LEFT, end_time=9))
+    (visit,) = until(lambda: api.items("/v1/recognitions", reason="no_face"))
+    assert (api.get(f"/v1/recognitions/{visit['id']}/image").status_code, len(api.seen(bodies=True))) == (200, 2)
     start.stop()
 
 

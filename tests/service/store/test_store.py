@@ -6,6 +6,7 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import event, func, select
 
+from facelearn.pipeline.faces import Box
 from facelearn.service.errors import Refusal
 from facelearn.service.store import backups, events, people, schema, webhooks
 from facelearn.service.store.database import migrate
@@ -91,6 +92,29 @@ def test_a_backup_in_the_first_format_keeps_its_events_and_its_outbox(database, 
         assert (webhooks.with_work(connection), events.get(connection, 1).recognition_id) == (["w"], "r")
         connection.execute(schema.recognitions.delete())
         assert connection.scalar(select(func.count()).select_from(schema.deliveries)) == 0
+
+
+def test_visits_from_before_there_were_reasons_get_one_by_their_crops(database):
+    kinds = {"clear": (False, 0.8), "poor": (False, 0.2), "confirmed": (True, 0.2), "expired": (False, None)}
+    with database.write() as connection:
+        schema.metadata.drop_all(connection)
+        connection.exec_driver_sql("DROP TABLE alembic_version")
+        migrate(connection, "0007")
+        times, values = "camera_id, score, first_seen, last_seen, ended", "'c', 0, 1, 2, true"
+        for n, (id, (confirmed, quality)) in enumerate(kinds.items(), 1):
+            for row in (
+                f"recognitions (id, confirmed, crop_bytes, {times}) VALUES ('{id}', {confirmed}, 0, {values})",
+                f"events (serial, type, created_at, recognition_id, {times}) VALUES ({n}, '', 3, '{id}', {values})",
+            ):
+                connection.exec_driver_sql(f"INSERT INTO {row}")
+            if quality:
+                crop = {"recognition_id": id, "track_id": id, "quality": quality, "box": Box(0, 0, 1, 1), "jpeg": b""}
+                connection.execute(schema.crops.insert(), crop)
+    database.upgrade()
+    expected = dict.fromkeys(kinds, "stranger") | {"poor": "poor_face"}
+    with database.read() as connection:
+        for id in (schema.recognitions.c.id, schema.events.c.recognition_id):
+            assert dict(connection.execute(select(id, id.table.c.reason)).all()) == expected
 
 
 @pytest.mark.slow
