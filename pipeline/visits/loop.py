@@ -29,7 +29,7 @@ class Registrar:
     def __init__(self, recognizer: Recognizer, *, gap: float) -> None:
         self._recognizer = recognizer
         self._sequences = count()
-        self.logbook = MemoryLogbook(VisitRules(gap=gap, same_visit=recognizer.space.same_visit))
+        self.logbook = MemoryLogbook(VisitRules.of(recognizer.space, gap=gap))
 
     def take(self, reports: Sequence[TrackReport], now: float) -> list[Entry]:
         """Judges and enters the reports of one frame."""

@@ -2,10 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
+from facelearn.pipeline.faces import Box
+from facelearn.pipeline.frontends.protocols import FeatureSpace
 from facelearn.pipeline.recognition.decisions import REASONS, Decision, WhyNameless
 from facelearn.pipeline.shots.shots import UNLIKE
-from facelearn.pipeline.tracking.tracks import LONGEST_HOLD
+from facelearn.pipeline.tracking.tracks import AWAY, LONGEST_HOLD
 from facelearn.pipeline.visits.holding import is_time_to_tell
 from facelearn.pipeline.visits.judging import Judged
 from facelearn.pipeline.visits.states import Part, VisitState
@@ -50,6 +53,11 @@ class Step:
 class VisitRules:
     gap: float
     same_visit: float
+    same_track: float
+
+    @classmethod
+    def of(cls, space: FeatureSpace, *, gap: float) -> Self:
+        return cls(gap=gap, same_visit=space.same_visit, same_track=space.same_track)
 
     def is_over(self, visit: VisitState, now: float) -> bool:
         return visit.last_seen < now - self.gap
@@ -109,6 +117,8 @@ class VisitRules:
         fitting = [visit for visit in near if visit.label in (None, decision.nearest) or visit.confirmed]
         if visit := self._resembled(fitting, part) or _of_its_body(near, part, decision):
             return visit
+        if visit := self._broken_off(near, part, judged.report.first_box or part.box):
+            return visit
         if any(_is_a_glimpse_of(visit, part, judged) for visit in near):
             return None
         return _begun(new_id, part)
@@ -164,6 +174,15 @@ class VisitRules:
         scored = [(visit.resemblance(part), visit) for visit in visits if visit.is_near(part, self.gap)]
         resemblance, visit = max(scored, key=lambda pair: pair[0], default=(-1, None))
         return visit if resemblance >= self.same_visit else None
+
+    def _broken_off(self, visits: Sequence[VisitState], part: Part, first_box: Box) -> VisitState | None:
+        """The nameless visit whose track ended where and when this one began, if they are as alike as one track is."""
+        for visit in (visit for visit in visits if visit.label is None):
+            for own in visit.parts:
+                is_next = 0 <= part.first_seen - own.last_seen < AWAY and own.box.overlap(first_box) > IN_PLACE
+                if is_next and own.likeness(part) >= self.same_track:
+                    return visit
+        return None
 
 
 def _part(judged: Judged, before: Part | None) -> Part:

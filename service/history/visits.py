@@ -40,7 +40,7 @@ class VisitLog:
 
     @property
     def rules(self) -> VisitRules:
-        return VisitRules(gap=self.gap, same_visit=self.space.same_visit)
+        return VisitRules.of(self.space, gap=self.gap)
 
     def record(self, connection: Connection, reports: Sequence[tuple[str, Judged]], now: float) -> None:
         """Reports with their cameras, in their order.

@@ -16,7 +16,7 @@ from facelearn.service.history.visits import VisitLog
 from facelearn.service.store import events, recognitions
 
 SPOT, ELSEWHERE = Box(100, 100, 80, 80), Box(400, 100, 80, 80)
-RULES = VisitRules(gap=30, same_visit=0.6)
+RULES = VisitRules(gap=30, same_visit=0.6, same_track=0.45)
 _sequence = count()
 
 

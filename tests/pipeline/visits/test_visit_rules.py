@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.support.reports import ELSEWHERE, RULES, History, report
+from tests.support.reports import ELSEWHERE, RULES, SPOT, History, report
 
 
 @pytest.fixture
@@ -62,6 +62,21 @@ def test_two_like_faces_side_by_side_are_two_visits(history):
     history.see("right", (1, 5), box=ELSEWHERE)
     history.see("later", (6, 8), box=ELSEWHERE)
     assert len(history.visits) == 2
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "visits"),
+    [
+        ({}, {}, 1),
+        ({}, {"span": (2.8, 5)}, 2),
+        ({}, {"first_box": ELSEWHERE}, 2),
+        ({}, {"look": [0, 1, 2, 3, 4, 5]}, 2),
+        ({"label": 1}, {"nearest": 1}, 2),
+    ],
+)
+def test_a_stranger_s_track_that_breaks_goes_on_if_the_next_begins_there_and_is_fairly_like_it(first, second, visits):
+    second = {"span": (2.1, 5), "look": [0, 1, 2, 3], "box": ELSEWHERE, "first_box": SPOT} | second
+    assert len(History(report("far", (0, 2), **first), report("near", **second)).visits) == visits
 
 
 def test_lucky_frames_do_not_name_a_strangers_later_track(history):
