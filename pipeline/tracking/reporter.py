@@ -152,11 +152,12 @@ class TrackReporter:
 
 def _states_of(track: Track, time: float) -> list[tuple[object, ...]]:
     """All that an announcement may be waiting for. Any change in it is news."""
-    visibility, states = track.visibility(time), list[tuple[object, ...]]()
+    states: list[tuple[object, ...]] = []
     if track.is_faceless and track.is_given_up:
         states.append((track,))
     for face in track.usable_faces:
         age = max(face.last_seen, track.body_seen_at) - face.first_seen
         is_improving = face.is_improving and age < LONGEST_HOLD
+        visibility = track.visibility_of(face, time)
         states.append((face, face.shots, visibility, is_improving, age >= SHORTEST_HOLD, age >= LONGEST_HOLD))
     return states

@@ -91,7 +91,7 @@ def _of_face(track: Track, face: FaceTrack, time: float, *, is_latest: bool, end
         turned=[shot.is_turned for shot in shots],
         first_box=face.first_box,
         faceless_for=last_seen - face.last_seen,
-        visibility=track.visibility(time),
+        visibility=track.visibility_of(face, time),
         is_improving=face.is_improving,
         body_id=track.body_id,
     )

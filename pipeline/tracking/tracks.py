@@ -67,6 +67,11 @@ class Track:
             return "in_view"
         return "hidden" if time - self.stirred_at < QUIET or (self.body and self.body.is_hidden) else "left"
 
+    def visibility_of(self, face: FaceTrack, time: float) -> Visibility:
+        """A face that another has replaced on this body is out of sight, whatever the body does."""
+        is_replaced = face is not self.usable_faces[-1] and time - face.last_seen >= AWAY
+        return "hidden" if is_replaced else self.visibility(time)
+
     def is_awaited(self, time: float) -> bool:
         """Whether they are hidden, and may yet come out, perhaps with a face that says who this was."""
         if self.visibility(time) != "hidden":

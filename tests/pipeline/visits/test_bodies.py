@@ -79,6 +79,14 @@ def test_a_stranger_s_face_on_a_named_body_is_a_stranger_s(stage):
     assert stage.end() == [ANN, "stranger"]
 
 
+def test_a_stranger_whose_body_another_face_takes_over_is_announced_within_a_second(stage):
+    stage.play(swaying(300, 1) + swaying(300, 0.8, face="collins"))
+    left_at = stage.time
+    stage.play(swaying(300, 3, face="hopper"))
+    told = {what: time for time, what in stage.news}
+    assert (set(told), told["stranger"] <= left_at + 1) == ({ANN, "stranger"}, True)
+
+
 @pytest.mark.parametrize("color", [RED, BLUE], ids=["alike", "unlike"])
 def test_a_name_does_not_pass_to_a_body_that_crosses_hers(stage, color):
     """She turns away and leaves to the right. The other comes from there, and stays."""
