@@ -62,7 +62,9 @@ class Run:
             "Still, economy": (footage.still(), {"economy": True}),
             "Still, watch_url": (footage.still(), {"watch": footage.still(small=True)}),
             "Still": (footage.still(), {}),
+            "Still, bodies": (footage.still(), {"bodies": True}),
             "One face": (footage.one_face(), {}),
+            "One face, bodies": (footage.one_face(), {"bodies": True}),
             "Changing faces": (footage.changing_faces(), {}),
         }
         head("Front end", "Scene", "Idle", "Camera", "Decoding alone", "Ratio", "Frames a second")
@@ -76,7 +78,7 @@ class Run:
                         floor = statistics.median([*alone, decoding_alone(film)])
                         (health,) = service.api.items("/v1/cameras")
                     row(front_end, scene, *map(percent, (idle, camera, floor)), f"{camera / floor:.2f}", health["fps"])
-                    if film == footage.one_face():
+                    if scene == "One face":
                         with_face[front_end] = camera
         head("Usual loop, one face", "CPU", *(f"Times {front_end}" for front_end in with_face))
         for peer in self.peers:
@@ -147,7 +149,7 @@ def main() -> None:
     parser.add_argument("data", type=Path)
     parser.add_argument("parts", nargs="*", help=f"of {', '.join(parts)}; all by default")
     parser.add_argument("--front-end", action="append", choices=["classic", "deep"], help="both by default")
-    parser.add_argument("--model-dir", type=Path, help="deep's two files; without it they are downloaded")
+    parser.add_argument("--model-dir", type=Path, help="the folder with the networks; without it they are downloaded")
     parser.add_argument("--peer-python", help="an interpreter that has face_recognition, which is otherwise left out")
     parser.add_argument("--no-peers", action="store_true", help="leave out both usual loops")
     parser.add_argument("--seconds", type=float, default=30, help="how long a camera's CPU is measured")

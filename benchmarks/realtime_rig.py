@@ -41,11 +41,11 @@ class Service:
         return float(self.process.memory_info().rss / 1e6)
 
     @contextmanager
-    def cameras(self, film: Path, count: int = 1, *, watch: Path | None = None, economy: bool = False) -> Iterator[str]:
+    def cameras(self, film: Path, count: int = 1, *, watch: Path | None = None, **settings: bool) -> Iterator[str]:
         """Each has a connection of its own to the one address, which is returned."""
         path = f"open/{film.stem}"
         publishers = [self.rtsp.publish(f"open/{each.stem}", each) for each in (film, watch) if each]
-        options = {"watch_url": watch and self.rtsp.url(f"open/{watch.stem}"), "economy": economy}
+        options = {"watch_url": watch and self.rtsp.url(f"open/{watch.stem}"), **settings}
         ids = [self.api.add_camera(self.rtsp.url(path), f"camera {number}", **options) for number in range(count)]
         for id in ids:
             self.api.camera_when(id, "online")
@@ -62,7 +62,7 @@ class Service:
 def serving(front_end: str, model_dir: Path | None, footage: Footage) -> Iterator[Service]:
     with tempfile.TemporaryDirectory() as scratch, RtspServer(Path(scratch)) as rtsp:
         options = ["--data-dir", Path(scratch, "data"), "--api-key", KEY, "--front-end", front_end]
-        options += ["--model-dir", model_dir] if model_dir and front_end == "deep" else []
+        options += ["--model-dir", model_dir] if model_dir else []
         with started([FACELEARN, "serve", *options]) as (api, process, _):
             enrollments = [api.enroll(name, clip.read_bytes()) for name, clip in footage.enrollment.items()]
             for enrollment in enrollments:
