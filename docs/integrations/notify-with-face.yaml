@@ -26,7 +26,7 @@ blueprint:
           multiple: true
           options:
             - { label: People who are enrolled, value: recognized }
-            - { label: Strangers, value: unknown }
+            - { label: People who get no name, value: unknown }
 
 mode: queued
 variables:
@@ -47,7 +47,11 @@ actions:
       visit: "{{ dict(trigger.to_state.attributes) | to_json | from_json }}"
   - action: !input notify_action
     data:
-      message: "{{ visit.person.name if visit.person else 'A stranger' }} is at {{ visit.camera_name }}."
+      message: >-
+        {% if visit.person %}{{ visit.person.name }}
+        {%- elif visit.candidates %}Perhaps {{ visit.candidates | map(attribute='name') | join(' or ') }}
+        {%- elif visit.reason == 'stranger' %}A stranger
+        {%- else %}Somebody{% endif %} is at {{ visit.camera_name }}.
       data:
         image: "/api/image_proxy/{{ face_image }}"
         # A name that comes later replaces the notice of a stranger.
