@@ -12,6 +12,8 @@ from facelearn.pipeline.tracking.face_tracks import FaceTrack
 from facelearn.pipeline.tracking.tracks import Track, Visibility
 
 CROPS = 4
+ANY_BODY = "any"
+"""The id of a body in a single picture. Nothing tells it from the next picture's, so it never carries a name."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,6 +8,7 @@ from facelearn.pipeline.faces import Box
 from facelearn.pipeline.frontends.protocols import FeatureSpace
 from facelearn.pipeline.recognition.decisions import REASONS, Decision, WhyNameless
 from facelearn.pipeline.shots.shots import UNLIKE
+from facelearn.pipeline.tracking.reports import ANY_BODY
 from facelearn.pipeline.tracking.tracks import AWAY, LONGEST_HOLD
 from facelearn.pipeline.visits.holding import is_time_to_tell
 from facelearn.pipeline.visits.judging import Judged
@@ -31,6 +32,8 @@ class Step:
     """If that is no news, but it has just got another reason: the one that it had."""
     replaced: tuple[str, ...] = ()
     """Visits that have turned out to be part of this one."""
+    faceless: tuple[str, ...] = ()
+    """Those of them that had shown no face."""
     left: VisitState | None = None
     """The visit that the track was taken out of, as it was then."""
 
@@ -119,7 +122,7 @@ class VisitRules:
             return visit
         if visit := self._broken_off(near, part, judged.report.first_box or part.box):
             return visit
-        if any(_is_a_glimpse_of(visit, part, judged) for visit in near):
+        if any(_is_a_glimpse_of(visit, part, judged) or self._reflects(visit, part, decision) for visit in near):
             return None
         return _begun(new_id, part)
 
@@ -167,6 +170,7 @@ class VisitRules:
             is_news=is_news or former == "no_face",
             former_reason=None if former == "no_face" else former,
             replaced=tuple(other.id for other in others),
+            faceless=tuple(other.id for other in others if other.id in stored and stored[other.id].reason == "no_face"),
             left=left,
         )
 
@@ -174,6 +178,14 @@ class VisitRules:
         scored = [(visit.resemblance(part), visit) for visit in visits if visit.is_near(part, self.gap)]
         resemblance, visit = max(scored, key=lambda pair: pair[0], default=(-1, None))
         return visit if resemblance >= self.same_visit else None
+
+    def _reflects(self, visit: VisitState, part: Part, decision: Decision) -> bool:
+        """Whether a face is the reflection of this visit's. While both are in view, judging.py leaves it out."""
+        is_clear = decision.evidence.is_clear
+        if visit.label not in (None, *decision.candidates) or (is_clear and visit.reason == "poor_face"):
+            return False
+        alike = self.same_visit if is_clear else self.same_track
+        return any(own.is_beside(part) and own.likeness(part) >= alike for own in visit.parts)
 
     def _broken_off(self, visits: Sequence[VisitState], part: Part, first_box: Box) -> VisitState | None:
         """The nameless visit whose track ended where and when this one began, if they are as alike as one track is."""
@@ -233,6 +245,8 @@ def _explained(visit: VisitState, judged: Judged) -> VisitState:
 def _of_its_body(visits: Sequence[VisitState], part: Part, decision: Decision) -> VisitState | None:
     """The visit of the body that this track is on, unless its face says that this is somebody else."""
     for visit in reversed(visits):
+        if part.body_id == ANY_BODY and visit.confirmed:
+            continue
         if any(own.is_on_the_body_of(part) for own in visit.parts):
             faces = [own for own in visit.parts if own.has_face]
             is_unlike = bool(faces) and max(own.likeness(part) for own in faces) < UNLIKE

@@ -14,7 +14,7 @@ from facelearn.pipeline.shots.photos import faces_in
 from facelearn.pipeline.shots.quality import USABLE
 from facelearn.pipeline.shots.shots import Crop
 from facelearn.pipeline.tracking.body_search import head_of
-from facelearn.pipeline.tracking.reports import TrackReport
+from facelearn.pipeline.tracking.reports import ANY_BODY, TrackReport
 from facelearn.pipeline.tracking.zones import is_watched
 from facelearn.service.bus.messages import CameraReport
 from facelearn.service.context import Context
@@ -28,8 +28,6 @@ from facelearn.service.store.recognitions import RecognitionRow, TrackName
 
 UNJUDGED = replace(NOBODY, evidence=Evidence(frames=1))
 """For a face that is too poor, or silenced."""
-POSTED_BODY = "posted"
-"""Nothing tells one posted picture's body from the next one's, so those within the gap make one visit."""
 
 
 class Snapped(NamedTuple):
@@ -38,6 +36,7 @@ class Snapped(NamedTuple):
     visit: RecognitionRow | None
     """None if the face is too poor, or silenced."""
     is_usable: bool
+    """False in the same cases."""
 
 
 class SnappedBody(NamedTuple):
@@ -58,7 +57,7 @@ def log_posted(
     if (box := max(watched, key=lambda box: box.area, default=None)) is None:
         return faces, []
     span, crop = (taken_at, taken_at), Crop.of_body(photo, box)
-    report = TrackReport.of_body(new_id(), span, box, crop, body_id=POSTED_BODY, ended=True)
+    report = TrackReport.of_body(new_id(), span, box, crop, body_id=ANY_BODY, ended=True)
     return faces, [SnappedBody(box, log_body(context, camera, report))]
 
 
@@ -85,8 +84,8 @@ def log_snapshot(
             for (id, box), shot in shots.items()
         ]
         return [
-            Snapped(answer, recognitions.of_track(connection, id), shot.quality >= USABLE)
-            for ((id, _), shot), answer in zip(shots.items(), answers(connection, decided), strict=True)
+            Snapped(answer, recognitions.of_track(connection, id), id in decisions)
+            for (id, _), answer in zip(shots, answers(connection, decided), strict=True)
         ]
 
 

@@ -5,7 +5,7 @@ import random
 import pytest
 
 from facelearn.pipeline.faces import Box
-from facelearn.pipeline.recognition.decisions import REASONS
+from facelearn.pipeline.recognition.decisions import REASONS, Decision, Evidence
 from tests.support.reports import ELSEWHERE, SPOT, History, report
 
 NEAR_MISS, POOR, PROFILE = {"close_to": (1,)}, {"quality": 0.3}, {"turned": [True] * 10}
@@ -104,6 +104,21 @@ def test_a_hidden_glimpse_is_whoever_comes_out_a_little_like_it(visibility, look
     assert len(History(report("b", (2, 4)), glimpse).open) == visits
 
 
+def test_somebody_who_is_ruled_out_leaves_the_other_candidates():
+    decision = Decision(1, 0.8, 1, (1, 2)).without(1)
+    assert (decision.label, decision.reason, decision.candidates) == (None, "unsure", (2,))
+
+
+def test_only_a_sure_name_or_a_clear_stranger_is_firm():
+    clear = Evidence.of([0.8] * 3)
+    decisions = [
+        Decision(1, 0.6, 1),
+        Decision(1, 0.59, 1),
+        *(Decision(None, 0.2, 1, near, clear) for near in ((), (1,))),
+    ]
+    assert [decision.is_firm for decision in decisions] == [True, False, True, False]
+
+
 def body(span, **more):
     return report("body", span, frames=0, body_id="hers", box=Box(80, 90, 160, 400), **more)
 
@@ -129,6 +144,7 @@ def test_a_nameless_face_on_a_body_waits_like_any_other():
         (PROFILE, 1),
         ({"look": [0, 1, 2, 3]}, 1),
         ({}, 2),
+        (POOR | NEAR_MISS, 1),
         (POOR | {"close_to": (2,)}, 2),
         (POOR | {"body_id": "another"}, 2),
     ],
@@ -172,3 +188,34 @@ def test_a_visit_has_a_reason_exactly_when_it_has_no_name(seed):
                 assert (visit.reason in REASONS) == (visit.label is None)
                 assert (visit.reason == "no_face") == (not any(part.has_face for part in visit.parts))
     assert len(history.open) > 2
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "visits"),
+    [
+        ({}, {}, 1),
+        ({}, {"look": [0, 1, 2, 3]}, 2),
+        ({}, {"look": [0, 1, 2, 3], **POOR}, 1),
+        ({}, {"look": [0, 1, 2, 3, 4, 5], **POOR}, 2),
+        (POOR, {}, 2),
+        ({"label": 1}, NEAR_MISS, 1),
+        ({"label": 1}, {}, 2),
+    ],
+)
+def test_a_reflection_that_outlasts_its_face_makes_no_visit(first, second, visits):
+    history = History(report("face", (0, 5), ended=True, **first), report("glass", (1, 8), box=ELSEWHERE, **second))
+    assert len(history.open) == visits
+
+
+def test_a_visit_with_a_face_keeps_its_id_when_the_same_body_s_other_visit_joins_it():
+    history = History(body((0, 5)), report("a", (6, 8), 1))
+    named = history.open[1].id
+    step = history.see("a", (6, 9), 1, body_id="hers")
+    assert (step.visit.id, step.is_news, step.faceless, history.visits) == (named, False, step.replaced, [(1, 0, 9)])
+
+
+def test_a_body_shows_its_picture_only_while_there_is_no_face():
+    history = History()
+    assert history.add(body((0, 5))).lends_crops
+    assert history.see("a", (6, 8), body_id="hers").lends_crops
+    assert not history.add(body((0, 9), ended=True)).lends_crops

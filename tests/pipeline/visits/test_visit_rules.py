@@ -57,11 +57,11 @@ def test_a_track_is_stored_again_once_a_second_or_when_it_changes(history):
     assert history.see("a", (0, 2.5), 1, ended=True).visit.last_seen == 2.5
 
 
-def test_two_like_faces_side_by_side_are_two_visits(history):
-    history.see("left", (0, 5))
-    history.see("right", (1, 5), box=ELSEWHERE)
+def test_a_look_alike_beside_somebody_is_no_part_of_their_visit(history):
+    history.see("left", (0, 5), 1)
+    history.see("right", (1, 5), box=ELSEWHERE, nearest=1)
     history.see("later", (6, 8), box=ELSEWHERE)
-    assert len(history.visits) == 2
+    assert history.visits == [(1, 0, 5), (None, 1, 8)]
 
 
 @pytest.mark.parametrize(
