@@ -86,7 +86,7 @@ class Gallery:
         name, shots, faults = checked_name(name, LONGEST_NAME), list[Shot](), []
         for number, photo in enumerate(each_of(photos)):
             try:
-                shots += self._shots_in(photo, box and Box(*box), largest=face == "largest")
+                shots += self._shots_in(photo, None if box is None else Box(*box), largest=face == "largest")
             except Rejected as rejected:
                 faults.append(f"{photo if isinstance(photo, str | os.PathLike) else f'Photo {number}'}: {rejected}")
         if not shots:

@@ -97,8 +97,9 @@ class Visit(_Stay):
 
 
 def visit_of(state: VisitState, names: Names) -> Visit:
-    visit = Visit(names.get(state.label), state.first_seen, state.last_seen, state.score)
+    is_forgotten = state.label is not None and state.label not in names
+    visit = Visit(names.get(state.label), state.first_seen, state.last_seen, 0.0 if is_forgotten else state.score)
     if visit.name is None:
-        visit.reason = state.reason or "stranger"  # Or they have been forgotten since.
+        visit.reason = state.reason or "stranger"
     visit.candidates = suspects(state.candidates or (), names) if visit.reason == "unsure" else []
     return visit

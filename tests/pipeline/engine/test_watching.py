@@ -3,7 +3,7 @@
 import dataclasses
 import json
 import pickle
-from itertools import groupby
+from itertools import count, groupby
 
 import cv2
 import numpy as np
@@ -11,6 +11,7 @@ import pytest
 
 import facelearn
 from facelearn.pipeline.engine import gallery as engine
+from facelearn.pipeline.engine import watching
 from tests.support.datasets import collins, hopper
 from tests.support.pictures import clip, empty_room, frames, portrait, saved, side_by_side
 from tests.support.stage import Actor, ColorDetector, picture, swaying
@@ -47,7 +48,9 @@ def test_a_loop_gets_a_steady_name_and_track_for_each_person_and_then_the_visits
         watcher.see(frames("hopper")[0])
 
 
-def test_frames_may_be_rgb_in_one_buffer_and_need_no_time(gallery):
+def test_frames_may_be_rgb_in_one_buffer_and_need_no_time(gallery, monkeypatch):
+    monkeypatch.setattr(watching, "monotonic", count(100, 0.001).__next__)
+
     def last(watcher, images, *time):
         buffer = np.empty_like(images[0])
         for image in images:
@@ -69,6 +72,13 @@ def test_it_follows_the_gallery_while_it_runs(gallery):
     assert "Grace" not in str(changes(watcher, frames("hopper")[12:30], start=1.2))
     gallery.enroll("Hopper", portrait("hopper"))
     assert changes(watcher, frames("hopper")[30:], start=3)[-1] == [(1, "Hopper")]
+
+
+def test_the_visit_of_somebody_who_is_forgotten_has_no_name_and_no_score(gallery):
+    watcher = gallery.watch(bgr=True)
+    assert changes(watcher, frames("hopper")[:12])[-1] == [(1, "Grace")]
+    gallery.forget("Grace")
+    assert [(visit.name, visit.score) for visit in watcher.close()] == [(None, 0)]
 
 
 def test_with_bodies_a_person_keeps_their_track_and_their_name_when_they_turn_away(monkeypatch, tmp_path):
@@ -100,6 +110,7 @@ def test_a_box_goes_into_opencv_and_a_match_into_json(gallery):
         "candidates": [{"id": "Grace", "name": "Grace"}],
         "track": None,
     }
+    assert gallery.enroll("Twin", side_by_side(hopper(), hopper()[::2, ::2]), box=np.array(tuple(named.box))) == 1
     assert {named} == {facelearn.Match(*named)}
     assert pickle.loads(pickle.dumps(named))._repr_jpeg_()[:2] == b"\xff\xd8"
 
