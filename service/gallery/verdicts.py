@@ -51,7 +51,7 @@ def is_no_face(context: Context, id: str) -> None:
         correction_id = None  # A body is not held against later ones: anybody might stand in its place.
         if face := _face_of(context, connection, id):
             correction_id = corrections.add(connection, visit, None, context.front_end.space.id, *face)
-        elif visit.reason != "no_face":
+        elif not recognitions.is_faceless(connection, id):
             raise Gone("Nothing is left of this recognition's face to know it by. Correct a newer one.")
         withdraw_visit(context, connection, id)
         audit.note(connection, "recognition.correct", id)

@@ -41,7 +41,9 @@ def rename_visits(
 def _explain(connection: Connection, id: str, decision: Decision, *, by_user: bool) -> None:
     """Gives a visit that has no name now its reason. If no face was judged, it is as it was before the name."""
     reason = decision.reason if decision.evidence.frames else None
-    recognitions.explain(connection, id, "stranger" if by_user else reason, decision.candidates)
+    if by_user and not recognitions.is_faceless(connection, id):
+        reason = "stranger"
+    recognitions.explain(connection, id, reason, decision.candidates)
 
 
 def remove_visit(connection: Connection, id: str, correction_id: str | None) -> None:

@@ -160,6 +160,13 @@ def face_crops(connection: Connection, id: str) -> list[tuple[Crop, float]]:
     raise Gone("No face was seen in this recognition, only a body.")
 
 
+def is_faceless(connection: Connection, id: str) -> bool:
+    """Whether only a body was seen in this visit, whatever a user has called it since."""
+    has_a_face = select(crops.c.serial).where(crops.c.recognition_id == id, crops.c.quality >= USABLE).exists()
+    query = select(recognitions.c.id).where(recognitions.c.id == id, recognitions.c.reason == "no_face", ~has_a_face)
+    return connection.scalar(query) is not None
+
+
 def explain(connection: Connection, id: str, reason: WhyNameless | None, labels: Sequence[int] = ()) -> None:
     """Notes why a visit has lost its name, and whom it may be. With no reason it keeps the one from before its name."""
     kept = func.coalesce(recognitions.c.reason, "stranger")

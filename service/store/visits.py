@@ -104,6 +104,8 @@ def refresh(connection: Connection, steps: Collection[Step]) -> None:
         parts = [{"which": step.part.id, **{name: getattr(step.part, name) for name in _CHANGING}} for step in steps]
         connection.execute(_REFRESH_TRACK, parts)
         connection.execute(_REFRESH_VISIT, [{"which": step.visit.id, **_columns(step.visit)} for step in steps])
+        for visit in (step.visit for step in steps if step.visit.candidates):
+            candidates.put(connection, visit.id, visit.candidates or ())
 
 
 def save(connection: Connection, camera_id: str, step: Step, space: str) -> None:
