@@ -7,6 +7,7 @@ from typing import Self
 from sqlalchemy import Connection
 
 from facelearn.pipeline.frontends.protocols import FeatureSpace
+from facelearn.pipeline.recognition.decisions import WhyNameless
 from facelearn.pipeline.visits.judging import Judged
 from facelearn.pipeline.visits.logbooks import Logbook
 from facelearn.pipeline.visits.rules import Step, VisitRules
@@ -131,10 +132,19 @@ class StoredLogbook(Logbook):
             visits.drop_body_crops(connection, visit.id)
         if step.is_news:
             faces.unplace(connection, visit.id)
-        is_now_a_stranger = step.former_reason is not None and visit.reason == "stranger"
-        if replaced := step.replaced or (None,) * (step.is_news or is_now_a_stranger):
-            row, former = recognitions.get(connection, visit.id), None if step.replaced else step.former_reason
-            self.news += [Happening(_type_of(row), row, other, former_reason=former) for other in replaced]
+        if step.is_news or step.former_reason or step.replaced:
+            row = recognitions.get(connection, visit.id)
+            self.news += [
+                Happening(_type_of(row), row, other, former_reason=_former_reason(step, other))
+                for other in step.replaced or [None]
+            ]
+
+
+def _former_reason(step: Step, replaced: str | None) -> WhyNameless | None:
+    """That of the step's event, which may tell of a visit that it has replaced."""
+    if replaced is None:
+        return step.former_reason
+    return "no_face" if replaced in step.faceless and not (step.is_news or step.former_reason) else None
 
 
 def _type_of(visit: RecognitionRow) -> VisitEventType:

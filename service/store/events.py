@@ -10,7 +10,7 @@ from sqlalchemy import Connection, delete, insert, select, update
 from facelearn.pipeline.recognition.decisions import WhyNameless
 from facelearn.service.store import candidates
 from facelearn.service.store.candidates import CandidateRow
-from facelearn.service.store.outbox import Earlier, queue_deliveries
+from facelearn.service.store.outbox import Corrected, queue_deliveries
 from facelearn.service.store.recognitions import RecognitionRow
 from facelearn.service.store.rows import all_of, batches, first_of
 from facelearn.service.store.schema import cameras, events, faces, gallery, people
@@ -53,6 +53,12 @@ class EventRow:
     error: str | None
     reason: WhyNameless | None
     candidates: list[CandidateRow]
+    former_reason: WhyNameless | None
+
+    @property
+    def is_of_a_body(self) -> bool:
+        """Whether it is news only to those who hear of visits with no face."""
+        return "no_face" in (self.reason, self.former_reason)
 
 
 @dataclass(frozen=True)
@@ -64,16 +70,13 @@ class Happening:
     before: RecognitionRow | None = None
     """The visit as it was before a user corrected it."""
     former_reason: WhyNameless | None = None
-    """The reason with which it was announced, if a new one is all the news."""
+    """If all the news is another reason, or that a visit with no face was part of this one: the reason before."""
 
 
 def add(connection: Connection, happenings: Sequence[Happening]) -> None:
     """Call it once, and last: every other writer of events waits for the commit."""
-    earlier = [
-        Earlier((each.before.label, each.before.reason) if each.before else None, each.former_reason)
-        for each in happenings
-    ]
-    _add(connection, [_row(each) for each in happenings], earlier)
+    corrected = {each.visit.id: (each.before.label, each.before.reason) for each in happenings if each.before}
+    _add(connection, [_row(each) for each in happenings], corrected)
 
 
 def add_of_camera(connection: Connection, type: str, camera_id: str, error: str | None) -> None:
@@ -82,22 +85,23 @@ def add_of_camera(connection: Connection, type: str, camera_id: str, error: str 
         "replaces": None,
         "label": None,
         "reason": None,
+        "former_reason": None,
         "score": 0,
         "first_seen": 0,
         "last_seen": 0,
         "ended": True,
     }
-    _add(connection, [{"type": type, "camera_id": camera_id, "error": error, **no_visit}], [Earlier()])
+    _add(connection, [{"type": type, "camera_id": camera_id, "error": error, **no_visit}], {})
 
 
-def _add(connection: Connection, rows: list[dict[str, Any]], earlier: Sequence[Earlier]) -> None:
+def _add(connection: Connection, rows: list[dict[str, Any]], corrected: Corrected) -> None:
     if rows:
         # The counter's row stays locked until the commit, so no reader sees a number before every lower one.
         counting = update(gallery).values(last_event=gallery.c.last_event + len(rows))
         last, now = connection.execute(counting.returning(gallery.c.last_event)).scalar_one(), time.time()
         rows = [row | {"serial": serial, "created_at": now} for serial, row in enumerate(rows, last - len(rows) + 1)]
         connection.execute(insert(events), rows)
-        queue_deliveries(connection, rows, earlier)
+        queue_deliveries(connection, rows, corrected)
 
 
 def _row(happening: Happening) -> dict[str, Any]:
@@ -109,6 +113,7 @@ def _row(happening: Happening) -> dict[str, Any]:
     return state | {
         "type": happening.type,
         "replaces": replaces,
+        "former_reason": happening.former_reason,
         "recognition_id": None if replaces == visit.id else visit.id,
     }
 

@@ -1,7 +1,7 @@
 """Which webhooks get a new event: those that want it, and those that were told what it takes back."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from sqlalchemy import Connection, delete, insert, select
 
@@ -11,22 +11,14 @@ from facelearn.service.store.schema import cooldowns, deliveries, told, webhooks
 from facelearn.service.store.wishes import Whom, Wishes
 
 NewEvent = dict[str, Any]
+Corrected = Mapping[str, tuple[int | None, str | None]]
+"""By visit, the label and the reason that it had before a user's correction."""
 
 
-class Earlier(NamedTuple):
-    """What an event changes."""
-
-    corrected: tuple[int | None, str | None] | None = None
-    """The label and the reason that its visit had before a user's correction."""
-    reason: str | None = None
-    """The reason with which its visit was announced, if a new one is all the news."""
-
-
-def queue_deliveries(connection: Connection, news: Sequence[NewEvent], earlier: Sequence[Earlier]) -> None:
-    """`earlier` has an entry for each event."""
+def queue_deliveries(connection: Connection, news: Sequence[NewEvent], corrected: Corrected) -> None:
     if not (hooks := connection.execute(select(webhooks.c.id, webhooks.c.wishes).where(~webhooks.c.disabled)).all()):
         return
-    labels = [*(event["label"] for event in news), *(each.corrected[0] for each in earlier if each.corrected)]
+    labels = [*(event["label"] for event in news), *(label for label, _ in corrected.values())]
     groups = {label: person.groups for label, person in by_label(connection, labels).items()}
 
     def whom(label: int | None, reason: str | None) -> Whom:
@@ -35,14 +27,13 @@ def queue_deliveries(connection: Connection, news: Sequence[NewEvent], earlier: 
     due = []
     for id, wishes in ((hook.id, Wishes(**hook.wishes)) for hook in hooks):
         said = _told(connection, id, news) if wishes.may_miss_retractions else {}
-        for event, before in zip(news, earlier, strict=True):
+        for event in news:
             type, camera_id, now = event["type"], event["camera_id"], event["created_at"]
             visit_id, label = event["recognition_id"] or event["replaces"], event["label"]
             who = whom(label, event["reason"])
-            is_repeated = before.reason is not None and wishes.concern(whom(None, before.reason))
-            is_wanted = wishes.allow(type, camera_id, who, now) and not is_repeated
-            is_retraction = visit_id in said and wishes.take_back(type, is_renamed=said[visit_id] != (label or 0))
-            was_wanted = before.corrected and wishes.allow(type, camera_id, whom(*before.corrected), now)
+            is_wanted = wishes.allow(type, camera_id, who, now) and _is_news(event, wishes, was_told=visit_id in said)
+            is_retraction = visit_id in said and wishes.take_back(type, who, is_renamed=said[visit_id] != (label or 0))
+            was_wanted = visit_id in corrected and wishes.allow(type, camera_id, whom(*corrected[visit_id]), now)
             if is_retraction or ((is_wanted or was_wanted) and _has_cooled(connection, id, event, wishes.cooldown)):
                 due.append({"webhook_id": id, "serial": event["serial"], "attempts": 0, "due_at": now})
                 if wishes.may_miss_retractions and event["recognition_id"]:
@@ -50,6 +41,13 @@ def queue_deliveries(connection: Connection, news: Sequence[NewEvent], earlier: 
                     said[visit_id] = label or 0
     if due:
         connection.execute(insert(deliveries), due)
+
+
+def _is_news(event: NewEvent, wishes: Wishes, *, was_told: bool) -> bool:
+    """Whether a webhook would learn anything from it. Another reason is news only to one that has not heard of them."""
+    if event["former_reason"] == "no_face":
+        return "no_face" in wishes.wanted_types
+    return event["former_reason"] is None or (wishes.may_miss_retractions and not was_told)
 
 
 def _told(connection: Connection, id: str, news: Sequence[NewEvent]) -> dict[str, int]:

@@ -36,6 +36,7 @@ _AT_CAMERAS = (
         recognitions.c.score,
         people.c.id.label("person_id"),
         people.c.name,
+        case((recognitions.c.label.is_(None), recognitions.c.reason)).label("reason"),
         _BEST_CROP.scalar_subquery().label("crop"),
         recognitions.c.crop_bytes,
     )
@@ -86,6 +87,7 @@ class AtCamera:
     score: float | None
     person_id: str | None
     name: str | None
+    reason: str | None
     crop: int | None
     crop_bytes: int | None
     """SQLite may give a new crop a deleted one's number."""

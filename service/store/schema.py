@@ -506,6 +506,8 @@ events = Table(
     required("ended", Boolean),
     Column("error", Text),
     Column("reason", Text),
+    # If all its news is another reason, or that a visit with no face was part of this one: the reason before.
+    Column("former_reason", Text),
     Index("events_by_recognition", "recognition_id"),
     Index("events_by_label", "label"),
     Index("events_by_time", "created_at"),

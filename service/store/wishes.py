@@ -15,9 +15,9 @@ USUAL = tuple(type for type in OF_VISITS if type != "no_face")
 """The types for those who ask for none."""
 
 
-def is_among(types: Collection[str], type: str, reason: str | None) -> bool:
+def is_among(types: Collection[str], type: str, *, is_of_a_body: bool) -> bool:
     """Whether an event is of these types. All that happens to a visit with no face is for those who ask for such."""
-    return type in types and (reason != "no_face" or "no_face" in types)
+    return type in types and (not is_of_a_body or "no_face" in types)
 
 
 class Whom(NamedTuple):
@@ -48,7 +48,8 @@ class Wishes:
         return self.types or (OF_VISITS if "no_face" in (self.reasons or ()) else USUAL)
 
     def allow(self, type: str, camera_id: str, who: Whom, time: float) -> bool:
-        if not is_among(self.wanted_types, type, who.reason) or camera_id not in (self.camera_ids or [camera_id]):
+        is_wanted = is_among(self.wanted_types, type, is_of_a_body=who.reason == "no_face")
+        if not is_wanted or camera_id not in (self.camera_ids or [camera_id]):
             return False
         return (type in OF_CAMERAS or self.concern(who)) and self._is_within_hours(time)
 
@@ -64,12 +65,13 @@ class Wishes:
         """Whether they can let one event of a visit through, and hold back a later one of a type that they ask for."""
         return bool(self.groups or self.known is not None or self.reasons or self.hours or self.cooldown)
 
-    def take_back(self, type: str, *, is_renamed: bool) -> bool:
+    def take_back(self, type: str, who: Whom, *, is_renamed: bool) -> bool:
         """Whether an event retracts an earlier one of its visit, and is of a type that they ask for."""
         types = self.wanted_types
         if type == "recognized" and "corrected" not in types:
             return False  # Its receiver expects no amendments, and would take the other name for an alert.
-        return type in types and (type == "corrected" or (is_renamed and type != "ended"))
+        has_other_reason = type == "unknown" and not self.concern(who)
+        return type in types and (type == "corrected" or has_other_reason or (is_renamed and type != "ended"))
 
     def _is_within_hours(self, time: float) -> bool:
         if self.hours is None:

@@ -7,6 +7,7 @@ from tests.support.datasets import collins, hopper
 from tests.support.doorbell import Doorbell
 from tests.support.pictures import other_photo, saved
 from tests.support.stage import Actor, ColorDetector, picture
+from tests.support.stand_ins import StandIn
 
 
 def test_near_misses_are_answered_with_one_tap_each_and_in_a_row(api, visit):
@@ -46,3 +47,14 @@ def test_bodies_are_offered_with_their_cost_and_their_visits_are_shown(start, vi
     tab.field("This is").select_option(label="Nobody at all")
     tab.confirm("Correct")
     expect(tab.page.locator(".recognition")).to_have_count(0)
+
+
+def test_a_webhook_for_bodies_alone_stays_that_when_it_is_saved(start, visit):
+    api = start(no_workers=True)
+    with StandIn() as receiver:
+        api.post("/v1/webhooks", json={"url": receiver.url, "reasons": ["no_face"]})
+        tab = visit(api, "Site/Webhooks")
+        tab.press("Edit")
+        tab.confirm("Save")
+        (hook,) = api.items("/v1/webhooks")
+    assert (hook["reasons"], "no_face" in hook["types"]) == (["no_face"], True)

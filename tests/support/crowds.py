@@ -81,10 +81,10 @@ def stored_face(
         return recognitions.of_track(connection, track).id
 
 
-def message_of(context, vector, track, *, camera=None, began=None, ended=True):
+def message_of(context, vector, track, *, camera=None, began=None, ended=True, quality=0.9):
     """Of one track that shows this face just now. It is on a camera of its own, unless that is given."""
     crop, now = Crop(saved(np.zeros((16, 16, 3), np.uint8)), BOX), time.time()
-    report = TrackReport(track, began or now, now, ended, BOX, np.tile(vector, (5, 1)), [0.9] * 5, [crop])
+    report = TrackReport(track, began or now, now, ended, BOX, np.tile(vector, (5, 1)), [quality] * 5, [crop])
     return CameraReport(camera or track, time.time_ns(), context.front_end.space.id, [report])
 
 

@@ -11,9 +11,10 @@ from fastapi.responses import StreamingResponse
 from facelearn.service.api.http.callers import all_keys
 from facelearn.service.api.http.parameters import TheContext
 from facelearn.service.errors import Refusal
-from facelearn.service.history.documents import CameraEvent, Event, document_of
+from facelearn.service.history.documents import document_of
 from facelearn.service.store import events
 from facelearn.service.store.database import OUTAGES
+from facelearn.service.store.events import EventRow
 from facelearn.service.store.wishes import OF_CAMERAS, OF_VISITS, USUAL, is_among
 
 router = APIRouter(tags=["events"])
@@ -42,12 +43,12 @@ def stream_events(
         latest = events.latest(connection)
     start = latest if last_event_id is None else min(last_event_id, latest)
 
-    def following(serial: int) -> list[Event | CameraEvent] | None:
+    def following(serial: int) -> list[EventRow] | None:
         """None once the reader's key is revoked."""
         if request.state.credential.caller(context.database, request.app.state.key) is None:
             return None
         with context.database.read() as connection:
-            return [document_of(row) for row in events.after(connection, serial)]
+            return events.after(connection, serial)
 
     async def lines(serial: int) -> AsyncIterator[str]:
         # Each reader pulls from the store at its own pace, so a slow one has no queue that could hold anybody up.
@@ -59,9 +60,9 @@ def stream_events(
                 and (batch := await run_sync(following, serial)) is not None
             ):
                 if batch or time.monotonic() - spoke_at > KEEP_ALIVE:
-                    chosen = (e for e in batch if is_among(wanted, e.type, e.reason if isinstance(e, Event) else None))
+                    chosen = (document_of(e) for e in batch if is_among(wanted, e.type, is_of_a_body=e.is_of_a_body))
                     yield "".join(f"id: {e.event_id}\ndata: {e.model_dump_json()}\n\n" for e in chosen) or ":\n\n"
-                    serial, spoke_at = int(batch[-1].event_id) if batch else serial, time.monotonic()
+                    serial, spoke_at = batch[-1].serial if batch else serial, time.monotonic()
                 await asyncio.sleep(POLL_SECONDS * (len(batch) < events.BATCH))
 
     return StreamingResponse(lines(start), media_type="text/event-stream", headers={"X-Accel-Buffering": "no"})

@@ -38,6 +38,7 @@ class Topics:
             "state": row.recognition_id and _state(row.name),
             "name": row.name,
             "person_id": row.person_id,
+            "reason": row.reason,
             "recognition_id": row.recognition_id,
             "score": row.score and round(row.score, 2),
             "time": row.first_seen and time_text(row.first_seen),
@@ -57,7 +58,7 @@ class Topics:
         if row.type in OF_CAMERAS:
             yield Message(f"{self._prefix}/camera-events", _json(event), retain=False)
             return
-        if row.reason == "no_face":
+        if row.is_of_a_body:
             yield Message(f"{self._prefix}/no-face-events", _json(event), retain=False)
             return
         yield Message(f"{self._prefix}/events", _json(event), retain=False)

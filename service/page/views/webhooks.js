@@ -19,9 +19,15 @@ const TYPES = {
 };
 const USUAL = ["recognized", "unknown", "corrected", "ended"];
 const KNOWN = { null: "Everybody", true: "Anybody enrolled", false: "Anybody without a name" };
-const REASONS = { stranger: "Clearly a stranger", unsure: "A near miss", poor_face: "An unclear face" };
+const REASONS = {
+  stranger: "Clearly a stranger",
+  unsure: "A near miss",
+  poor_face: "An unclear face",
+  no_face: "A body with no face",
+};
 
-const typesOf = ({ types, reasons }) => (types?.length ? types : [...USUAL, ...(reasons?.includes("no_face") ? ["no_face"] : [])]);
+const typesOf = ({ types, reasons }) =>
+  types?.length ? types : [...USUAL, ...(reasons?.includes("no_face") ? ["no_face"] : [])];
 
 function ticks(legend, ids, wordsFor, chosen) {
   const boxes = ids.map((id) => h("input", { value: id, checked: chosen.includes(id) }));
@@ -54,11 +60,13 @@ function editWebhook(hook = {}) {
 
   async function act() {
     if (!types.ticked().length) throw new Error("Tick at least one kind of event.");
-    const faceless = reasons.ticked().length && types.ticked().includes("no_face") ? ["no_face"] : [];
+    // It is both a type and a reason, and a tick for one would be in vain without the other.
+    const faceless = [...types.ticked(), ...reasons.ticked()].includes("no_face") ? ["no_face"] : [];
+    const withFaceless = (ticked) => (ticked.length ? [...new Set([...ticked, ...faceless])] : []);
     const wishes = {
-      types: types.ticked(),
+      types: withFaceless(types.ticked()),
       camera_ids: cameras.ticked(),
-      reasons: [...reasons.ticked(), ...faceless],
+      reasons: withFaceless(reasons.ticked()),
       known: JSON.parse(known.value),
       groups: listIn(groups.value),
       hours: from.value || to.value ? `${from.value || "00:00"}-${to.value || "24:00"}` : null,
@@ -91,7 +99,7 @@ function editWebhook(hook = {}) {
 function wishesOf({ types, camera_ids, reasons, known, groups, hours, tz, cooldown, include_image }) {
   const parts = [
     typesOf({ types, reasons }).map((type) => TYPES[type]).join(", "),
-    reasons?.flatMap((reason) => REASONS[reason] ?? []).join(", "),
+    reasons?.map((reason) => REASONS[reason]).join(", "),
     camera_ids?.map(cameraName).join(", "),
     known !== null && KNOWN[known],
     groups?.join(", "),

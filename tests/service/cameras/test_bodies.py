@@ -108,6 +108,35 @@ def test_a_face_that_shows_at_last_takes_the_place_of_the_body_s_picture(api, is
         assert connection.exec_driver_sql("SELECT min(quality) FROM crops").scalar() > 0.2
 
 
+@pytest.mark.parametrize(("is_enrolled", "type"), [(True, "recognized"), (False, "unknown")])
+def test_only_those_who_ask_hear_that_it_was_part_of_a_visit_that_they_know(api, is_enrolled, type):
+    api.enroll("Grace", saved(picture(Actor(300, face="hopper" if is_enrolled else "collins"))))
+    hooks = {"usual": {}, "asked": {"reasons": ["no_face"]}}
+    with StandIn() as receiver:
+        for path, wishes in hooks.items():
+            api.post("/v1/webhooks", json={"url": f"{receiver.url}/{path}", **wishes})
+        camera = Camera(api, bodies=True)
+        camera.play([picture(), *swaying(300, 1.5, face="hopper"), *[picture()] * 30, *swaying(300, 5.5)])
+        until(lambda: receiver.documents("/asked"))
+        camera.play(swaying(300, 1.5, face="hopper"))
+        end_all(api)
+        until(lambda: not any(each["waiting"] for each in api.items("/v1/webhooks")))
+        heard = [[each["data"]["type"] for each in receiver.documents(f"/{path}")] for path in hooks]
+    assert heard == [[type, "ended"], ["no_face", type]]
+    assert [each for each, _ in events(api, 2)] == [type, "ended"]
+    assert [each for each, _ in events(api, 2, types=f"no_face,{type}")] == [type, type]
+
+
+def test_it_stays_a_body_whatever_a_user_calls_it_and_can_still_be_deleted(api):
+    _, visit = faceless(api)
+    api.correct(visit["id"], name="Grace")
+    api.correct(visit["id"], "stranger")
+    assert (api.seen(), api.seen(reason="no_face")) == ([], [None])
+    api.correct(visit["id"], name="Grace")
+    api.correct(visit["id"], "not_a_face")
+    assert api.seen(bodies=True) == []
+
+
 def test_a_user_may_name_it_which_teaches_nothing_and_it_then_goes_with_that_person(api):
     person = api.enroll("Grace", portrait("hopper"))["person"]["id"]
     camera, visit = faceless(api)
@@ -163,6 +192,16 @@ def test_posted_pictures_of_somebody_with_no_face_make_one_visit(api):
     assert bodies(bell, Actor(100)) == [(100, "no_face")]
     assert bodies(bell, Actor(100, face="hopper")) == []
     assert [each["reason"] for each in api.items("/v1/recognitions", bodies=True)] == ["stranger", "no_face"]
+
+
+def test_a_posted_body_takes_no_name_from_the_one_before_and_is_seen_beside_a_silenced_poster(api):
+    bell, poster = Doorbell(api, bodies=True), Actor(600, color=None, face="collins")
+    api.correct(bell.ring(saved(picture(poster)))[0]["recognition"]["id"], "not_a_face")
+    bell.ring(saved(picture(poster, Actor(100))))
+    (first,) = api.items("/v1/recognitions", reason="no_face")
+    api.correct(first["id"], name="Grace")
+    bell.ring(saved(picture(Actor(300))))
+    assert api.seen(bodies=True) == ["Grace", None]
 
 
 def test_without_its_file_bodies_are_refused_with_where_to_get_it(start, tmp_path):

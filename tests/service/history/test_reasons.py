@@ -150,3 +150,25 @@ def test_candidates_expire_with_their_visit(api):
     retention.enforce(api.context.database, api.context.settings, time.time() + 31 * retention.DAY)
     with api.context.database.read() as connection:
         assert connection.exec_driver_sql("SELECT count(*) FROM candidates").scalar() == 0
+
+
+def test_a_webhook_hears_the_first_reason_that_it_asks_for_whatever_came_before(api):
+    enroll_crowd(api.context, [1])
+    hooks = {"all": {}, "either": {"reasons": ["unsure", "stranger"]}, "unsure": {"reasons": ["unsure"]}}
+    looks = (face_of(api.context, 901), 0.3), (close_to(api, 1), 0.9), (face_of(api.context, 901), 0.9)
+    with StandIn() as receiver:
+        for path, wishes in hooks.items():
+            api.post("/v1/webhooks", json={"url": f"{receiver.url}/{path}", **wishes})
+        began = time.time() - 9
+        for vector, quality in looks:
+            seen(api, vector, "track", began=began, ended=False, quality=quality)
+        until(lambda: not any(each["waiting"] for each in api.items("/v1/webhooks")))
+        heard = [[each["data"]["reason"] for each in receiver.documents(f"/{path}")] for path in hooks]
+    assert heard == [["poor_face"], ["unsure"], ["unsure", "stranger"]]
+
+
+def test_the_candidates_are_those_of_the_latest_look(api):
+    enroll_crowd(api.context, [1, 2])
+    began = time.time() - 9
+    assert guesses(api, seen(api, close_to(api, 1), "track", began=began, ended=False)) == ["Person 1"]
+    assert guesses(api, seen(api, close_to(api, 2), "track", began=began)) == ["Person 2"]

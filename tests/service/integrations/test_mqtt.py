@@ -96,6 +96,7 @@ def test_entities_follow_visits_corrections_merges_and_deletions(either_store, s
     shows(broker, "Grace Hopper", "Last seen", api.get(f"/v1/recognitions/{first}").json()["last_seen"])
     second = visit(api, door, "collins")
     shows(broker, "door", "Last person", "Stranger")
+    assert json.loads(broker.retained()[f"facelearn/camera/{door}/person"])["reason"] == "stranger"
     shows(broker, "door", "Last face", crop := api.get(f"/v1/recognitions/{second}/image").content)
     collins = api.enroll("Eileen Collins", recognition_id=second)["person"]["id"]
     shows(broker, "door", "Last person", "Eileen Collins")

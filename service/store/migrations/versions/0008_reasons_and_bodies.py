@@ -15,6 +15,7 @@ def upgrade() -> None:
     op.add_column("tracks", Column("body_id", Text))
     op.add_column("recognitions", Column("reason", Text))
     op.add_column("events", Column("reason", Text))
+    op.add_column("events", Column("former_reason", Text))
     op.create_table(
         "candidates",
         Column("recognition_id", Text, ForeignKey("recognitions.id", ondelete="CASCADE"), nullable=False),
