@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from facelearn.pipeline.images import Picture
+from facelearn.pipeline.tracking import body_search
 from facelearn.pipeline.tracking.reporter import TrackReporter
 from facelearn.pipeline.tracking.zones import Zone
 from tests.support.stage import BLUE, GREEN, RED, WIDTH, Actor, ColorDetector, Stage, picture, swaying
@@ -127,6 +128,22 @@ def test_a_coat_on_a_hook_is_nobody_whatever_the_light_does_and_whoever_passes(c
     stage.play(walk(-100, WIDTH, beside=[coat], face="hopper", y=10))
     stage.stay(7, coat)
     assert stage.end() == [ANN]
+
+
+def test_a_coat_that_somebody_leaves_ends_their_visit_after_a_while(stage, monkeypatch):
+    monkeypatch.setattr(body_search, "LONGEST_STILL", 6)
+    stage.play(walk(0, 300))
+    left_at = stage.time
+    stage.stay(12, Actor(280))
+    assert (stage.loop.reporter.is_empty, stage.said) == (True, ["no_face"])
+    assert stage.visits[0].last_seen == pytest.approx(left_at + 6, abs=0.5)
+
+
+def test_a_face_that_another_has_replaced_on_its_body_is_forgotten_in_time(stage):
+    stage.play(swaying(300, 1, face="collins") + swaying(300, 2, face="hopper"))
+    both = len(stage.loop.reporter.followed_ids)
+    stage.play(swaying(300, 3, face="hopper"))
+    assert len(stage.loop.reporter.followed_ids) == both - 1
 
 
 def test_a_still_scene_is_never_looked_at_and_keeps_no_camera_awake(stage, detector):
