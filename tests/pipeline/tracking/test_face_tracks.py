@@ -6,7 +6,7 @@ import numpy as np
 
 from facelearn.pipeline.faces import Box, Face
 from facelearn.pipeline.shots.shots import Crop, Shot
-from facelearn.pipeline.tracking.face_tracks import BEST, LATEST, FaceTracker
+from facelearn.pipeline.tracking.face_tracks import BEST, LATEST, FaceTrack, FaceTracker
 
 LOOKS = np.eye(4, dtype=np.float32)
 
@@ -48,6 +48,28 @@ def test_the_best_shots_outlast_poor_ones():
     scene.show({0: 100}, frames=3 * BEST, quality=0.9)
     scene.show({0: 100}, frames=100, quality=0.3)
     assert [shot.quality for shot in scene.tracker.tracks[0].evidence] == [0.9] * BEST + [0.3] * LATEST
+
+
+def test_poor_shots_from_far_away_give_way_to_one_from_close_by():
+    track = FaceTrack(Box(0, 0, 48, 48), 0, 0)
+    for time, (side, quality) in enumerate([(48, 0.3)] * 6 + [(96, 0.8)]):
+        track.add(Shot(Crop(b"", box := Box(0, 0, side, side)), LOOKS[0], quality), box, time)
+    assert [shot.quality for shot in track.evidence] == [0.8, 0.3, 0.3, 0.3]
+
+
+def test_a_face_is_improving_while_its_latest_shot_is_clearly_its_best():
+    scene, improving = Scene(), []
+    for quality in (0.3, 0.4, 0.42):
+        scene.show({0: 100}, quality=quality)
+        improving.append(scene.tracker.tracks[0].is_improving)
+    assert improving == [True, True, False]
+
+
+def test_two_like_faces_beside_each_other_never_share_a_track():
+    tracker, faces = FaceTracker(same_track=0.5), [Face(Box(x, 100, 80, 80)) for x in (100, 150)]
+    for time, shown in ((0, faces[:1]), (0.1, faces)):
+        tracker.update(time, shown, lambda face: Shot(Crop(b"", face.box), LOOKS[0], 0.8), lambda _: False)
+    assert [track.shots for track in tracker.tracks] == [2, 1]
 
 
 def test_someone_else_in_the_same_spot_is_a_new_track():

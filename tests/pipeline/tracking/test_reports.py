@@ -90,6 +90,25 @@ def test_someone_who_walks_across_keeps_one_track(room, step):
     assert room.calls["read"] <= ENOUGH + len(places) / 6
 
 
+def test_a_firm_decision_spares_shots_that_are_dear(classic):
+    calls = []
+    for is_firm in (False, True):
+        room = Room(classic)
+        room.reads_cheaply = False
+        room.watcher = TrackReporter(room, min_face=48)
+        for x in range(100, 400, 10):
+            ids = tracks(room.show(hopper=(x, 50)))
+            room.watcher.spare(ids if is_firm else ())
+        calls.append(room.calls["read"])
+    assert calls[1] <= 6 < 10 <= calls[0]
+
+
+def test_a_followed_face_is_let_go_where_an_ignored_zone_begins(room):
+    right_half = [Zone("ignore", [(0.5, 0), (1, 0), (1, 1), (0.5, 1)])]
+    sightings = [each for x in range(250, 600, 7) for each in room.show(zones=right_half, hopper=(x, 50))]
+    assert 460 < max(sighting.box.center[0] for sighting in sightings) <= 480
+
+
 @pytest.mark.parametrize("stay", [60, 67, 74])
 def test_a_cut_to_someone_else_splits_a_resting_track_at_once(room, stay):
     before = tracks(room.show(stay, hopper=(100, 50)))

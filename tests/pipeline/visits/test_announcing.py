@@ -1,13 +1,17 @@
 """What is announced of real faces, and when."""
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
 
 from facelearn.pipeline.tracking.reporter import TrackReporter
+from facelearn.pipeline.visits.judging import judge
 from tests.support.datasets import dataset, hopper
 from tests.support.pictures import frames, side_by_side
-from tests.support.stage import Actor, Stage, head, picture
+from tests.support.reports import ELSEWHERE, report
+from tests.support.stage import Actor, Stage, head, picture, recognizer_of
 
 ANN = 1
 
@@ -71,6 +75,17 @@ def test_a_stranger_beside_a_mirror_is_one_visit_and_beside_somebody_is_their_ow
     stage = Stage(finder, hopper())
     stage.play(map(side_by_side, frames("hopper")[:15], frames("collins")))
     assert sorted(stage.end(), key=str) == [ANN, "stranger"]
+
+
+def test_a_dim_reflection_that_comes_first_does_not_make_its_stranger_a_poor_face(classic):
+    vectors = np.tile(np.eye(classic.space.dimensions, dtype=np.float32)[0], (5, 1))
+
+    def judged(span):
+        glass = replace(report("glass", span, quality=0.3, frames=5, box=ELSEWHERE).report, vectors=vectors)
+        face = replace(report("face", (1, 3), frames=5).report, vectors=vectors)
+        return [each.report.track_id for each in judge(recognizer_of(classic), 0, [glass, face])]
+
+    assert (judged((0, 3)), judged((0, 0.9))) == (["face"], ["glass", "face"])
 
 
 @pytest.mark.slow

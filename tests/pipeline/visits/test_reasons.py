@@ -144,7 +144,7 @@ def test_a_nameless_face_on_a_body_waits_like_any_other():
         (PROFILE, 1),
         ({"look": [0, 1, 2, 3]}, 1),
         ({}, 2),
-        (POOR | NEAR_MISS, 1),
+        ({"look": [0, 1, 2, 3]} | NEAR_MISS, 1),
         (POOR | {"close_to": (2,)}, 2),
         (POOR | {"body_id": "another"}, 2),
     ],
