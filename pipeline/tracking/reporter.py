@@ -12,7 +12,7 @@ from facelearn.pipeline.images import Picture
 from facelearn.pipeline.tracking.face_tracks import PATIENCE_FRAMES, FaceTrack, FaceTracker
 from facelearn.pipeline.tracking.reports import TrackReport, reports_of
 from facelearn.pipeline.tracking.tracking import Tracking
-from facelearn.pipeline.tracking.tracks import LONGEST_HOLD, SHORTEST_HOLD, Track
+from facelearn.pipeline.tracking.tracks import LONGEST_HOLD, SHORTEST_HOLD, Track, may_improve
 from facelearn.pipeline.tracking.trails import Trail
 from facelearn.pipeline.tracking.turns import Need
 from facelearn.pipeline.tracking.zones import Zone
@@ -157,7 +157,7 @@ def _states_of(track: Track, time: float) -> list[tuple[object, ...]]:
         states.append((track,))
     for face in track.usable_faces:
         age = max(face.last_seen, track.body_seen_at) - face.first_seen
-        is_improving = face.is_improving and age < LONGEST_HOLD
+        is_improving = may_improve(face, time) and age < LONGEST_HOLD
         visibility = track.visibility_of(face, time)
         states.append((face, face.shots, visibility, is_improving, age >= SHORTEST_HOLD, age >= LONGEST_HOLD))
     return states

@@ -9,7 +9,7 @@ import numpy as np
 from facelearn.pipeline.faces import Box, Vectors
 from facelearn.pipeline.shots.shots import Crop, Shot
 from facelearn.pipeline.tracking.face_tracks import FaceTrack
-from facelearn.pipeline.tracking.tracks import Track, Visibility
+from facelearn.pipeline.tracking.tracks import Track, Visibility, may_improve
 
 CROPS = 4
 ANY_BODY = "any"
@@ -94,6 +94,6 @@ def _of_face(track: Track, face: FaceTrack, time: float, *, is_latest: bool, end
         first_box=face.first_box,
         faceless_for=last_seen - face.last_seen,
         visibility=track.visibility_of(face, time),
-        is_improving=face.is_improving,
+        is_improving=may_improve(face, time),
         body_id=track.body_id,
     )

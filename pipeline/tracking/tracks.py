@@ -22,6 +22,11 @@ They are a little under one and five, for frames that come early and for the way
 Visibility = Literal["in_view", "hidden", "left"]
 
 
+def may_improve(face: FaceTrack, time: float) -> bool:
+    """Whether a better view is on its way. None is once they have turned away, though their body goes on."""
+    return face.is_improving and (time - face.last_seen < AWAY or face.missed < PATIENCE_FRAMES)
+
+
 @dataclass(eq=False)
 class Track:
     faces: list[FaceTrack] = field(default_factory=list)

@@ -3,10 +3,12 @@
 import random
 
 import numpy as np
+import pytest
 
 from facelearn.pipeline.faces import Box, Face
 from facelearn.pipeline.shots.shots import Crop, Shot
 from facelearn.pipeline.tracking.face_tracks import BEST, LATEST, FaceTrack, FaceTracker
+from facelearn.pipeline.tracking.tracks import may_improve
 
 LOOKS = np.eye(4, dtype=np.float32)
 
@@ -63,6 +65,13 @@ def test_a_face_is_improving_while_its_latest_shot_is_clearly_its_best():
         scene.show({0: 100}, quality=quality)
         improving.append(scene.tracker.tracks[0].is_improving)
     assert improving == [True, True, False]
+
+
+@pytest.mark.parametrize(("gone_for", "missed", "expected"), [(0.6, 6, True), (0.8, 2, False), (3, 1, True)])
+def test_a_face_may_improve_until_it_has_been_missed_for_both_some_time_and_some_frames(gone_for, missed, expected):
+    (scene := Scene()).show({0: 100}, quality=0.3)
+    (face := scene.tracker.tracks[0]).missed = missed
+    assert may_improve(face, face.last_seen + gone_for) is expected
 
 
 def test_two_like_faces_beside_each_other_never_share_a_track():

@@ -9,7 +9,7 @@ from facelearn.pipeline.images import Picture
 from facelearn.pipeline.tracking import body_search
 from facelearn.pipeline.tracking.reporter import TrackReporter
 from facelearn.pipeline.tracking.zones import Zone
-from tests.support.stage import BLUE, GREEN, RED, WIDTH, Actor, ColorDetector, Stage, picture, swaying
+from tests.support.stage import BLUE, GREEN, RED, WIDTH, Actor, ColorDetector, Stage, head, picture, swaying
 
 ANN = 1
 
@@ -86,6 +86,16 @@ def test_a_stranger_whose_body_another_face_takes_over_is_announced_within_a_sec
     stage.play(swaying(300, 3, face="hopper"))
     told = {what: time for time, what in stage.news}
     assert (set(told), told["stranger"] <= left_at + 1) == ({ANN, "stranger"}, True)
+
+
+def test_a_stranger_who_comes_closer_and_turns_away_is_announced_within_a_second(stage):
+    for side in np.geomspace(72, 98, 13).astype(int):
+        image = picture(Actor(300))
+        image[24 : 24 + side, 380 - side // 2 :][:, :side] = head("collins", side)
+        stage.play([image])
+    turned_at = stage.time
+    stage.play(swaying(300, 4))
+    assert stage.news == [(pytest.approx(turned_at + 0.7, abs=0.25), "stranger")]
 
 
 @pytest.mark.parametrize("color", [RED, BLUE], ids=["alike", "unlike"])
