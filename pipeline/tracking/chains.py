@@ -25,11 +25,12 @@ WALKED = 0.5
 
 
 class _Sight(NamedTuple):
-    picture: Picture
+    source: Picture | Reading
+    """A frame is large, so it is kept only while its face has not been read."""
     box: Box
 
     def read(self, front_end: FrontEnd) -> Reading:
-        return front_end.read(self.picture.image, Face(self.box))
+        return self.source if isinstance(self.source, Reading) else front_end.read(self.source.image, Face(self.box))
 
 
 class _Link(NamedTuple):
@@ -66,12 +67,13 @@ class Chain:
             else "loose"
         )
 
-    def extend(self, picture: Picture, box: Box, *, is_shot: bool) -> None:
+    def extend(self, picture: Picture, box: Box, shot: Shot | None = None) -> None:
         """Adds a frame. With a shot the chain begins anew."""
         link = self._link_to(picture, box)
-        self._weakest = None if is_shot else self._weakest_with(link)
-        self._first_box = box if is_shot else self._first_box
-        self._last, self._latest = link.after, link.correlation
+        self._weakest = None if shot else self._weakest_with(link)
+        self._first_box = box if shot else self._first_box
+        self._last = _Sight(shot.reading, box) if shot else link.after
+        self._latest = link.correlation
         self._template = Template.cut(picture.luma, box)
 
     def leads_to(self, front_end: FrontEnd, picture: Picture, box: Box, shot: Shot, resemblance: float) -> bool:
@@ -83,7 +85,7 @@ class Chain:
             return False
         # If somebody else took their place, it was at the weakest link. So both its ends are read.
         before = weakest.before.read(front_end)
-        after = shot.reading if weakest.after.picture is picture else weakest.after.read(front_end)
+        after = shot.reading if weakest.after.source is picture else weakest.after.read(front_end)
         return min(before.quality, after.quality) >= USABLE and float(before.vector @ after.vector) >= same_track
 
     def _has_walked(self, box: Box) -> bool:

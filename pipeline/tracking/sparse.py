@@ -77,13 +77,13 @@ class SparseTracking:
             box = track.box
             if track in changed:
                 chain = memories[track].chain if track in memories else Chain(picture, box)
-                chain.extend(picture, box, is_shot=True)
+                chain.extend(picture, box, track.latest[-1])
                 memories[track] = _Memory(Template.cut(luma, box), chain, glance(luma, box), time, time)
             elif track.missed:
                 memories[track].looked_at = time
             else:
                 memories[track].eyes = glance(luma, box)
-                memories[track].chain.extend(picture, box, is_shot=False)
+                memories[track].chain.extend(picture, box)
                 if track not in followed:
                     memories[track].detected_at = time
             memories[track].velocity = _velocity(*before.get(track, (box, time)), box, time)

@@ -1,5 +1,7 @@
 """Whether a shot that no longer resembles its track is still the same person."""
 
+import weakref
+
 import numpy as np
 import pytest
 
@@ -23,10 +25,21 @@ def test_the_two_ends_of_the_weakest_link_decide(classic, then, resemblance, qua
     (face,) = classic.detect(pictures[0].image, min_size=48)
     chain = Chain(pictures[0], face.box)
     for each in pictures[1:-1]:
-        chain.extend(each, face.box, is_shot=False)
+        chain.extend(each, face.box)
     taken = Shot.take(classic, pictures[-1].image, face)
     shot = Shot(taken.crop, taken.vector, quality)
     assert chain.leads_to(classic, pictures[-1], face.box, shot, resemblance) == is_same
+
+
+@pytest.mark.parametrize(("was", "is_same"), [("hopper", True), ("collins", False)])
+def test_the_frame_of_a_shot_is_let_go_and_its_reading_stands_for_it(classic, was, is_same):
+    first, second, other = (Picture.of(picture(Actor(300, face=face))) for face in ("hopper", "hopper", was))
+    (face,) = classic.detect(first.image, min_size=48)
+    chain = Chain(first, face.box)
+    chain.extend(first, face.box, Shot.take(classic, other.image, face))
+    first = weakref.ref(first)
+    assert first() is None
+    assert chain.leads_to(classic, second, face.box, Shot.take(classic, second.image, face), 0.3) == is_same
 
 
 def test_a_cut_breaks_the_tie_and_a_step_does_not(classic):
