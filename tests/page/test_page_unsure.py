@@ -34,7 +34,7 @@ def test_bodies_are_offered_with_their_cost_and_their_visits_are_shown(start, vi
     bell = Doorbell(api := start(model_dir=tmp_path))
     tab = visit(api, "Model")
     tab.expect_refusals(422)
-    expect(tab.page.locator("main")).to_contain_text("an eighth of a core")
+    expect(tab.page.locator("main")).to_contain_text("a tenth of a core")
     tab.press("Follow bodies")
     expect(tab.page.get_by_role("alert")).to_contain_text("FastestDet.onnx is missing")
     monkeypatch.setattr(model_files, "load_body_detector", lambda *_, **__: ColorDetector())

@@ -7,7 +7,7 @@ import { announceChange, onBeat, state } from "../lib/store.js";
 import { button, note } from "./widgets.js";
 
 export const BODIES_COST =
-  "It downloads 1 MB once. While something moves it takes about an eighth of a core more for each camera, " +
+  "It downloads 1 MB once. While something moves it takes about a tenth of a core more for each camera, " +
   "and while nothing does it costs nothing.";
 const GAIN =
   "A camera that follows bodies also logs somebody whose face is covered or turned away, " +
