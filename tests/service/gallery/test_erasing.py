@@ -149,13 +149,15 @@ def test_a_stranger_who_is_erased_while_in_view_does_not_come_back_and_another_s
 @pytest.mark.slow
 def test_a_stranger_s_poor_visits_go_with_them_but_not_another_s_or_one_beside_them(deep_api):
     api, now = deep_api, time.time() - 3600
+    kept = {
+        stored_face(api.context, 2, now + 400, quality=0.3),
+        # It is stored before the visit beside it, or it would be taken for that one's reflection.
+        stored_face(api.context, 1, now + 101, view=3, quality=0.3, box=Box(50, 50, 9, 9)),
+    }
     for view in (1, 2):
         stored_face(api.context, 1, now + 100 * view, view=view)
     stored_face(api.context, 1, now, quality=0.3)
-    kept = {
-        stored_face(api.context, 2, now + 400, quality=0.3),
-        stored_face(api.context, 1, now + 101, view=3, quality=0.3, box=Box(50, 50, 9, 9)),
-    }
+    assert len(api.items("/v1/recognitions")) == 5
     erase_stranger(api, 2)
     assert {visit["id"] for visit in api.items("/v1/recognitions")} == kept
 
