@@ -145,6 +145,7 @@ def test_a_recording_at_a_url_is_scanned_to_its_end_as_the_file_is(gallery):
     assert tuple(visit) == pytest.approx(tuple(*gallery.scan(video)))
 
 
+@pytest.mark.slow
 def test_a_live_stream_gives_visits_while_it_runs(gallery):
     with HttpCamera(frames("hopper")[:25] + empty_room(4)) as server:
         visits = gallery.scan(server.url, gap=0.5)

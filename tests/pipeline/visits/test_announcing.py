@@ -41,6 +41,7 @@ def test_one_who_is_gone_sooner_is_announced_within_a_second_of_that(stage):
     assert stage.said == ["stranger"]
 
 
+@pytest.mark.slow
 def test_a_stranger_from_far_away_is_announced_once_the_face_is_large_enough(stage):
     stage.play(approaching("collins", (76, 200, 45)))
     ((time, reason),) = stage.news
@@ -62,12 +63,14 @@ def test_a_face_that_is_lost_where_things_go_on_moving_is_hidden_unless_it_was_o
 
 
 @pytest.mark.parametrize("dimming", [1, 0.4])
+@pytest.mark.slow
 def test_a_reflection_is_no_stranger_and_takes_no_name(finder, dimming):
     stage = Stage(finder, hopper())
     stage.play([side_by_side(image, np.uint8(image[:, ::-1] * dimming)) for image in frames("hopper")[:12] * 5])
     assert stage.end() == stage.said == [ANN]
 
 
+@pytest.mark.slow
 def test_a_stranger_beside_a_mirror_is_one_visit_and_beside_somebody_is_their_own(finder):
     stage = Stage(finder, hopper())
     stage.play([side_by_side(image, image[:, ::-1]) for image in frames("collins")[:15]])

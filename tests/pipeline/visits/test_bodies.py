@@ -99,6 +99,7 @@ def test_a_stranger_who_comes_closer_and_turns_away_is_announced_within_a_second
 
 
 @pytest.mark.parametrize("color", [RED, BLUE], ids=["alike", "unlike"])
+@pytest.mark.slow
 def test_a_name_does_not_pass_to_a_body_that_crosses_hers(stage, color):
     """She turns away and leaves to the right. The other comes from there, and stays."""
     stage.play(swaying(100, 2, face="hopper"))
@@ -179,6 +180,7 @@ def test_zones_hold_for_bodies(classic, detector, mode, reports):
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.slow
 def test_whatever_a_crowd_does_only_her_face_gives_her_name_and_every_track_ends(stage, seed):
     chance = random.Random(seed)
     crowd = [

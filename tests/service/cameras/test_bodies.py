@@ -70,6 +70,7 @@ def end_all(api):
         )
 
 
+@pytest.mark.slow
 def test_a_visit_with_no_face_is_only_for_those_who_ask(either_store, api):
     hooks = {
         "usual": {},
@@ -97,6 +98,7 @@ def test_a_visit_with_no_face_is_only_for_those_who_ask(either_store, api):
 
 
 @pytest.mark.parametrize(("is_enrolled", "news"), [(True, ("recognized", None)), (False, ("unknown", "stranger"))])
+@pytest.mark.slow
 def test_a_face_that_shows_at_last_takes_the_place_of_the_body_s_picture(api, is_enrolled, news):
     api.enroll("Grace", saved(picture(Actor(300, face="hopper" if is_enrolled else "collins"))))
     camera, visit = faceless(api)
@@ -109,6 +111,7 @@ def test_a_face_that_shows_at_last_takes_the_place_of_the_body_s_picture(api, is
 
 
 @pytest.mark.parametrize(("is_enrolled", "type"), [(True, "recognized"), (False, "unknown")])
+@pytest.mark.slow
 def test_only_those_who_ask_hear_that_it_was_part_of_a_visit_that_they_know(api, is_enrolled, type):
     api.enroll("Grace", saved(picture(Actor(300, face="hopper" if is_enrolled else "collins"))))
     hooks = {"usual": {}, "asked": {"reasons": ["no_face"]}}
@@ -159,6 +162,7 @@ def test_one_that_was_nobody_is_deleted_and_stays_away_but_silences_no_later_one
     faceless(api)
 
 
+@pytest.mark.slow
 def test_it_outlasts_a_restart_and_expires_as_a_stranger_s_does(start, colors):
     _, visit = faceless(api := start(**colors))
     end_all(api)

@@ -54,6 +54,7 @@ def test_each_visit_says_why_it_has_no_name_and_is_found_by_that(either_store, a
     assert [row["reason"] for row in rows] == ["stranger", "unsure", "", "poor_face"]
 
 
+@pytest.mark.slow
 def test_candidates_follow_a_rename_a_merge_its_undo_a_restart_and_an_erasure(either_store, start):
     api = start()
     enroll_crowd(api.context, [1, 2, 3])
