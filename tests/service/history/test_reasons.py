@@ -7,6 +7,8 @@ import time
 import zipfile
 from itertools import islice
 
+import pytest
+
 from facelearn.models.projection import unit
 from facelearn.service.store import retention
 from facelearn.service.workers.match import MatchWorker
