@@ -50,13 +50,15 @@ class CameraSetup:
     min_face: int | None = None
     wanted_fps: float | None = None
     bodies: bool = False
+    scenes: bool = False
 
     @property
     def watch_address(self) -> Address | None:
         return replace(self.address, location=self.watch_location) if self.watch_location else None
 
     def needs_reconnecting(self, other: "CameraSetup") -> bool:
-        return replace(self, name=other.name, zones=other.zones, strictness=other.strictness) != other
+        at_once = {name: getattr(other, name) for name in ("name", "zones", "strictness", "scenes")}
+        return replace(self, **at_once) != other
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,7 @@ class CameraRow:
     watch_location: str | None = field(repr=False)
     economy: bool
     bodies: bool
+    scenes: bool
     enabled: bool
     strictness: float | None
     min_face: int | None

@@ -279,6 +279,9 @@ cameras = Table(
     Column("watch_location", Text),
     required("economy", Boolean),
     required("bodies", Boolean),
+    required("scenes", Boolean),
+    # A scene from before then may show somebody who was erased, and is not stored.
+    Column("scenes_after", Time, nullable=False, default=0),
     required("enabled", Boolean),
     Column("strictness", Float),
     Column("min_face", Integer),
@@ -330,6 +333,7 @@ recognitions = Table(
     required("first_seen", Time),
     required("last_seen", Time),
     required("ended", Boolean),
+    # Of its crops and its scene.
     required("crop_bytes", Integer),
     # The label that the latest event gave it, with 0 for unknown.
     Column("announced", Integer),
@@ -414,6 +418,22 @@ crops = Table(
     required("box", Rectangle),
     required("jpeg", LargeBinary),
     Index("crops_by_recognition", "recognition_id"),
+)
+
+# The whole frame at a visit's best moment. A visit has one at most, and only while it has crops.
+scenes = Table(
+    "scenes",
+    metadata,
+    Column("serial", SERIAL, primary_key=True),
+    required("recognition_id", Text, ForeignKey("recognitions.id", ondelete="CASCADE")),
+    required("track_id", Text),
+    required("quality", Float),
+    # It was taken between these times.
+    required("since", Time),
+    required("until", Time),
+    required("box", Rectangle),
+    required("jpeg", LargeBinary),
+    Index("scenes_by_recognition", "recognition_id"),
 )
 
 # One vector for each visit that has crops. It goes with the crop that it was taken with.
@@ -524,15 +544,24 @@ webhooks = Table(
     required("disabled", Boolean),
     required("paused_until", Time),
     required("wishes", JSON),
+    Column("name", Text),
+    Column("delivered", BigInteger, nullable=False, default=0),
+    Column("last_delivered_at", Time),
+    # The first failure since the last delivery.
+    Column("failing_since", Time),
 )
 
 # When a webhook may next hear of the same thing.
 cooldowns = Table(
     "cooldowns",
     metadata,
-    Column("webhook_id", Text, ForeignKey("webhooks.id", ondelete="CASCADE"), primary_key=True),
-    Column("subject", Text, primary_key=True),
+    required("webhook_id", Text, ForeignKey("webhooks.id", ondelete="CASCADE")),
+    required("subject", Text),
     required("until", Time),
+    # The visit whose event began it.
+    Column("recognition_id", Text, ForeignKey("recognitions.id", ondelete="CASCADE")),
+    Index("cooldowns_by_subject", "webhook_id", "subject", "until"),
+    Index("cooldowns_by_recognition", "recognition_id"),
 )
 
 # What a webhook that chooses its events was last told of a visit, so that it also hears when that is taken back.
