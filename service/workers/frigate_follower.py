@@ -1,13 +1,11 @@
 """Follows Frigate's person events, logs their faces as visits, and writes each name back."""
 
-import io
 import math
 import time
 from dataclasses import dataclass, field
 
 from facelearn.pipeline.cameras.addresses import Address
 from facelearn.pipeline.faces import Box, Image
-from facelearn.pipeline.media.photos import read_photo
 from facelearn.pipeline.rejections import Rejected
 from facelearn.pipeline.shots.shots import Crop
 from facelearn.pipeline.tracking.body_search import head_of
@@ -16,7 +14,9 @@ from facelearn.pipeline.tracking.zones import is_watched
 from facelearn.service.cameras.snapshots import log_body, log_snapshot
 from facelearn.service.context import Context
 from facelearn.service.errors import Unavailable
-from facelearn.service.integrations.frigate import Frigate, TrackedObject, person_in
+from facelearn.service.integrations.frigate.client import Frigate
+from facelearn.service.integrations.frigate.messages import TrackedObject, person_in
+from facelearn.service.integrations.frigate.snapshots import EventSnapshots
 from facelearn.service.integrations.mqtt.broker import Broker
 from facelearn.service.integrations.mqtt.link import Link
 from facelearn.service.store import audit, cameras, leases, recognitions
@@ -33,6 +33,7 @@ REMEMBERED = 2000
 @dataclass
 class _Followed:
     person: TrackedObject
+    snapshots: EventSnapshots
     heard_at: float = 0.0
     due_at: float = 0.0
     examined: float | None = None
@@ -53,6 +54,7 @@ class FrigateFollower(Worker):
         assert settings.frigate_url
         self._frigate = Frigate(settings.frigate_url.get_secret_value(), verify_tls=settings.frigate_verify_tls)
         self._link: Link | None = None
+        self._linked_at = 0.0
         self._events: dict[str, _Followed] = {}
         self._fault: str | None = None
 
@@ -72,8 +74,6 @@ class FrigateFollower(Worker):
             try:
                 if self._work_on(event):
                     event.due_at = math.inf
-            except Rejected as rejected:
-                event.due_at, self._fault = math.inf, f"Frigate's snapshot cannot be used. {rejected.detail}"
             except Unavailable as outage:
                 self._fault = outage.detail
 
@@ -90,6 +90,7 @@ class FrigateFollower(Worker):
             if self._link is None:
                 self._link = Link(self._broker, f"facelearn-{settings.mqtt_prefix}-frigate", None)
                 self._link.subscribe([f"{settings.frigate_prefix}/events"])
+                self._linked_at = now
             is_busy = any(each.due_at <= now < each.heard_at + PATIENCE for each in self._events.values())
             messages = self._link.receive(0 if is_busy else POLL_SECONDS)
             while more := self._link.receive(0):
@@ -98,7 +99,8 @@ class FrigateFollower(Worker):
             self._hang_up()
             raise
         for person in filter(None, (person_in(message.payload) for message in messages if not message.retain)):
-            event = self._events[person.id] = self._events.pop(person.id, _Followed(person))
+            new = _Followed(person, EventSnapshots(self._frigate, settings.upload_limits))
+            event = self._events[person.id] = self._events.pop(person.id, new)
             event.person, event.heard_at, event.due_at = person, now, min(event.due_at, now)
         while len(self._events) > REMEMBERED:
             del self._events[next(iter(self._events))]
@@ -108,20 +110,32 @@ class FrigateFollower(Worker):
         person, track_id = event.person, f"frigate-{event.person.id}"
         if event.is_labelled or not (camera := self._camera(person.camera)).enabled:
             return True
-        if (named := self._named(track_id)) is None and event.examined != person.taken_at:
-            if (jpeg := self._frigate.snapshot(person.id)) is None:
+        if (named := self._named(track_id)) is None and event.examined != person.snapshot.frame_time:
+            if not self._examine(event, camera, track_id):
                 return False
-            photo, self._fault = read_photo(io.BytesIO(jpeg), self.context.settings.upload_limits), None
-            faces = log_snapshot(self.context, camera, photo, time.time(), of=(track_id, person.place))
-            event.examined, named = person.taken_at, self._named(track_id)
-            _note_body(event, camera, photo, has_face=any(face.is_usable for face in faces))
-        if person.end_time is not None and camera.bodies and event.body:
+            event.examined = person.snapshot.frame_time
+            named = self._named(track_id)
+        if person.has_ended and camera.bodies and event.body:
             span = event.began_at, time.time()
             log_body(self.context, camera, TrackReport.of_body(track_id, span, *event.body, body_id=None, ended=True))
             event.body = None
         if named and named.name:
             event.is_labelled, self._fault = self._frigate.label(person.id, named.name, named.score), None
         return named is None or event.is_labelled
+
+    def _examine(self, event: _Followed, camera: CameraRow, track_id: str) -> bool:
+        """Logs the person's face in their latest snapshot. Returns False if that has to be tried again."""
+        try:
+            photo = event.snapshots.frame_of(event.person, is_latest=event.heard_at >= self._linked_at)
+        except Rejected as rejected:
+            self._fault = f"Frigate's snapshot cannot be used. {rejected.detail}"
+            return True
+        self._fault = None
+        if photo is None:
+            return False
+        faces = log_snapshot(self.context, camera, photo, time.time(), of=(track_id, event.person.snapshot.place))
+        _note_body(event, camera, photo, has_face=any(face.is_usable for face in faces))
+        return True
 
     def _named(self, track_id: str) -> TrackName | None:
         """The name that this face has earned by itself, if any. Its visit may have one from other faces."""
@@ -146,7 +160,7 @@ class FrigateFollower(Worker):
 
 def _note_body(event: _Followed, camera: CameraRow, photo: Image, *, has_face: bool) -> None:
     event.has_shown_a_face |= has_face
-    box = event.person.place.within(photo)
+    box = event.person.snapshot.place.within(photo)
     if event.has_shown_a_face or not camera.bodies:
         event.body = None
     elif box.area and is_watched(cameras.setup(camera).zones, head_of(box), photo):

@@ -1,4 +1,4 @@
-"""Small HTTP servers on loopback that stand in for a webhook's receiver, Frigate and an ONVIF camera."""
+"""Small HTTP servers on loopback that stand in for a webhook's receiver and an ONVIF camera."""
 
 import json
 import re
@@ -6,7 +6,6 @@ import threading
 from base64 import b64decode, b64encode
 from hashlib import sha1
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qs, urlsplit
 
 
 class StandIn:
@@ -46,31 +45,6 @@ class StandIn:
     def __exit__(self, *_):
         self._server.shutdown()
         self._server.server_close()
-
-
-class FrigateStandIn(StandIn):
-    """The three routes that we use, as Frigate's API describes them. It draws on a snapshot unless told not to."""
-
-    def __init__(self):
-        super().__init__()
-        self.snapshots, self.labels = {}, {}
-
-    def answer(self, path, headers, body):
-        if path == "/api/login":
-            is_right = json.loads(body) == {"user": "admin", "password": "p@ss"}
-            return (200, b"", {"Set-Cookie": "frigate_token=jwt; Secure; HttpOnly"}) if is_right else (401, b"", {})
-        if headers["Authorization"] != "Bearer jwt":
-            return 401, b"", {}
-        id, action = urlsplit(path).path.split("/")[3:]
-        if id not in self.snapshots:
-            return 404, b"", {}
-        if action == "sub_label":
-            label = json.loads(body)
-            assert 0 < label["subLabelScore"] <= 1
-            self.labels[id] = label["subLabel"]
-            return 200, b'{"success": true}', {}
-        is_plain = all(parse_qs(urlsplit(path).query).get(name) == ["0"] for name in ("bbox", "crop", "timestamp"))
-        return 200, self.snapshots[id] if is_plain else b"drawn on", {}
 
 
 class OnvifStandIn(StandIn):

@@ -1,115 +1,180 @@
-"""Against a stand-in that follows Frigate's API and MQTT messages, and a real broker."""
+"""The whole service, between a stand-in for Frigate and a real broker."""
 
-import json
+import time
+from contextlib import ExitStack
+from functools import reduce
 
 import pytest
 
+from facelearn.pipeline.cameras.addresses import Address
+from facelearn.service.integrations.frigate import client
+from facelearn.service.store import cameras
+from facelearn.service.store.cameras import CameraSetup
 from tests.support.broker import Mosquitto, Subscriber
 from tests.support.datasets import collins, hopper
-from tests.support.pictures import empty_room, other_photo, portrait, saved, side_by_side
+from tests.support.frigate import VERSIONS, FrigateStandIn
+from tests.support.pictures import empty_room, other_photo, portrait, side_by_side
 from tests.support.running import cli
-from tests.support.stand_ins import FrigateStandIn
 from tests.support.waiting import until
 
 pytestmark = pytest.mark.slow
 LEFT, RIGHT = [0, 0, 512, 600], [512, 0, 1024, 600]
 
 
-def message(id, box, *, at=1.0, label="person", camera="porch", end_time=None):
-    after = {
-        "id": id,
-        "camera": camera,
-        "label": label,
-        "sub_label": None,
-        "false_positive": False,
-        "end_time": end_time,
-        "box": [0, 0, 9, 9],
-    }
-    after["snapshot"] = {"frame_time": at, "box": box, "score": 0.8}
-    return json.dumps({"type": "end" if end_time else "update", "before": after, "after": after})
+class Site:
+    def __init__(self, api, frigate, publisher):
+        self.api, self.frigate, self._publisher = api, frigate, publisher
+
+    def publish(self, message):
+        self._publisher.publish("frigate/events", message)
+
+    def tell(self, message, until_then):
+        """Repeats a message, since the service may not have subscribed yet."""
+        until(lambda: self.publish(message) or until_then())
+
+    def status(self):
+        return self.api.get("/v1/status").text
 
 
 @pytest.fixture
-def parts():
-    with Mosquitto() as broker, Subscriber(broker) as publisher, FrigateStandIn() as frigate:
-        yield broker, publisher, frigate
+def follow(start):
+    """Starts a service that follows a stand-in."""
+    with ExitStack() as running:
+
+        def follow(*arguments, password="p%40ss", **settings):
+            broker = running.enter_context(Mosquitto())
+            publisher = running.enter_context(Subscriber(broker))
+            frigate = running.enter_context(FrigateStandIn(*arguments, **settings))
+            running.callback(start.stop)
+            return Site(start(mqtt_url=broker.url, frigate_url=frigate.url_with(password)), frigate, publisher)
+
+        yield follow
 
 
-def test_each_event_gets_the_name_of_its_own_face_and_a_stranger_gets_none(parts, start):
-    broker, publisher, frigate = parts
-    api = start(mqtt_url=broker.url, frigate_url=frigate.url.replace("://", "://admin:p%40ss@"))
+def test_each_event_gets_the_name_of_its_own_face_and_a_stranger_gets_none(follow):
+    site = follow()
+    api, frigate = site.api, site.frigate
     api.enroll("Grace Hopper", other_photo("hopper"))
-    both = saved(side_by_side(collins(), hopper()))
-    frigate.snapshots |= {"1.0-left": both, "2.0-right": saved(empty_room(0.1)[0]), "3.0-dog": both}
-
-    def tell(text, until_then):
-        until(lambda: publisher.publish("frigate/events", text) or until_then())
-
-    publisher.publish("frigate/events", b"not JSON")
-    tell(message("1.0-left", LEFT), api.seen)
-    publisher.publish("frigate/events", message("3.0-dog", RIGHT, label="dog"))
-    tell(message("2.0-right", RIGHT), lambda: any("2.0-right" in path for path, *_ in frigate.requests))
-    frigate.snapshots["2.0-right"] = both
-    tell(message("2.0-right", RIGHT, at=2.0), lambda: frigate.labels)
+    both = side_by_side(collins(), hopper())
+    site.publish(b"not JSON")
+    site.tell(frigate.see("1.0-left", both, LEFT), api.seen)
+    site.publish(frigate.see("3.0-dog", both, RIGHT, label="dog"))
+    site.tell(frigate.see("2.0-right", empty_room(0.1)[0], RIGHT), lambda: frigate.asked_for("2.0-right"))
+    site.tell(frigate.see("2.0-right", both, RIGHT), lambda: frigate.labels)
     assert (frigate.labels, api.seen()) == ({"2.0-right": "Grace Hopper"}, [None, "Grace Hopper"])
     assert [(camera["name"], camera["frigate_name"]) for camera in api.items("/v1/cameras")] == [("porch", "porch")]
-    assert sum("snapshot" in path and "Authorization" in headers for path, headers, _ in frigate.requests) == 3
-    start.stop()
+    assert frigate.asked_for("snapshot") == 3
 
 
-def test_a_face_that_the_gate_refuses_gets_no_label_from_the_visit_that_it_joins(parts, start):
-    broker, publisher, frigate = parts
-    api = start(mqtt_url=broker.url, frigate_url=frigate.url.replace("://", "://admin:p%40ss@"))
-    frigate.snapshots |= dict.fromkeys(["1.0-a", "2.0-b", "3.0-c"], portrait("hopper"))
+@pytest.mark.parametrize("version", VERSIONS)
+def test_nobody_gets_the_name_of_their_neighbour(follow, version):
+    site = follow(version, height=300)
+    api, frigate = site.api, site.frigate
     api.enroll("Grace Hopper", other_photo("hopper"))
+    api.enroll("Eileen Collins", other_photo("collins"))
+    both, swapped = side_by_side(collins(), hopper()), side_by_side(hopper(), collins())
 
-    def tell(id, until_then):
-        until(lambda: publisher.publish("frigate/events", message(id, LEFT)) or until_then())
+    outdated = frigate.see("1.0-crosses", both, LEFT)
+    latest = frigate.see("1.0-crosses", swapped, RIGHT)
+    site.tell(outdated, lambda: frigate.asked_for("1.0-crosses"))
+    # At half the size, Hopper stands where Collins does in the frame.
+    row = reduce(side_by_side, [0 * hopper(), collins(), 0 * hopper(), hopper()])
+    frigate.see("2.0-short", row, RIGHT)
+    site.publish(frigate.end("2.0-short"))
+    until(lambda: "2.0-short" in frigate.labels)
+    assert frigate.labels == {"2.0-short": "Eileen Collins"}
+    site.publish(latest)
+    until(lambda: "1.0-crosses" in frigate.labels)
+    assert (frigate.labels["1.0-crosses"], set(api.seen())) == ("Eileen Collins", {"Eileen Collins"})
 
-    tell("1.0-a", lambda: frigate.labels)
+
+def test_a_replay_makes_no_camera_and_no_visit(follow):
+    site = follow()
+    api, frigate = site.api, site.frigate
+    api.enroll("Grace Hopper", other_photo("hopper"))
+    with api.context.database.write() as connection:
+        cameras.add(connection, CameraSetup("_replay_yard", Address("")), frigate_name="_replay_yard")
+    site.tell(frigate.see("1.0-first", 0 * hopper(), LEFT), lambda: frigate.asked_for("1.0-first"))
+    site.publish(frigate.see("2.0-new", hopper(), LEFT, camera="_replay_porch"))
+    site.publish(frigate.see("3.0-known", hopper(), LEFT, camera="_replay_yard"))
+    site.publish(frigate.see("4.0-live", hopper(), LEFT))
+    until(lambda: "4.0-live" in frigate.labels)
+    assert sorted(camera["name"] for camera in api.items("/v1/cameras")) == ["_replay_yard", "porch"]
+    assert (frigate.labels, api.seen()) == ({"4.0-live": "Grace Hopper"}, ["Grace Hopper"])
+
+
+def test_a_face_that_the_gate_refuses_gets_no_label_from_the_visit_that_it_joins(follow):
+    site = follow()
+    api, frigate = site.api, site.frigate
+    api.enroll("Grace Hopper", other_photo("hopper"))
+    site.tell(frigate.see("1.0-a", hopper(), LEFT), lambda: frigate.labels)
     api.enroll("Grace Hopper", portrait("collins"), replace=True)
     last_seen = api.items("/v1/recognitions")[0]["last_seen"]
-    tell("2.0-b", lambda: api.items("/v1/recognitions")[0]["last_seen"] > last_seen)
+    site.tell(frigate.see("2.0-b", hopper(), LEFT), lambda: api.items("/v1/recognitions")[0]["last_seen"] > last_seen)
     api.enroll("Grace Hopper", other_photo("hopper"), replace=True)
-    tell("3.0-c", lambda: "3.0-c" in frigate.labels)
+    site.tell(frigate.see("3.0-c", hopper(), LEFT), lambda: "3.0-c" in frigate.labels)
     assert (list(frigate.labels), api.seen()) == (["1.0-a", "3.0-c"], ["Grace Hopper"])
-    start.stop()
 
 
-def test_a_person_who_ends_with_no_face_is_a_visit_on_a_camera_with_bodies(parts, start):
-    broker, publisher, frigate = parts
-    api = start(mqtt_url=broker.url, frigate_url=frigate.url.replace("://", "://admin:p%40ss@"))
-    nothing = saved(empty_room(0.1)[0])
-    frigate.snapshots |= {"1.0-off": nothing, "2.0-face": portrait("hopper"), "3.0-none": nothing}
+def test_a_person_who_ends_with_no_face_is_a_visit_on_a_camera_with_bodies(follow):
+    site = follow()
+    api, frigate = site.api, site.frigate
+    nothing = empty_room(0.1)[0]
 
-    def tell(id, **more):
-        asked = len(frigate.requests)
-        until(lambda: publisher.publish("frigate/events", message(id, LEFT, **more)) or len(frigate.requests) > asked)
+    def tell(message):
+        asked = frigate.asked_for("snapshot")
+        site.tell(message, lambda: frigate.asked_for("snapshot") > asked)
 
-    tell("1.0-off", end_time=9)
+    frigate.see("1.0-off", nothing, LEFT)
+    tell(frigate.end("1.0-off"))
     (camera,) = api.items("/v1/cameras")
     assert api.patch(f"/v1/cameras/{camera['id']}", json={"bodies": True}).json()["bodies"]
-    tell("2.0-face")
+    tell(frigate.see("2.0-face", hopper(), LEFT))
     until(api.seen)
-    frigate.snapshots["2.0-face"] = nothing
-    tell("2.0-face", at=2.0, end_time=9)
-    tell("3.0-none")
+    frigate.see("2.0-face", nothing, LEFT)
+    tell(frigate.end("2.0-face"))
+    tell(frigate.see("3.0-none", nothing, LEFT))
     assert api.seen(reason="no_face") == []
-    publisher.publish("frigate/events", message("3.0-none", LEFT, end_time=9))
+    site.publish(frigate.end("3.0-none"))
     (visit,) = until(lambda: api.items("/v1/recognitions", reason="no_face"))
     assert (api.get(f"/v1/recognitions/{visit['id']}/image").status_code, len(api.seen(bodies=True))) == (200, 2)
-    start.stop()
 
 
-def test_a_wrong_login_shows_in_the_status_and_its_password_does_not(parts, start):
-    broker, publisher, frigate = parts
-    api = start(mqtt_url=broker.url, frigate_url=frigate.url.replace("://", "://admin:marker@"))
-    until(
-        lambda: (
-            publisher.publish("frigate/events", message("1.0-a", LEFT))
-            or "refuses the login" in api.get("/v1/status").text
-        )
-    )
-    assert "marker" not in api.get("/v1/status").text
-    start.stop()
-    assert "--mqtt-url" in cli("serve", "--frigate-url", frigate.url).stderr
+def test_without_a_clean_copy_the_status_says_so_and_what_came_before_the_end_still_counts(follow):
+    site = follow("0.17", clean_copy=False)
+    api, frigate = site.api, site.frigate
+    api.enroll("Grace Hopper", other_photo("hopper"))
+    site.tell(frigate.see("1.0-live", hopper(), LEFT), lambda: frigate.labels)
+    (camera,) = api.items("/v1/cameras")
+    api.patch(f"/v1/cameras/{camera['id']}", json={"bodies": True})
+    site.publish(frigate.see("2.0-turns", 0 * hopper(), LEFT))
+    until(lambda: frigate.asked_for("2.0-turns") == 3)
+    frigate.see("2.0-turns", hopper(), LEFT)
+    site.publish(frigate.end("2.0-turns"))
+    until(lambda: api.seen(reason="no_face") and "clean_copy" in site.status())
+    assert frigate.labels == {"1.0-live": "Grace Hopper"}
+
+
+def test_a_wrong_login_shows_in_the_status_and_its_password_does_not(follow):
+    site = follow(password="marker")
+    site.tell(site.frigate.see("1.0-a", hopper(), LEFT), lambda: "refuses the login" in site.status())
+    assert "marker" not in site.status()
+    assert "--mqtt-url" in cli("serve", "--frigate-url", site.frigate.url).stderr
+
+
+def test_a_refused_login_is_not_repeated_for_each_event_and_works_later_by_itself(follow, monkeypatch):
+    site = follow(password="later")
+    api, frigate = site.api, site.frigate
+    api.enroll("Grace Hopper", other_photo("hopper"))
+    site.tell(frigate.see("1.0-a", hopper(), LEFT), lambda: frigate.logins)
+    for id in ("2.0-b", "3.0-c", "4.0-d"):
+        site.publish(frigate.see(id, 0 * hopper(), LEFT))
+    until(lambda: any("4.0-d" in path for path, *_ in frigate.requests))
+    assert len(frigate.logins) == 1
+    until(lambda: "refuses the login" in site.status())
+
+    frigate.password = "later"
+    frigate.logins.clear()  # The stand-in's clock does not jump with ours.
+    monkeypatch.setattr(client, "monotonic", lambda: time.monotonic() + client.FIRST_PAUSE)
+    assert until(lambda: frigate.labels) == {"1.0-a": "Grace Hopper"}
+    until(lambda: "refuses the login" not in site.status())

@@ -1,0 +1,1 @@
+"""Asking Frigate for its pictures of people, and telling it their names."""
