@@ -3,21 +3,59 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, case, select
+from sqlalchemy import ColumnElement, Connection, FromClause, case, func, literal_column, select
 
 from facelearn.service.store.rows import all_of, batches, typed
 from facelearn.service.store.schema import cameras, crops, events, gallery, people, recognitions
 
 OVERLAPPING = 16
 """Among so many of a person's newest visits is the one that lasted until latest."""
+IN_VIEW = 20
+"""Among so many of a camera's visits that were seen latest is the one that was announced last."""
+FIRING = ("recognized", "unknown")
+"""The types of event that announce a face."""
 
-_own, _newer = recognitions.alias(), recognitions.alias()
+_own, _newer, _arrival = recognitions.alias(), recognitions.alias(), recognitions.alias()
+
+
+def _inline(number: int) -> ColumnElement[int]:
+    """A limit that is no parameter. Or PostgreSQL, not knowing it, plans to read the whole history."""
+    return literal_column(str(number))
+
+
+def _has_face(visit: FromClause) -> ColumnElement[bool]:
+    return case((visit.c.label.is_(None), visit.c.reason), else_="") != "no_face"
+
+
+def _announcement(visit: FromClause) -> ColumnElement[int]:
+    """The number of the latest event that announced a visit's face, or 0 if none is left."""
+    query = select(func.coalesce(func.max(events.c.serial), 0)).where(
+        events.c.recognition_id == visit.c.id,
+        events.c.type.in_(FIRING),
+        events.c.former_reason.is_distinct_from("no_face"),
+    )
+    return query.correlate(visit).scalar_subquery()
+
+
 _ARRIVAL = (
     select(_own.c.id)
-    .where(_own.c.camera_id == cameras.c.id, case((_own.c.label.is_(None), _own.c.reason), else_="") != "no_face")
+    .where(_own.c.camera_id == cameras.c.id, _has_face(_own))
     .order_by(_own.c.first_seen.desc(), _own.c.id.desc())
-    .limit(1)
+    .limit(_inline(1))
     .correlate(cameras)
+)
+_IN_VIEW = (
+    select(_newer.c.id)
+    .where(_newer.c.camera_id == cameras.c.id, _newer.c.last_seen >= _arrival.c.first_seen, _has_face(_newer))
+    .order_by(_newer.c.last_seen.desc())
+    .limit(_inline(IN_VIEW))
+    .correlate(cameras, _arrival)
+)
+_ANNOUNCED_LAST = (
+    select(_own.c.id)
+    .where(_own.c.id.in_(_IN_VIEW))
+    .order_by(_announcement(_own).desc(), _own.c.first_seen.desc(), _own.c.id.desc())
+    .limit(_inline(1))
 )
 _BEST_CROP = (
     select(crops.c.serial)
@@ -31,19 +69,24 @@ _AT_CAMERAS = (
         cameras.c.id,
         cameras.c.name.label("camera_name"),
         (cameras.c.enabled & ~cameras.c.is_missed).label("is_online"),
-        recognitions.c.id.label("recognition_id"),
-        recognitions.c.first_seen,
-        recognitions.c.score,
-        people.c.id.label("person_id"),
-        people.c.name,
-        case((recognitions.c.label.is_(None), recognitions.c.reason)).label("reason"),
-        _BEST_CROP.scalar_subquery().label("crop"),
-        recognitions.c.crop_bytes,
+        _arrival.c.first_seen.label("last_arrival"),
+        _ANNOUNCED_LAST.scalar_subquery().label("recognition_id"),
     )
-    .outerjoin_from(cameras, recognitions, recognitions.c.id == _ARRIVAL.scalar_subquery())
-    .outerjoin(people, people.c.label == recognitions.c.label)
+    .outerjoin_from(cameras, _arrival, _arrival.c.id == _ARRIVAL.scalar_subquery())
     .order_by(cameras.c.id)
 )
+_VISITORS = select(
+    recognitions.c.id,
+    recognitions.c.first_seen,
+    recognitions.c.last_seen,
+    recognitions.c.score,
+    people.c.id.label("person_id"),
+    people.c.name,
+    case((recognitions.c.label.is_(None), recognitions.c.reason)).label("reason"),
+    _announcement(recognitions).label("announcement"),
+    _BEST_CROP.scalar_subquery().label("crop"),
+    recognitions.c.crop_bytes,
+).outerjoin_from(recognitions, people, people.c.label == recognitions.c.label)
 _NEWEST = (
     select(_newer.c.id)
     .where(_newer.c.label == people.c.label)
@@ -76,20 +119,33 @@ class Counters:
 
 @dataclass(frozen=True)
 class AtCamera:
-    """A camera, with the visit of a face that began last, if it has had one."""
+    """A camera, with its latest visit of a face, if it has had one."""
 
     id: str
     camera_name: str
     is_online: bool
     """As the events have it, which wait out a short drop."""
+    last_arrival: float | None
+    """When the visit that began last did so."""
     recognition_id: str | None
-    first_seen: float | None
-    score: float | None
+    """Of that visit and those in view with it, the one that was announced last."""
+
+
+@dataclass(frozen=True)
+class Visitor:
+    """Who a visit was, and which crop shows them best."""
+
+    id: str
+    first_seen: float
+    last_seen: float
+    score: float
     person_id: str | None
     name: str | None
     reason: str | None
+    announcement: int
+    """The number of the latest event that announced it, or 0 if none is left."""
     crop: int | None
-    crop_bytes: int | None
+    crop_bytes: int
     """SQLite may give a new crop a deleted one's number."""
 
 
@@ -113,6 +169,12 @@ def counters(connection: Connection) -> Counters:
 
 def at_cameras(connection: Connection) -> list[AtCamera]:
     return all_of(AtCamera, connection, _AT_CAMERAS)
+
+
+def visitors(connection: Connection, visit_ids: Iterable[str]) -> dict[str, Visitor]:
+    """Those of these visits that are still in the history, by their ids."""
+    queries = (_VISITORS.where(recognitions.c.id.in_(batch)) for batch in batches(visit_ids))
+    return {row.id: row for query in queries for row in all_of(Visitor, connection, query)}
 
 
 def of_people(connection: Connection, labels: Iterable[int]) -> list[Whereabouts]:

@@ -9,6 +9,7 @@ from facelearn.service.context import Context
 from facelearn.service.integrations.mqtt.broker import Broker
 from facelearn.service.integrations.mqtt.link import Link, Message
 from facelearn.service.integrations.mqtt.mirror import Mirror
+from facelearn.service.integrations.mqtt.slots import Slots
 from facelearn.service.integrations.mqtt.topics import Topics
 from facelearn.service.store import events, leases, presence
 from facelearn.service.store.leases import Progress
@@ -34,7 +35,9 @@ class Publisher(Worker):
         self._id, self._broker = id, broker
         self._topics = Topics(context.settings.mqtt_prefix, context.settings.mqtt_discovery_prefix)
         self._link: Link | None = None
-        self._mirror = Mirror(self._topics, ())
+        self._slots = Slots()
+        """They outlast a connection, since Home Assistant keeps the pictures that a broker forgets."""
+        self._mirror = Mirror(self._topics, {}, self._slots)
         self._cursor: int | None = None
         """The last event that has been dealt with."""
         self._has_sent = False
@@ -79,11 +82,13 @@ class Publisher(Worker):
         # one, and no late will marks the service as offline.
         client_id = f"facelearn-{self.context.settings.mqtt_prefix}"
         self._link = link = Link(self._broker, client_id, Message(topics.status, b"offline"))
-        held = link.retained([*topics.derived, topics.cursor], topics.echo)
+        held: dict[str, bytes] = {}
+        for each in (*topics.derived, topics.cursor):  # Singly: a broker may drop what queues behind the pictures.
+            held |= link.retained([each], topics.echo)
         mark = held.pop(topics.cursor, b"")
         if mark.isdigit() and len(mark) < 20 and int(mark) <= latest:  # Where the publisher before this one stopped.
             self._cursor = max(self._cursor, int(mark)) if self._has_sent else int(mark)
-        self._mirror, self._counters = Mirror(topics, held), None
+        self._mirror, self._counters = Mirror(topics, held, self._slots), None
         link.subscribe([topics.birth, topics.status])
         link.publish([Message(topics.status, b"online"), self._mark()])
         self._has_sent = True
@@ -112,10 +117,8 @@ class Publisher(Worker):
                 self._times_due = now + TIMES_SECONDS
             stale = presence.last_event_before(connection, time.time() - STALE_SECONDS)
             news = events.after(connection, max(self._cursor or 0, stale))
-            differences = self._mirror.differences(connection, counters.revision, news)
-        # States go first, so that an automation which an event starts finds that visit's picture.
-        link.publish(differences)
-        link.publish(message for event in news for message in self._topics.of_event(event))
+            messages = self._mirror.messages(connection, counters.revision, news)
+        link.publish(messages)
         if (cursor := news[-1].serial if news else counters.last_event) != self._cursor:
             self._cursor = cursor
             link.publish([self._mark()])
@@ -127,6 +130,6 @@ class Publisher(Worker):
         return Message(self._topics.cursor, str(self._cursor).encode())
 
     def _hang_up(self, *, with_will: bool) -> None:
-        link, self._link, self._mirror = self._link, None, Mirror(self._topics, ())
+        link, self._link, self._mirror = self._link, None, Mirror(self._topics, {}, self._slots)
         if link is not None:
             link.close(with_will=with_will)

@@ -1,17 +1,19 @@
 """What is published where, and how Home Assistant is told about it. Topics hold our ids, never a name."""
 
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
+from datetime import UTC, datetime
 
 from facelearn.pipeline.names import name_key
 from facelearn.service.documents import time_text
 from facelearn.service.history.documents import document_of
 from facelearn.service.integrations.mqtt.link import Message
+from facelearn.service.integrations.mqtt.slots import NUMBERS, Slot
 from facelearn.service.store.events import EventRow
-from facelearn.service.store.presence import AtCamera, Whereabouts
+from facelearn.service.store.presence import FIRING, AtCamera, Visitor, Whereabouts
 from facelearn.service.store.wishes import OF_CAMERAS
 
-FIRING = ("recognized", "unknown")
 STRANGER = "Stranger"
 RESERVED = {"unknown", "unavailable", "none", name_key(STRANGER)}
 """As a state, each of these means something other than a name."""
@@ -26,26 +28,50 @@ class Topics:
         self.derived = [f"{discovery_prefix}/+/{prefix}/+/config", f"{prefix}/camera/+/+", f"{prefix}/person/+/+"]
         """Whatever is retained under these and does not follow from the store is removed."""
 
-    def of_camera(self, row: AtCamera, jpeg: bytes | None) -> Iterator[Message]:
-        base, device = f"{self._prefix}/camera/{row.id}", ("camera", row.id, row.camera_name)
-        yield self._config(device, "sensor", "Last person", **_sensor(f"{base}/person", "state"), icon="mdi:account")
+    def under(self, camera_id: str) -> str:
+        return f"{self._prefix}/camera/{camera_id}"
+
+    def face(self, camera_id: str) -> str:
+        return f"{self.under(camera_id)}/face"
+
+    def person(self, camera_id: str) -> str:
+        return f"{self.under(camera_id)}/person"
+
+    def picture(self, camera_id: str, number: int) -> str:
+        return f"{self.under(camera_id)}/picture-{number}"
+
+    def caption(self, camera_id: str, number: int) -> str:
+        return f"{self.under(camera_id)}/caption-{number}"
+
+    def of_camera(self, row: AtCamera) -> Iterator[Message]:
+        """Its entities, and whether it is online."""
+        base, device = self.under(row.id), ("camera", row.id, row.camera_name)
+        person = _sensor(self.person(row.id), "state")
+        yield self._config(device, "sensor", "Last person", **person, icon="mdi:account")
         yield self._config(device, "event", "Face", state_topic=f"{base}/event", event_types=FIRING)
-        yield self._config(device, "image", "Last face", image_topic=f"{base}/face", content_type="image/jpeg")
+        yield self._config(device, "image", "Last face", **_image(self.face(row.id)))
+        for number in NUMBERS:
+            picture = _image(self.picture(row.id, number)) | {"json_attributes_topic": self.caption(row.id, number)}
+            yield self._config(device, "image", f"Picture {number}", **picture, entity_category="diagnostic")
         online = {"state_topic": f"{base}/status", "payload_on": "online", "payload_off": "offline"}
         yield self._config(device, "binary_sensor", "Online", **online, device_class="connectivity")
         yield Message(f"{base}/status", b"online" if row.is_online else b"offline")
+
+    def of_visitor(self, camera_id: str, row: Visitor | None) -> Message:
         state = {
-            "state": row.recognition_id and _state(row.name),
-            "name": row.name,
-            "person_id": row.person_id,
-            "reason": row.reason,
-            "recognition_id": row.recognition_id,
-            "score": row.score and round(row.score, 2),
-            "time": row.first_seen and time_text(row.first_seen),
+            "state": row and _state(row.name),
+            "name": row and row.name,
+            "person_id": row and row.person_id,
+            "reason": row and row.reason,
+            "recognition_id": row and row.id,
+            "score": row and round(row.score, 2),
+            "time": row and time_text(row.first_seen),
         }
-        yield Message(f"{base}/person", _json(state))
-        if jpeg:
-            yield Message(f"{base}/face", jpeg)
+        return Message(self.person(camera_id), _json(state))
+
+    def of_slot(self, camera_id: str, number: int, slot: Slot | None) -> Message:
+        caption = {"recognition_id": slot and slot.visit_id, "time": slot and time_text(slot.announced_at)}
+        return Message(self.caption(camera_id, number), _json(caption))
 
     def of_person(self, row: Whereabouts) -> Iterator[Message]:
         topic, device = f"{self._prefix}/person/{row.id}/seen", ("person", row.id, row.name)
@@ -53,7 +79,8 @@ class Topics:
         time = row.last_seen and time_text(row.last_seen)
         yield Message(topic, _json({"time": time, "camera_id": row.camera_id, "camera": row.camera_name}))
 
-    def of_event(self, row: EventRow) -> Iterator[Message]:
+    def of_event(self, row: EventRow, picture: str | None) -> Iterator[Message]:
+        """`picture` is the topic that holds the face of its visit."""
         event = document_of(row).model_dump(mode="json")
         if row.type in OF_CAMERAS:
             yield Message(f"{self._prefix}/camera-events", _json(event), retain=False)
@@ -61,10 +88,10 @@ class Topics:
         if row.is_of_a_body:
             yield Message(f"{self._prefix}/no-face-events", _json(event), retain=False)
             return
+        event["picture"] = picture
         yield Message(f"{self._prefix}/events", _json(event), retain=False)
-        if row.type in FIRING and row.camera_name is not None:
-            topic = f"{self._prefix}/camera/{row.camera_id}/event"
-            yield Message(topic, _json({"event_type": row.type, **event}), retain=False)
+        if fires(row):
+            yield Message(f"{self.under(row.camera_id)}/event", _json({"event_type": row.type, **event}), retain=False)
 
     def _config(self, device: tuple[str, str, str], component: str, name: str, **options: object) -> Message:
         kind, id, device_name = device
@@ -81,6 +108,39 @@ class Topics:
             },
         }
         return Message(f"{self._discovery}/{component}/{self._prefix}/{object_id}/config", _json(config | options))
+
+
+def fires(row: EventRow) -> bool:
+    """Whether an event goes to its camera's event entity."""
+    return row.type in FIRING and not row.is_of_a_body and row.camera_name is not None
+
+
+def visit_in(payload: bytes) -> str | None:
+    """The visit that a camera's `person` or a caption names. Others may have written anything there."""
+    id = _fields(payload).get("recognition_id")
+    return id if isinstance(id, str) and re.fullmatch(r"[\w-]+", id, re.ASCII) else None
+
+
+def slot_in(payload: bytes) -> Slot | None:
+    """The slot that a caption describes."""
+    try:
+        time = datetime.strptime(str(_fields(payload).get("time")), "%Y-%m-%dT%H:%M:%S.%f%z").astimezone(UTC)
+    except (ValueError, OverflowError):
+        return None
+    visit_id = visit_in(payload)
+    return None if visit_id is None else Slot(visit_id, time.timestamp())
+
+
+def _fields(payload: bytes) -> Mapping[str, object]:
+    try:
+        document = json.loads(payload)
+    except ValueError:
+        return {}
+    return document if isinstance(document, dict) else {}
+
+
+def _image(topic: str) -> dict[str, str]:
+    return {"image_topic": topic, "content_type": "image/jpeg"}
 
 
 def _sensor(topic: str, field: str) -> dict[str, str]:

@@ -89,6 +89,7 @@ def test_entities_follow_visits_corrections_merges_and_deletions(either_store, s
     api = start(mqtt_url=broker.url)
     door, hopper = add_camera(api), api.enroll("Grace Hopper", portrait("hopper"))["person"]["id"]
     empty = [("door", "Last person"), ("door", "Face"), ("door", "Last face"), ("Grace Hopper", "Last seen")]
+    empty += [("door", f"Picture {number}") for number in range(1, 9)]
     until(lambda: entities(broker) == dict.fromkeys(empty) | {("door", "Online"): b"online"})
 
     first = visit(api, door, "hopper")
