@@ -10,6 +10,8 @@ blueprint:
           filter: { domain: event, integration: mqtt }
     face_image:
       name: The camera's Last face
+      description: Only for a facelearn so old that its cameras have no Picture entities.
+      default: ""
       selector:
         entity:
           filter: { domain: image, integration: mqtt }
@@ -29,6 +31,8 @@ blueprint:
             - { label: People who get no name, value: unknown }
 
 mode: queued
+# After an outage, a minute's events come at once.
+max: 100
 variables:
   kinds: !input kinds
   face_image: !input face_image
@@ -37,22 +41,31 @@ triggers:
     entity_id: !input face_event
     not_from: unavailable
 conditions:
-  # A camera that is deleted fires the trigger with no state, and one that is renamed with the same time.
+  # A camera that is deleted fires the trigger with no state, and one that is renamed with the same event.
   - >-
-    {{ trigger.to_state != None and trigger.from_state != None
-       and trigger.to_state.state not in ('unavailable', trigger.from_state.state)
+    {{ trigger.to_state != None and trigger.from_state != None and trigger.to_state.state != 'unavailable'
+       and (trigger.to_state.state != trigger.from_state.state
+            or trigger.to_state.attributes.get('event_id') != trigger.from_state.attributes.get('event_id'))
        and trigger.to_state.attributes.get('event_type') in kinds }}
 actions:
   - variables:
       visit: "{{ dict(trigger.to_state.attributes) | to_json | from_json }}"
-  - action: !input notify_action
-    data:
-      message: >-
+  - variables:
+      # The camera's Picture that shows this visit. The Last face may be somebody else's when the phone fetches it.
+      picture: >-
+        {% if 'picture' in visit %}
+        {{ device_entities(device_id(trigger.entity_id)) | select('match', 'image[.]')
+           | select('is_state_attr', 'recognition_id', visit.id) | first | default('') }}
+        {% else %}{{ face_image }}{% endif %}
+      text: >-
         {% if visit.person %}{{ visit.person.name }}
         {%- elif visit.candidates %}Perhaps {{ visit.candidates | map(attribute='name') | join(' or ') }}
         {%- elif visit.reason == 'stranger' %}A stranger
         {%- else %}Somebody{% endif %} is at {{ visit.camera_name }}.
-      data:
-        image: "/api/image_proxy/{{ face_image }}"
-        # A name that comes later replaces the notice of a stranger.
-        tag: "{{ visit.id }}"
+  - action: !input notify_action
+    data:
+      # Android reads a message as HTML. An iPhone does not, so it would show "&lt;" as it stands.
+      message: "{{ text | replace('<', '‹') | replace('>', '›') }}"
+      # By the tag, a name that comes later replaces the notice of a stranger. Priority and ttl wake an idle Android.
+      data: >-
+        {{ dict({'image': '/api/image_proxy/' ~ picture} if picture else {}, tag=visit.id, priority='high', ttl=0) }}
