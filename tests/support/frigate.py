@@ -43,6 +43,8 @@ class FrigateStandIn(StandIn):
         self.settings = {"bbox": 1, "timestamp": 0, "crop": 0, "height": 0, "quality": 70, "clean_copy": 1, **settings}
         self.password, self.role = "p@ss", "admin"
         self.events, self.labels = {}, {}
+        self.served = []
+        """The event of each snapshot.jpg, noted once the frame is chosen, so that a test may then replace it."""
         self.logins = []
         """The time and the status of each."""
         self._tokens, self._frames = {}, count(1)
@@ -93,7 +95,9 @@ class FrigateStandIn(StandIn):
             case ["events", id, "sub_label"]:
                 return self._label(id, json.loads(body)) if role == "admin" else (403, b"", {})
             case ["events", id, "snapshot.jpg"] if id in self.events:
-                return self._snapshot(self.events[id], {name: int(value) for name, value in parse_qsl(url.query)})
+                reply = self._snapshot(self.events[id], {name: int(value) for name, value in parse_qsl(url.query)})
+                self.served.append(id)
+                return reply
             case ["events", id, file] if id in self.events:
                 return self._clean_snapshot(self.events[id], file)
         return NOT_FOUND

@@ -1,5 +1,6 @@
 """The whole service, between a stand-in for Frigate and a real broker."""
 
+import math
 import time
 from contextlib import ExitStack
 from functools import reduce
@@ -7,7 +8,7 @@ from functools import reduce
 import pytest
 
 from facelearn.pipeline.cameras.addresses import Address
-from facelearn.service.integrations.frigate import client
+from facelearn.service.integrations.frigate import client, snapshots
 from facelearn.service.store import cameras
 from facelearn.service.store.cameras import CameraSetup
 from tests.support.broker import Mosquitto, Subscriber
@@ -22,11 +23,11 @@ LEFT, RIGHT = [0, 0, 512, 600], [512, 0, 1024, 600]
 
 
 class Site:
-    def __init__(self, api, frigate, publisher):
-        self.api, self.frigate, self._publisher = api, frigate, publisher
+    def __init__(self, api, frigate, broker, publisher):
+        self.api, self.frigate, self.broker, self.publisher = api, frigate, broker, publisher
 
     def publish(self, message):
-        self._publisher.publish("frigate/events", message)
+        self.publisher.publish("frigate/events", message)
 
     def tell(self, message, until_then):
         """Repeats a message, since the service may not have subscribed yet."""
@@ -46,7 +47,8 @@ def follow(start):
             publisher = running.enter_context(Subscriber(broker))
             frigate = running.enter_context(FrigateStandIn(*arguments, **settings))
             running.callback(start.stop)
-            return Site(start(mqtt_url=broker.url, frigate_url=frigate.url_with(password)), frigate, publisher)
+            api = start(mqtt_url=broker.url, frigate_url=frigate.url_with(password))
+            return Site(api, frigate, broker, publisher)
 
         yield follow
 
@@ -59,7 +61,7 @@ def test_each_event_gets_the_name_of_its_own_face_and_a_stranger_gets_none(follo
     site.publish(b"not JSON")
     site.tell(frigate.see("1.0-left", both, LEFT), api.seen)
     site.publish(frigate.see("3.0-dog", both, RIGHT, label="dog"))
-    site.tell(frigate.see("2.0-right", empty_room(0.1)[0], RIGHT), lambda: frigate.asked_for("2.0-right"))
+    site.tell(frigate.see("2.0-right", empty_room(0.1)[0], RIGHT), lambda: "2.0-right" in frigate.served)
     site.tell(frigate.see("2.0-right", both, RIGHT), lambda: frigate.labels)
     assert (frigate.labels, api.seen()) == ({"2.0-right": "Grace Hopper"}, [None, "Grace Hopper"])
     assert [(camera["name"], camera["frigate_name"]) for camera in api.items("/v1/cameras")] == [("porch", "porch")]
@@ -148,11 +150,30 @@ def test_without_a_clean_copy_the_status_says_so_and_what_came_before_the_end_st
     (camera,) = api.items("/v1/cameras")
     api.patch(f"/v1/cameras/{camera['id']}", json={"bodies": True})
     site.publish(frigate.see("2.0-turns", 0 * hopper(), LEFT))
-    until(lambda: frigate.asked_for("2.0-turns") == 3)
+    until(lambda: frigate.served.count("2.0-turns") == 3)
     frigate.see("2.0-turns", hopper(), LEFT)
     site.publish(frigate.end("2.0-turns"))
     until(lambda: api.seen(reason="no_face") and "clean_copy" in site.status())
     assert frigate.labels == {"1.0-live": "Grace Hopper"}
+
+
+def test_time_alone_does_not_vouch_for_a_message_from_before_a_lost_connection(follow, monkeypatch):
+    site = follow("0.17")
+    api, frigate = site.api, site.frigate
+    api.enroll("Grace Hopper", other_photo("hopper"))
+    answer = frigate.answer
+    frigate.answer = lambda path, *rest: answer(path.replace("bbox=1", "bbox=0"), *rest)
+    monkeypatch.setattr(snapshots, "ANNOUNCED_SECONDS", math.inf)
+    site.tell(frigate.see("1.0-before", collins(), LEFT), lambda: frigate.served)
+    site.broker.stop()
+    frigate.see("1.0-before", hopper(), RIGHT)
+    site.broker.start()
+    with Subscriber(site.broker) as site.publisher:
+        site.tell(frigate.see("2.0-after", hopper(), LEFT), lambda: "2.0-after" in frigate.served)
+        monkeypatch.setattr(snapshots, "ANNOUNCED_SECONDS", 0)
+        served = frigate.served.count("1.0-before")
+        until(lambda: frigate.labels and frigate.served.count("1.0-before") > served + 5)
+    assert frigate.labels == {"2.0-after": "Grace Hopper"}
 
 
 def test_a_wrong_login_shows_in_the_status_and_its_password_does_not(follow):

@@ -115,17 +115,18 @@ def test_a_login_that_fails_otherwise_is_paused_too(server, frigate, reply, caus
     assert label(frigate)
 
 
-def test_a_login_that_times_out_is_paused_too(server, frigate, monkeypatch):
+@pytest.mark.parametrize(("message", "cause"), [("", "ReadTimeout"), ("timed out", "timed out")])
+def test_a_login_that_times_out_is_paused_too(server, frigate, monkeypatch, message, cause):
     request = httpx.Client.request
 
     def lose_the_login(http, method, path, **options):
         reply = request(http, method, path, **options)
         if path == "api/login":
-            raise httpx.ReadTimeout("")
+            raise httpx.ReadTimeout(message)
         return reply
 
     monkeypatch.setattr(httpx.Client, "request", lose_the_login)
-    assert [failure(frigate), failure(frigate)] == ["Frigate cannot be reached: ReadTimeout."] * 2
+    assert [failure(frigate), failure(frigate)] == [f"Frigate cannot be reached: {cause}."] * 2
     assert server.attempts() == 1
 
 

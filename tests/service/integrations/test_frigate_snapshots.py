@@ -134,7 +134,9 @@ def test_a_box_is_found_at_the_frames_edges_and_partly_on_its_own_colour(serve):
     sky = FIRST.copy()
     sky[:96, :64] = BLUE
     assert frame_of(server.see(ID, sky, HERE)) is not None
-    assert frame_of(server.see(ID, FIRST, [400, 0, 500, 100])) is None
+    outside = server.see(ID, FIRST, [400, 0, 500, 100])
+    server.see(ID, SECOND, HERE)
+    assert frame_of(outside) is None
 
 
 @pytest.mark.parametrize("version", ["0.16", "0.17"])
