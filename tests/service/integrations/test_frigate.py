@@ -118,7 +118,7 @@ def test_a_face_that_the_gate_refuses_gets_no_label_from_the_visit_that_it_joins
     assert (list(frigate.labels), api.seen()) == (["1.0-a", "3.0-c"], ["Grace Hopper"])
 
 
-def test_a_person_who_ends_with_no_face_is_a_visit_on_a_camera_with_bodies(follow):
+def test_a_person_who_ends_with_no_face_is_a_visit_on_a_camera_with_bodies(follow, caplog):
     site = follow()
     api, frigate = site.api, site.frigate
     nothing = empty_room(0.1)[0]
@@ -136,10 +136,25 @@ def test_a_person_who_ends_with_no_face_is_a_visit_on_a_camera_with_bodies(follo
     frigate.see("2.0-face", nothing, LEFT)
     tell(frigate.end("2.0-face"))
     tell(frigate.see("3.0-none", nothing, LEFT))
+    tell(frigate.see("4.0-next", nothing, LEFT))  # Events are taken in turn, so the one before is done.
     assert api.seen(reason="no_face") == []
     site.publish(frigate.end("3.0-none"))
     (visit,) = until(lambda: api.items("/v1/recognitions", reason="no_face"))
     assert (api.get(f"/v1/recognitions/{visit['id']}/image").status_code, len(api.seen(bodies=True))) == (200, 2)
+    assert "unexpected error" not in caplog.text
+
+
+def test_a_label_that_fails_is_written_later_with_no_further_snapshot(follow):
+    site = follow()
+    frigate, answer = site.frigate, site.frigate.answer
+    site.api.enroll("Grace Hopper", other_photo("hopper"))
+    frigate.answer = lambda path, *rest: (500, b"", {}) if "sub_label" in path else answer(path, *rest)
+    site.tell(frigate.see("1.0-a", hopper(), LEFT), lambda: frigate.asked_for("sub_label"))
+    site.publish(frigate.see("1.0-a", collins(), LEFT))
+    site.tell(frigate.see("2.0-next", 0 * hopper(), LEFT), lambda: "2.0-next" in frigate.served)
+    frigate.answer = answer
+    assert until(lambda: frigate.labels) == {"1.0-a": "Grace Hopper"}
+    assert frigate.served.count("1.0-a") == 1
 
 
 def test_without_a_clean_copy_the_status_says_so_and_what_came_before_the_end_still_counts(follow):
