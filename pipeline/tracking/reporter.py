@@ -10,6 +10,7 @@ from facelearn.pipeline.faces import Box, Image
 from facelearn.pipeline.frontends.protocols import FrontEnd
 from facelearn.pipeline.images import Picture
 from facelearn.pipeline.tracking.face_tracks import PATIENCE_FRAMES, FaceTrack, FaceTracker
+from facelearn.pipeline.tracking.moments import Moments
 from facelearn.pipeline.tracking.reports import TrackReport, reports_of
 from facelearn.pipeline.tracking.tracking import Tracking
 from facelearn.pipeline.tracking.tracks import LONGEST_HOLD, SHORTEST_HOLD, Track, may_improve
@@ -46,6 +47,8 @@ class TrackReporter:
         self._states: set[tuple[object, ...]] = set()
         self._link = front_end.space.same_visit
         self._zones: Sequence[Zone] = ()
+        self._moments = Moments()
+        self.keeps_scenes = False
 
     def see(self, image: Image | Picture, time: float, zones: Sequence[Zone] = ()) -> list[TrackReport]:
         """The tracks that have ended; and all others too if there is any news, or a second has passed."""
@@ -53,7 +56,9 @@ class TrackReporter:
         if tuple(zones) != self._zones:
             self._zones = tuple(zones)
             self._tracking.faces.changes.forget()
-        changed = self._tracking.follow(image if isinstance(image, Picture) else Picture.of(image), time, self._zones)
+        picture = image if isinstance(image, Picture) else Picture.of(image)
+        changed = self._tracking.follow(picture, time, self._zones)
+        self._moments.note(picture, time, self._zones, self._tracking.tracks if self.keeps_scenes else ())
         self._extend_trails(changed)
         states = {state for track in self._tracking.tracks for state in _states_of(track, time)}
         if reports or states - self._states or time - self._reported_at >= REPORT_EVERY:
@@ -125,7 +130,8 @@ class TrackReporter:
         return self._tracking.faces.tracker
 
     def _reports(self, tracks: Sequence[Track], time: float, *, ended: bool) -> list[TrackReport]:
-        return [report for track in tracks for report in reports_of(track, time, ended=ended)]
+        reports = (report for track in tracks for report in reports_of(track, time, ended=ended))
+        return [self._moments.added_to(report, time) for report in reports]
 
     def _expire(self, time: float) -> list[Track]:
         """Ends the tracks that are over: all of them if the clock has gone back, or every wait would last as long."""

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 
 from facelearn.pipeline.faces import Box, Vectors
+from facelearn.pipeline.shots.scenes import Scene
 from facelearn.pipeline.shots.shots import Crop, Shot
 from facelearn.pipeline.tracking.face_tracks import FaceTrack
 from facelearn.pipeline.tracking.tracks import Track, Visibility, may_improve
@@ -46,6 +47,8 @@ class TrackReport:
     """Whether a better view of the face is on its way."""
     body_id: str | None = None
     """Reports that share one are of the same body."""
+    scene: Scene | None = None
+    """Only some reports carry it, since it is large; see moments.py."""
 
     @property
     def has_face(self) -> bool:

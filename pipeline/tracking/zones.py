@@ -31,6 +31,11 @@ def is_watched(zones: Sequence[Zone], box: Box, image: Image) -> bool:
     return "ignore" not in modes and ("watch" in modes or all(zone.mode == "ignore" for zone in zones))
 
 
+def ignored(zones: Sequence[Zone]) -> list[Sequence[Sequence[float]]]:
+    """The polygons of the zones to ignore."""
+    return [zone.points for zone in zones if zone.mode == "ignore"]
+
+
 def watched_cells(zones: Sequence[Zone], cells: Image) -> Image:
     """For a small picture of the frame, 1 where it is watched and 0 elsewhere."""
     if not zones:

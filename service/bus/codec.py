@@ -12,6 +12,7 @@ import numpy as np
 from facelearn.pipeline.enrollment.samples import Samples
 from facelearn.pipeline.faces import Box
 from facelearn.pipeline.rejections import Reason, Rejected
+from facelearn.pipeline.shots.scenes import Scene
 from facelearn.pipeline.shots.shots import Crop, Shot
 from facelearn.pipeline.tracking.reports import TrackReport
 from facelearn.service.bus.messages import CameraFailure, CameraReport, Preview, PreviewRequest, RecordingRequest
@@ -25,6 +26,7 @@ TAGS: dict[type, str] = {
     PreviewRequest: "PreviewRequest",
     RecordingRequest: "RecordingRequest",
     Samples: "Samples",
+    Scene: "Scene",
     Shot: "Shot",
     TrackReport: "Sighting",
 }
