@@ -12,10 +12,11 @@ from facelearn.pipeline.recognition.decisions import NOBODY, Decision, Evidence
 from facelearn.pipeline.recognition.photos import DecidedFace
 from facelearn.pipeline.shots.photos import faces_in
 from facelearn.pipeline.shots.quality import USABLE
+from facelearn.pipeline.shots.scenes import Backdrop, Scene
 from facelearn.pipeline.shots.shots import Crop
 from facelearn.pipeline.tracking.body_search import head_of
 from facelearn.pipeline.tracking.reports import ANY_BODY, TrackReport
-from facelearn.pipeline.tracking.zones import is_watched
+from facelearn.pipeline.tracking.zones import ignored, is_watched
 from facelearn.service.bus.messages import CameraReport
 from facelearn.service.context import Context
 from facelearn.service.errors import Conflict
@@ -28,6 +29,8 @@ from facelearn.service.store.recognitions import RecognitionRow, TrackName
 
 UNJUDGED = replace(NOBODY, evidence=Evidence(frames=1))
 """For a face that is too poor, or silenced."""
+FRIGATE_SECONDS = 60.0
+"""Each person in one of Frigate's frames is logged by themselves, and up to so long before or after the others."""
 
 
 class Snapped(NamedTuple):
@@ -58,6 +61,7 @@ def log_posted(
         return faces, []
     span, crop = (taken_at, taken_at), Crop.of_body(photo, box)
     report = TrackReport.of_body(new_id(), span, box, crop, body_id=ANY_BODY, ended=True)
+    report = replace(report, scene=body_scene(camera, photo, box, taken_at))
     return faces, [SnappedBody(box, log_body(context, camera, report))]
 
 
@@ -77,6 +81,9 @@ def log_snapshot(
     reports = [
         TrackReport.of_photo(id, taken_at, box, shot) for (id, box), shot in shots.items() if shot.quality >= USABLE
     ]
+    if camera.scenes and reports:
+        backdrop, span = _backdrop(camera, photo), _span(camera, taken_at)
+        reports = [replace(each, scene=backdrop.scene(each.box, each.qualities[0], span)) for each in reports]
     decisions = _log(context, camera, reports)
     with context.database.read() as connection:
         decided = [
@@ -96,9 +103,23 @@ def log_body(context: Context, camera: CameraRow, report: TrackReport) -> Recogn
         return recognitions.of_track(connection, report.track_id)
 
 
+def body_scene(camera: CameraRow, photo: Image, box: Box, taken_at: float) -> Scene | None:
+    """The scene of somebody who shows no face, if the camera keeps scenes."""
+    return _backdrop(camera, photo).scene(box, 0.0, _span(camera, taken_at)) if camera.scenes else None
+
+
 def note_dropped(context: Context, camera_id: str) -> None:
     with context.database.write(camera_id) as connection:
         cameras.note_dropped(connection, camera_id)
+
+
+def _backdrop(camera: CameraRow, photo: Image) -> Backdrop:
+    return Backdrop.of(photo, ignored(cameras.setup(camera).zones))
+
+
+def _span(camera: CameraRow, taken_at: float) -> tuple[float, float]:
+    slack = FRIGATE_SECONDS if camera.frigate_name else 0
+    return taken_at - slack, taken_at + slack
 
 
 def _log(context: Context, camera: CameraRow, reports: Sequence[TrackReport]) -> dict[str, Decision]:

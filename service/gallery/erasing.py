@@ -29,6 +29,7 @@ from facelearn.service.store import (
     people,
     recognitions,
     samples,
+    scenes,
     snapshots,
     stranger_list,
     strangers,
@@ -37,6 +38,7 @@ from facelearn.service.store import (
 from facelearn.service.store.merges import MergeRow
 from facelearn.service.store.people import PersonRow
 from facelearn.service.store.recognitions import Filter
+from facelearn.service.store.visits import drop_scenes
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -132,6 +134,8 @@ def _erase(context: Context, connection: Connection, erased: Erased) -> Callable
     erasure.remove_corrections(connection, ids=alike, visit_ids=erased.visit_ids, person_ids=person_ids)
     labels = {person.label for person in erased.people}
     visits = [each.id for each in recognitions.several(connection, erased.visit_ids) if each.label in (None, *labels)]
+    drop_scenes(connection, scenes.showing(connection, erased.visit_ids))
+    scenes.bar_earlier(connection)
     erasure.bar_tracks(connection, visits)
     recognitions.remove(connection, *visits)
     for person in erased.people:

@@ -1,5 +1,6 @@
 """From cameras' messages to their visits."""
 
+import math
 import time
 from collections.abc import Sequence
 from dataclasses import replace
@@ -15,7 +16,7 @@ from facelearn.service.context import Context
 from facelearn.service.errors import Unavailable
 from facelearn.service.history.visits import VisitLog
 from facelearn.service.model.translating import translated
-from facelearn.service.store import cameras, changes, corrections, erasure, people, snapshots, visits
+from facelearn.service.store import cameras, changes, corrections, erasure, people, scenes, snapshots, visits
 from facelearn.service.store.retention import TRACK_SECONDS
 
 
@@ -87,4 +88,19 @@ def _storable(connection: Connection, decided: Sequence[Decided], now: float) ->
         is_stale = report.last_seen < now - TRACK_SECONDS
         if not (is_erased or is_stale) and (label is None or (label in existing and existing[label].active)):
             kept.append((message.camera_id, judged))
-    return kept
+    if haunted := {each.message.camera_id for each in decided if barred.get(each.judged.report.track_id)}:
+        scenes.bar_earlier(connection, haunted)  # Somebody who was erased is still in view there.
+    return _with_fit_scenes(connection, kept)
+
+
+def _with_fit_scenes(connection: Connection, reports: list[tuple[str, Judged]]) -> list[tuple[str, Judged]]:
+    """Takes out the scenes that a camera no longer keeps, or that may show somebody who was erased since."""
+    if not (camera_ids := {camera_id for camera_id, judged in reports if judged.report.scene}):
+        return reports
+    after = scenes.admitted_after(connection, camera_ids)
+
+    def fitting(camera_id: str, judged: Judged) -> Judged:
+        is_fit = judged.report.scene is None or judged.report.scene.since > after.get(camera_id, math.inf)
+        return judged if is_fit else replace(judged, report=replace(judged.report, scene=None))
+
+    return [(camera_id, fitting(camera_id, judged)) for camera_id, judged in reports]

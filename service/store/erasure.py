@@ -72,11 +72,12 @@ def bar_tracks(connection: Connection, visit_ids: Iterable[str], correction_id: 
         connection.execute(insert(barred_tracks).from_select(["id", "heard_at", "correction_id"], own))
 
 
-def barred_among(connection: Connection, track_ids: Iterable[str]) -> set[str]:
-    """Finds the tracks that are barred, and notes that they still go on."""
-    noting = update(barred_tracks).values(heard_at=time.time()).returning(barred_tracks.c.id)
+def barred_among(connection: Connection, track_ids: Iterable[str]) -> dict[str, bool]:
+    """Finds the tracks that are barred, and notes that they still go on. True is erased, and False is silenced."""
+    noting = update(barred_tracks).values(heard_at=time.time())
+    noting = noting.returning(barred_tracks.c.id, barred_tracks.c.correction_id)
     queries = (noting.where(barred_tracks.c.id.in_(batch)) for batch in batches(track_ids))
-    return {id for query in queries for id in connection.scalars(query)}
+    return {row.id: row.correction_id is None for query in queries for row in connection.execute(query)}
 
 
 def file_mentions(connection: Connection) -> Iterator[FileMentions]:

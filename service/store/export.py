@@ -31,7 +31,7 @@ INTERNAL = {
 }
 """Numbers that only tie rows together. The last two are other people's."""
 FACE = {"jpeg", "vectors", "box", "place"}
-"""A correction that is held against them shows somebody else's face. Those that show theirs are `mistaken`."""
+"""A scene, or a correction that is held against them, shows other people. Corrections that show them are `mistaken`."""
 
 
 def write_dossier(connection: Connection, person_id: str, file: IO[bytes]) -> None:
@@ -48,7 +48,7 @@ def write_dossier(connection: Connection, person_id: str, file: IO[bytes]) -> No
                 own = table.c.label == label
             else:
                 continue
-            hidden = FACE if table is schema.corrections else set()
+            hidden = FACE if table in (schema.corrections, schema.scenes) else set()
             document[table.name] = _entries(connection, archive, table.name, table, own, hidden)
         shown = schema.corrections.c.shows.in_(own_ids)
         document["mistaken"] = _entries(connection, archive, "mistaken", schema.corrections, shown, set())

@@ -10,7 +10,7 @@ from facelearn.pipeline.recognition.decisions import WhyNameless
 from facelearn.pipeline.shots.quality import USABLE
 from facelearn.pipeline.shots.shots import Crop
 from facelearn.service.errors import Gone, Missing
-from facelearn.service.store import candidates, changes
+from facelearn.service.store import candidates, changes, scenes
 from facelearn.service.store.candidates import CandidateRow
 from facelearn.service.store.pages import Paging, RowPage, fetch_page
 from facelearn.service.store.rows import all_of, asks, batches, first_of
@@ -27,6 +27,7 @@ _NAMED = select(
     people.c.id.label("person_id"),
     people.c.name,
     STRANGER_ID,
+    scenes.column(recognitions.c.id),
 ).outerjoin_from(recognitions, people)
 
 
@@ -47,6 +48,7 @@ class RecognitionRow:
     merged_from: str | None
     reason: WhyNameless | None
     candidates: list[CandidateRow]
+    has_scene: bool
 
 
 @dataclass(frozen=True)

@@ -16,9 +16,10 @@ from facelearn.pipeline.tracking.reports import CROPS, TrackReport
 from facelearn.pipeline.visits.judging import Judged
 from facelearn.pipeline.visits.rules import Step
 from facelearn.pipeline.visits.states import NEWEST, Part, VisitState
-from facelearn.service.store import candidates, faces
+from facelearn.service.store import candidates, faces, scenes
 from facelearn.service.store.rows import all_of, batches, typed
 from facelearn.service.store.schema import RETIRED, corrections, crops, recognitions, samples, told, tracks
+from facelearn.service.store.schema import scenes as scene_rows
 
 _VISITS = select(recognitions)
 _ACTIVE = tracks.c.space > RETIRED
@@ -34,9 +35,14 @@ _REFRESH_VISIT = update(recognitions).where(recognitions.c.id == bindparam("whic
 _OWN_CROPS = crops.c.recognition_id == bindparam("which")
 _BEST_CROPS = select(crops.c.serial).where(_OWN_CROPS).order_by(crops.c.quality.desc()).limit(CROPS)
 _TRIM = delete(crops).where(_OWN_CROPS, crops.c.serial.not_in(_BEST_CROPS))
-_WEIGH = _REFRESH_VISIT.values(
-    crop_bytes=select(func.coalesce(func.sum(func.length(crops.c.jpeg)), 0)).where(_OWN_CROPS).scalar_subquery()
+_PICTURES = (crops, scene_rows)
+_CROP_BYTES, _SCENE_BYTES = (
+    select(func.coalesce(func.sum(func.length(table.c.jpeg)), 0))
+    .where(table.c.recognition_id == bindparam("which"))
+    .scalar_subquery()
+    for table in _PICTURES
 )
+_WEIGH = _REFRESH_VISIT.values(crop_bytes=_CROP_BYTES + _SCENE_BYTES)
 
 
 @dataclass(frozen=True)
@@ -111,14 +117,15 @@ def refresh(connection: Connection, steps: Collection[Step]) -> None:
 def save(connection: Connection, camera_id: str, step: Step, space: str) -> None:
     visit, part = step.visit, step.part
     if step.left:
-        connection.execute(delete(crops).where(crops.c.recognition_id == step.left.id, crops.c.track_id == part.id))
+        for table in _PICTURES:
+            connection.execute(delete(table).where(table.c.recognition_id == step.left.id, table.c.track_id == part.id))
         _put(connection, camera_id, step.left)
         _trim_crops(connection, step.left.id)
     _put(connection, camera_id, visit)
     if visit.candidates:
         candidates.put(connection, visit.id, visit.candidates)
     for id in step.replaced:
-        for table in (tracks, crops, samples, corrections, told):
+        for table in (tracks, *_PICTURES, samples, corrections, told):
             connection.execute(update(table).where(table.c.recognition_id == id).values(recognition_id=visit.id))
         connection.execute(delete(recognitions).where(recognitions.c.id == id))
         _trim_crops(connection, visit.id)
@@ -159,9 +166,19 @@ def add_crops(connection: Connection, visit_id: str, report: TrackReport, space:
         _trim_crops(connection, visit_id)
 
 
+def add_scene(connection: Connection, visit_id: str, report: TrackReport) -> None:
+    """Stores the report's scene, if it has one that is better than the visit's."""
+    if report.scene and scenes.offer(connection, visit_id, report.track_id, report.scene):
+        _trim_crops(connection, visit_id)
+
+
 def drop_refused_crops(connection: Connection, visit: VisitState) -> None:
-    refused = select(tracks.c.id).where(tracks.c.id == crops.c.track_id, tracks.c.label.is_distinct_from(visit.label))
-    if connection.execute(delete(crops).where(crops.c.recognition_id == visit.id, refused.exists())).rowcount:
+    """Drops the crops and the scene of the tracks that have not earned the visit's name."""
+    refused = select(tracks.c.id).where(
+        tracks.c.recognition_id == visit.id, tracks.c.label.is_distinct_from(visit.label)
+    )
+    drops = (delete(each).where(each.c.recognition_id == visit.id, each.c.track_id.in_(refused)) for each in _PICTURES)
+    if sum(connection.execute(drop).rowcount for drop in drops):
         _trim_crops(connection, visit.id)
 
 
@@ -170,9 +187,17 @@ def drop_body_crops(connection: Connection, visit_id: str) -> None:
         _trim_crops(connection, visit_id)
 
 
-def drop_crops(connection: Connection, *ids: str) -> None:
+def drop_scenes(connection: Connection, ids: Iterable[str]) -> None:
     for batch in batches(ids):
-        connection.execute(delete(crops).where(crops.c.recognition_id.in_(batch)))
+        connection.execute(delete(scene_rows).where(scene_rows.c.recognition_id.in_(batch)))
+        connection.execute(_WEIGH, [{"which": id} for id in batch])
+
+
+def drop_crops(connection: Connection, *ids: str) -> None:
+    """Drops these visits' crops, and their scenes with them."""
+    for batch in batches(ids):
+        for table in _PICTURES:
+            connection.execute(delete(table).where(table.c.recognition_id.in_(batch)))
         connection.execute(update(recognitions).where(recognitions.c.id.in_(batch)).values(crop_bytes=0))
 
 
@@ -212,6 +237,7 @@ def _put(connection: Connection, camera_id: str, visit: VisitState) -> None:
 
 def _trim_crops(connection: Connection, id: str) -> None:
     connection.execute(_TRIM, {"which": id})
+    scenes.trim(connection, id)
     connection.execute(_WEIGH, {"which": id})
 
 

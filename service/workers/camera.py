@@ -183,6 +183,7 @@ class CameraWorker(Worker):
             has_queued = time.monotonic() - since > QUEUED_SECONDS
             self._is_behind = has_queued or (self._is_behind and need is Need.NEW_FACE)
             frame = self._source.take(self.setup.zones, need.stride(self._period) if self._is_behind else None)
+            self._watcher.keeps_scenes = self.setup.scenes
             reports = self._watcher.see(frame.picture, frame.time, self.setup.zones) if frame else []
         self.frames += frame is not None
         self._send(reports)

@@ -11,6 +11,7 @@ from facelearn.service.context import Context
 from facelearn.service.errors import Unavailable
 from facelearn.service.gallery import self_update
 from facelearn.service.history import matching
+from facelearn.service.history.held_scenes import HeldScenes
 from facelearn.service.store import choices, leases, readings
 from facelearn.service.store.database import OUTAGES
 from facelearn.service.store.leases import Progress
@@ -30,8 +31,10 @@ class MatchWorker(Worker):
         super().__init__(context, "match")
         self._id, self._progress = id, Progress()
         self._partitions, self._shared_at = FACES, -float("inf")
+        self._scenes = HeldScenes()
 
     def step(self) -> None:
+        self._scenes.forget_old(time.monotonic())
         if self.context.settings.redis_url and time.monotonic() - self._shared_at >= SHARE_EVERY:
             self._share()
         if not self._partitions:
@@ -55,7 +58,8 @@ class MatchWorker(Worker):
     def match(self, *messages: CameraReport) -> None:
         context = self.context
         by_camera = defaultdict(list)
-        for recognizer, camera_id, judged in matching.match(context, messages):
+        completed = [self._scenes.completed(message, time.monotonic()) for message in messages]
+        for recognizer, camera_id, judged in matching.match(context, completed):
             self_update.learn_from(context, recognizer, judged)
             by_camera[camera_id].append(judged)
         with suppress(Unavailable):

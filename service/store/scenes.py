@@ -1,0 +1,81 @@
+"""Each visit's picture of the whole frame. It shows bystanders, so erasing any of them reaches it."""
+
+import time
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+
+import numpy as np
+from sqlalchemy import ColumnElement, Connection, Label, bindparam, delete, insert, select, update
+
+from facelearn.pipeline.shots.scenes import Scene
+from facelearn.service.store.rows import batches, first_of
+from facelearn.service.store.schema import cameras, crops, recognitions, scenes
+
+CLOCK_SLACK = 60.0
+"""A bar that lies further ahead was set before the clock went back."""
+
+_OWN = scenes.c.recognition_id == bindparam("which")
+_BEST = select(scenes.c.serial).where(_OWN).order_by(scenes.c.quality.desc(), scenes.c.serial.desc()).limit(1)
+_HAS_CROPS = select(crops.c.serial).where(crops.c.recognition_id == bindparam("which")).exists()
+_TRIM = delete(scenes).where(_OWN, scenes.c.serial.not_in(_BEST) | ~_HAS_CROPS)
+_STORED = select(scenes.c.track_id, scenes.c.quality, scenes.c.until).where(_OWN)
+_SPANS = select(recognitions.c.id, recognitions.c.camera_id, recognitions.c.first_seen, recognitions.c.last_seen)
+
+
+def column(visit_id: ColumnElement[str]) -> Label[bool]:
+    """Whether this visit has one."""
+    return select(scenes.c.serial).where(scenes.c.recognition_id == visit_id).exists().label("has_scene")
+
+
+def of_visit(connection: Connection, visit_id: str) -> Scene | None:
+    return first_of(Scene, connection, select(scenes).where(scenes.c.recognition_id == visit_id))
+
+
+def offer(connection: Connection, visit_id: str, track_id: str, scene: Scene) -> bool:
+    """Stores it if it beats the visit's own, and says so. A track's later one does at the same quality, as a body's."""
+    if stored := connection.execute(_STORED, {"which": visit_id}).first():
+        is_later = stored.track_id == track_id and scene.until > stored.until + 0.001
+        if scene.quality < stored.quality or (scene.quality == stored.quality and not is_later):
+            return False
+    row = {name: getattr(scene, name) for name in ("jpeg", "box", "quality", "since", "until")}
+    connection.execute(insert(scenes), {"recognition_id": visit_id, "track_id": track_id, **row})
+    return True
+
+
+def trim(connection: Connection, visit_id: str) -> None:
+    """Leaves a visit its best one, or none if it has no crops."""
+    connection.execute(_TRIM, {"which": visit_id})
+
+
+def showing(connection: Connection, visit_ids: Iterable[str]) -> list[str]:
+    """The visits whose scenes may show whoever made these: those that were on the same camera at the same time."""
+    if not (stored := connection.execute(_SPANS.add_columns(scenes.c.since, scenes.c.until).join(scenes)).all()):
+        return []
+    spans = defaultdict(list)
+    for batch in batches(visit_ids):
+        for visit in connection.execute(_SPANS.where(recognitions.c.id.in_(batch))):
+            spans[visit.camera_id].append((visit.first_seen, visit.last_seen))
+    by_camera = {camera_id: np.transpose(own) for camera_id, own in spans.items()}
+
+    def overlaps(camera_id: str, start: float, end: float) -> bool:
+        starts, ends = by_camera[camera_id]
+        return bool(((starts <= end) & (ends >= start)).any())
+
+    return [
+        row.id
+        for row in stored
+        if row.camera_id in by_camera
+        and overlaps(row.camera_id, min(row.first_seen, row.since), max(row.last_seen, row.until))
+    ]
+
+
+def bar_earlier(connection: Connection, camera_ids: Collection[str] | None = None) -> None:
+    """Keeps the scenes that were taken until now, and are still on their way, out of the store. None is all cameras."""
+    barring = update(cameras).values(scenes_after=time.time())
+    connection.execute(barring if camera_ids is None else barring.where(cameras.c.id.in_(camera_ids)))
+
+
+def admitted_after(connection: Connection, camera_ids: Collection[str]) -> dict[str, float]:
+    """For those of these cameras that keep scenes, the time after which one must have been taken."""
+    query = select(cameras.c.id, cameras.c.scenes_after).where(cameras.c.id.in_(camera_ids), cameras.c.scenes)
+    return {id: after if after < time.time() + CLOCK_SLACK else 0 for id, after in connection.execute(query)}
