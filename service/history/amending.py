@@ -35,7 +35,8 @@ def rename_visits(
         if not context.settings.crop_days_for(is_named=label is not None):
             visits.drop_crops(connection, *scores)
     renamed = sorted(recognitions.several(connection, before), key=lambda visit: visit.first_seen)
-    events.add(connection, [Happening("corrected", visit, before=before[visit.id]) for visit in renamed])
+    news = [Happening("corrected", visit, before=before[visit.id]) for visit in renamed]
+    events.add(connection, news, context.front_end.space)
 
 
 def _explain(connection: Connection, id: str, decision: Decision, *, by_user: bool) -> None:

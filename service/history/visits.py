@@ -70,12 +70,10 @@ class VisitLog:
             elif step:
                 refreshing.pop(report.track_id, None)
                 refreshing[report.track_id], recent[camera_id] = step, step.applied_to(near)
-                if (
-                    self.keeps_crops(step.visit)
-                    and step.lends_crops
-                    and visits.better_crops(shown[step.visit.id], report)
-                ):
-                    visits.add_crops(connection, step.visit.id, report, self.space.id)
+                if self.keeps_crops(step.visit) and step.lends_crops:
+                    if visits.better_crops(shown[step.visit.id], report):
+                        visits.add_crops(connection, step.visit.id, report, self.space.id)
+                    visits.add_scene(connection, step.visit.id, report)
         visits.refresh(connection, refreshing.values())
         news: list[Happening] = []
         for camera_id, own_reports in singly.items():
@@ -84,7 +82,7 @@ class VisitLog:
                 logbook.enter(judged, now)
             news += logbook.news
         gone = {each.replaces for each in news}
-        events.add(connection, [each for each in news if each.visit.id not in gone])
+        events.add(connection, [each for each in news if each.visit.id not in gone], self.space)
 
     def due_to_end(self, connection: Connection, now: float) -> dict[str, str]:
         """Each one's camera, by its id."""
@@ -98,7 +96,7 @@ class VisitLog:
         ids = [id for id, camera_id in self.due_to_end(connection, now).items() if camera_id in camera_ids]
         ids = visits.end(connection, [*ids, *also])
         ended = sorted(recognitions.several(connection, ids), key=lambda visit: visit.last_seen)
-        events.add(connection, [Happening("ended", visit) for visit in ended])
+        events.add(connection, [Happening("ended", visit) for visit in ended], self.space)
 
     def keeps_crops(self, visit: VisitState) -> bool:
         return self.keeps_strangers if visit.label is None else self.keeps_named
@@ -128,6 +126,7 @@ class StoredLogbook(Logbook):
             if visit.label is not None and not visit.confirmed and (step.is_news or step.replaced):
                 visits.drop_refused_crops(connection, visit)
             visits.add_crops(connection, visit.id, judged.report, space)
+            visits.add_scene(connection, visit.id, judged.report)
         if step.part.body_id and step.part.has_face and (step.is_news or step.replaced):
             visits.drop_body_crops(connection, visit.id)
         if step.is_news:

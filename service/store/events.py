@@ -7,8 +7,9 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, insert, select, update
 
+from facelearn.pipeline.frontends.protocols import FeatureSpace
 from facelearn.pipeline.recognition.decisions import WhyNameless
-from facelearn.service.store import candidates
+from facelearn.service.store import candidates, scenes
 from facelearn.service.store.candidates import CandidateRow
 from facelearn.service.store.outbox import Corrected, queue_deliveries
 from facelearn.service.store.recognitions import RecognitionRow
@@ -25,6 +26,7 @@ _DESCRIBED = (
         people.c.name,
         cameras.c.name.label("camera_name"),
         faces.c.stranger_id,
+        scenes.column(events.c.recognition_id),
     )
     .select_from(events)
     .outerjoin(faces, (faces.c.recognition_id == events.c.recognition_id) & events.c.label.is_(None))
@@ -54,6 +56,7 @@ class EventRow:
     reason: WhyNameless | None
     candidates: list[CandidateRow]
     former_reason: WhyNameless | None
+    has_scene: bool = False
 
     @property
     def is_of_a_body(self) -> bool:
@@ -73,10 +76,13 @@ class Happening:
     """If all the news is another reason, or that a visit with no face was part of this one: the reason before."""
 
 
-def add(connection: Connection, happenings: Sequence[Happening]) -> None:
-    """Call it once, and last: every other writer of events waits for the commit."""
+def add(connection: Connection, happenings: Sequence[Happening], space: FeatureSpace | None = None) -> None:
+    """Adds events, and queues them for the webhooks. A cool-down for each face compares the faces in this space.
+
+    Call it once, and last: every other writer of events waits for the commit.
+    """
     corrected = {each.visit.id: (each.before.label, each.before.reason) for each in happenings if each.before}
-    _add(connection, [_row(each) for each in happenings], corrected)
+    _add(connection, [_row(each) for each in happenings], corrected, space)
 
 
 def add_of_camera(connection: Connection, type: str, camera_id: str, error: str | None) -> None:
@@ -91,17 +97,17 @@ def add_of_camera(connection: Connection, type: str, camera_id: str, error: str 
         "last_seen": 0,
         "ended": True,
     }
-    _add(connection, [{"type": type, "camera_id": camera_id, "error": error, **no_visit}], {})
+    _add(connection, [{"type": type, "camera_id": camera_id, "error": error, **no_visit}], {}, None)
 
 
-def _add(connection: Connection, rows: list[dict[str, Any]], corrected: Corrected) -> None:
+def _add(connection: Connection, rows: list[dict[str, Any]], corrected: Corrected, space: FeatureSpace | None) -> None:
     if rows:
         # The counter's row stays locked until the commit, so no reader sees a number before every lower one.
         counting = update(gallery).values(last_event=gallery.c.last_event + len(rows))
         last, now = connection.execute(counting.returning(gallery.c.last_event)).scalar_one(), time.time()
         rows = [row | {"serial": serial, "created_at": now} for serial, row in enumerate(rows, last - len(rows) + 1)]
         connection.execute(insert(events), rows)
-        queue_deliveries(connection, rows, corrected)
+        queue_deliveries(connection, rows, corrected, space)
 
 
 def _row(happening: Happening) -> dict[str, Any]:

@@ -5,9 +5,11 @@ from typing import Any
 
 from sqlalchemy import Connection, delete, insert, select
 
+from facelearn.pipeline.frontends.protocols import FeatureSpace
+from facelearn.service.store import cooldowns
 from facelearn.service.store.people import by_label
 from facelearn.service.store.rows import batches
-from facelearn.service.store.schema import cooldowns, deliveries, told, webhooks
+from facelearn.service.store.schema import deliveries, told, webhooks
 from facelearn.service.store.wishes import Whom, Wishes
 
 NewEvent = dict[str, Any]
@@ -15,7 +17,9 @@ Corrected = Mapping[str, tuple[int | None, str | None]]
 """By visit, the label and the reason that it had before a user's correction."""
 
 
-def queue_deliveries(connection: Connection, news: Sequence[NewEvent], corrected: Corrected) -> None:
+def queue_deliveries(
+    connection: Connection, news: Sequence[NewEvent], corrected: Corrected, space: FeatureSpace | None
+) -> None:
     if not (hooks := connection.execute(select(webhooks.c.id, webhooks.c.wishes).where(~webhooks.c.disabled)).all()):
         return
     labels = [*(event["label"] for event in news), *(label for label, _ in corrected.values())]
@@ -34,7 +38,7 @@ def queue_deliveries(connection: Connection, news: Sequence[NewEvent], corrected
             is_wanted = wishes.allow(type, camera_id, who, now) and _is_news(event, wishes, was_told=visit_id in said)
             is_retraction = visit_id in said and wishes.take_back(type, who, is_renamed=said[visit_id] != (label or 0))
             was_wanted = visit_id in corrected and wishes.allow(type, camera_id, whom(*corrected[visit_id]), now)
-            if is_retraction or ((is_wanted or was_wanted) and _has_cooled(connection, id, event, wishes.cooldown)):
+            if is_retraction or ((is_wanted or was_wanted) and cooldowns.begin(connection, id, wishes, event, space)):
                 due.append({"webhook_id": id, "serial": event["serial"], "attempts": 0, "due_at": now})
                 if wishes.may_miss_retractions and event["recognition_id"]:
                     _note_told(connection, id, visit_id, label or 0, goes_on=wishes.concern(who))
@@ -65,17 +69,3 @@ def _note_told(connection: Connection, id: str, visit_id: str, announced: int, *
     connection.execute(delete(told).where(told.c.webhook_id == id, told.c.recognition_id == visit_id))
     if goes_on:
         connection.execute(insert(told).values(webhook_id=id, recognition_id=visit_id, announced=announced))
-
-
-def _has_cooled(connection: Connection, id: str, event: NewEvent, seconds: float) -> bool:
-    """Whether the cool-down is over. If so, the next one begins. Strangers count as one person."""
-    if not seconds:
-        return True
-    subject, now = f"{event['type']} {event['camera_id']} {event['label']}", event["created_at"]
-    own = (cooldowns.c.webhook_id == id) & (cooldowns.c.subject == subject)
-    # One that would end any later began before the clock went back, or under a longer cool-down.
-    if now < (connection.scalar(select(cooldowns.c.until).where(own)) or 0) <= now + seconds + 1:
-        return False
-    connection.execute(delete(cooldowns).where(own))
-    connection.execute(insert(cooldowns).values(webhook_id=id, subject=subject, until=now + seconds))
-    return True

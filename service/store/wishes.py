@@ -7,12 +7,15 @@ from typing import Literal, NamedTuple, get_args
 from zoneinfo import ZoneInfo
 
 from facelearn.pipeline.names import name_key
+from facelearn.pipeline.recognition.decisions import REASONS
 
 VisitEventType = Literal["recognized", "unknown", "no_face", "corrected", "ended"]
 CameraEventType = Literal["camera_offline", "camera_online"]
 OF_VISITS, OF_CAMERAS = get_args(VisitEventType), get_args(CameraEventType)
 USUAL = tuple(type for type in OF_VISITS if type != "no_face")
 """The types for those who ask for none."""
+Weekday = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
+WEEKDAYS = get_args(Weekday)
 
 
 def is_among(types: Collection[str], type: str, *, is_of_a_body: bool) -> bool:
@@ -39,19 +42,30 @@ class Wishes:
     reasons: Sequence[str] | None = None
     hours: str | None = None
     """As 22:00-06:00."""
+    days: Sequence[str] | None = None
     tz: str | None = None
     cooldown: float = 0
+    cooldown_per: Literal["camera", "face"] = "camera"
     include_image: bool = False
+    image: Literal["face", "scene"] = "face"
 
     @property
     def wanted_types(self) -> Sequence[str]:
         return self.types or (OF_VISITS if "no_face" in (self.reasons or ()) else USUAL)
 
     def allow(self, type: str, camera_id: str, who: Whom, time: float) -> bool:
-        is_wanted = is_among(self.wanted_types, type, is_of_a_body=who.reason == "no_face")
-        if not is_wanted or camera_id not in (self.camera_ids or [camera_id]):
-            return False
-        return (type in OF_CAMERAS or self.concern(who)) and self._is_within_hours(time)
+        is_watched = camera_id in (self.camera_ids or [camera_id])
+        return is_watched and self._ask_for(type, who) and self._is_on_duty(time)
+
+    @property
+    def can_be_met(self) -> bool:
+        """Whether any event at all can be of one of the types, and about somebody whom they ask for."""
+        named = [Whom(self.groups or (), None)]
+        faceless = [Whom(None, "no_face")]
+        nameless = [Whom(None, reason) for reason in REASONS if reason != "no_face"]
+        about = {"recognized": named, "unknown": nameless, "no_face": faceless}
+        anybody = named + nameless + faceless
+        return any(self._ask_for(type, who) for type in self.wanted_types for who in about.get(type, anybody))
 
     def concern(self, who: Whom) -> bool:
         """Whether they ask for such a person, or for somebody who has no name for such a reason."""
@@ -63,7 +77,7 @@ class Wishes:
     @property
     def may_miss_retractions(self) -> bool:
         """Whether they can let one event of a visit through, and hold back a later one of a type that they ask for."""
-        return bool(self.groups or self.known is not None or self.reasons or self.hours or self.cooldown)
+        return bool(self.groups or self.known is not None or self.reasons or self.hours or self.days or self.cooldown)
 
     def take_back(self, type: str, who: Whom, *, is_renamed: bool) -> bool:
         """Whether an event retracts an earlier one of its visit, and is of a type that they ask for."""
@@ -73,8 +87,16 @@ class Wishes:
         has_other_reason = type == "unknown" and not self.concern(who)
         return type in types and (type == "corrected" or has_other_reason or (is_renamed and type != "ended"))
 
-    def _is_within_hours(self, time: float) -> bool:
+    def _ask_for(self, type: str, who: Whom) -> bool:
+        is_wanted = is_among(self.wanted_types, type, is_of_a_body=who.reason == "no_face")
+        return is_wanted and (type in OF_CAMERAS or self.concern(who))
+
+    def _is_on_duty(self, time: float) -> bool:
+        """Whether a time lies on one of the days and within the hours. A day ends at midnight, whatever the hours."""
+        local = datetime.fromtimestamp(time, ZoneInfo(self.tz or "UTC"))
+        if WEEKDAYS[local.weekday()] not in (self.days or WEEKDAYS):
+            return False
         if self.hours is None:
             return True
-        (start, end), now = self.hours.split("-"), f"{datetime.fromtimestamp(time, ZoneInfo(self.tz or 'UTC')):%H:%M}"
+        (start, end), now = self.hours.split("-"), f"{local:%H:%M}"
         return start <= now < end if start < end else not end <= now < start

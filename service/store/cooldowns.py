@@ -1,0 +1,72 @@
+"""Which events a webhook is spared, because it has just been told the like."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from sqlalchemy import Connection, func, insert, select
+
+from facelearn.pipeline.faces import Reading
+from facelearn.pipeline.frontends.protocols import FeatureSpace
+from facelearn.pipeline.recognition.returning import has_returned
+from facelearn.service.store.schema import cooldowns, faces, recognitions
+from facelearn.service.store.wishes import OF_VISITS, Whom, Wishes
+
+REMEMBERED = 1000
+"""A face is compared with so many of the latest that a webhook was told of."""
+
+_RUNNING = (
+    select(
+        cooldowns.c.recognition_id,
+        recognitions.c.label,
+        func.coalesce(recognitions.c.reason, "stranger").label("reason"),
+        faces.c.space,
+        faces.c.vector,
+        faces.c.quality,
+    )
+    .select_from(cooldowns)
+    .outerjoin(recognitions, recognitions.c.id == cooldowns.c.recognition_id)
+    .outerjoin(faces, faces.c.recognition_id == cooldowns.c.recognition_id)
+    .order_by(cooldowns.c.until.desc())
+    .limit(REMEMBERED)
+)
+
+
+def begin(
+    connection: Connection, webhook_id: str, wishes: Wishes, event: Mapping[str, Any], space: FeatureSpace | None
+) -> bool:
+    """Begins a cool-down with this event, unless one that covers it still runs. Returns whether the event is due.
+
+    Without a `space`, no two nameless visits are taken for one face.
+    """
+    if not wishes.cooldown:
+        return True
+    visit_id, label, now = event["recognition_id"], event["label"], event["created_at"]
+    is_by_face = wishes.cooldown_per == "face" and event["type"] in OF_VISITS
+    subject = f"{event['type']} {'anywhere' if is_by_face else event['camera_id']} {label}"
+    # One that would end any later began before the clock went back, or under a longer cool-down.
+    is_running = (cooldowns.c.until > now) & (cooldowns.c.until <= now + wishes.cooldown + 1)
+    rows = connection.execute(
+        _RUNNING.where(cooldowns.c.webhook_id == webhook_id, cooldowns.c.subject == subject, is_running)
+    )
+    standing = [row for row in rows if row.recognition_id is None or _stands(wishes, label, row.label, row.reason)]
+    if is_by_face and label is None:
+        earlier = [Reading(row.vector, row.quality) for row in standing if space and row.space == space.id]
+        is_same_visit = visit_id is not None and any(row.recognition_id == visit_id for row in standing)
+        is_covered = is_same_visit or (space is not None and _shows_one_of(connection, visit_id, earlier, space))
+    else:
+        is_covered = bool(standing)
+    if not is_covered:
+        row = {"webhook_id": webhook_id, "subject": subject, "until": now + wishes.cooldown, "recognition_id": visit_id}
+        connection.execute(insert(cooldowns), row)
+    return not is_covered
+
+
+def _stands(wishes: Wishes, told: int | None, label: int | None, reason: str) -> bool:
+    """Whether a visit still is what the webhook was told. An alert that was taken back holds back no other."""
+    return label == told and (label is not None or wishes.concern(Whom(None, reason)))
+
+
+def _shows_one_of(connection: Connection, visit_id: str | None, earlier: list[Reading], space: FeatureSpace) -> bool:
+    query = select(faces.c.vector, faces.c.quality).where(faces.c.recognition_id == visit_id, faces.c.space == space.id)
+    face = connection.execute(query).first()
+    return face is not None and has_returned(Reading(*face), earlier, space.calibration)
