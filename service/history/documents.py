@@ -26,6 +26,7 @@ class Recognition(BaseModel):
     first_seen: Time
     last_seen: Time
     ended: bool = Field(description="True once they have been out of sight for the visit gap, 30 s by default.")
+    has_scene: bool = Field(False, description="Whether a picture of the whole frame is kept with it.")
 
     @classmethod
     def of(cls, row: RecognitionRow) -> Self:

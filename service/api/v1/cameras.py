@@ -34,6 +34,7 @@ WatchUrl = Annotated[
 ]
 Economy = Annotated[bool, Field(description="Whether to decode only key frames while nothing moves.")]
 Bodies = Annotated[bool, Field(description="Whether to follow people's bodies too, and log those who show no face.")]
+Scenes = Annotated[bool, Field(description="Whether to keep one picture of the whole frame for each visit.")]
 
 Enabled = Annotated[bool, Field(description="False pauses it.")]
 Strictness = Annotated[float | None, Field(ge=-1, le=1, description="Null for the service's.")]
@@ -78,6 +79,7 @@ class NewCamera(BaseModel, extra="forbid"):
     watch_url: WatchUrl = None
     economy: Economy = False
     bodies: Bodies = False
+    scenes: Scenes = False
     enabled: Enabled = True
     strictness: Strictness = None
     min_face: MinFace = None
@@ -97,6 +99,7 @@ class CameraChange(BaseModel, extra="forbid"):
     watch_url: WatchUrl = None
     economy: Economy | None = None
     bodies: Bodies | None = None
+    scenes: Scenes | None = None
     enabled: Enabled | None = None
     strictness: Strictness = None
     min_face: MinFace = None
@@ -104,7 +107,7 @@ class CameraChange(BaseModel, extra="forbid"):
     version: int | None = Field(None, description="Refuse the change unless the camera is still at this one.")
 
     def applied_to(self, old: CameraSetup) -> CameraSetup:
-        plain = self.model_dump(include={"name", "rotate", "economy", "bodies", "enabled"}, exclude_none=True)
+        plain = self.model_dump(include={"name", "rotate", "economy", "bodies", "scenes", "enabled"}, exclude_none=True)
         plain |= self.model_dump(include={"strictness", "min_face", "fps"}, exclude_unset=True, by_alias=True)
         new = replace(old, address=_changed_address(old.address, self), **plain)
         if "zones" in self.model_fields_set:
@@ -134,6 +137,7 @@ class Camera(BaseModel):
     watch_url: WatchUrl
     economy: Economy
     bodies: Bodies
+    scenes: Scenes
     enabled: Enabled
     strictness: Strictness
     min_face: MinFace
@@ -179,6 +183,7 @@ def add_camera(context: TheContext, camera: NewCamera) -> Camera:
         camera.min_face,
         camera.fps,
         camera.bodies,
+        camera.scenes,
     )
     return Camera.of(changes.add_camera(context, setup))
 
@@ -217,7 +222,7 @@ def get_camera(context: TheContext, id: str) -> Camera:
 @router.patch("/{id}", responses=documented({**MISSING, 409: "The address belongs to the service's settings."}))
 @admins
 def change_camera(context: TheContext, id: str, change: CameraChange) -> Camera:
-    """Any change but of the name, the zones or the strictness reconnects the camera."""
+    """Any change but of the name, the zones, the strictness or `scenes` reconnects the camera."""
     return Camera.of(changes.change_camera(context, id, change.applied_to, change.version))
 
 

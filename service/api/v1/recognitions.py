@@ -8,9 +8,10 @@ from facelearn.service.api.http.filters import filtering
 from facelearn.service.api.http.parameters import ShortPages, TheContext
 from facelearn.service.api.http.problems import documented
 from facelearn.service.api.http.replies import CSV, JPEG, Page, csv_file
+from facelearn.service.errors import Gone
 from facelearn.service.history.documents import Recognition
 from facelearn.service.history.spreadsheet import csv_of
-from facelearn.service.store import audit, recognitions
+from facelearn.service.store import audit, recognitions, scenes
 
 router = APIRouter(prefix="/v1/recognitions", tags=["recognitions"])
 
@@ -55,3 +56,16 @@ def get_recognition_image(context: TheContext, id: str) -> Response:
     with context.database.read() as connection:
         crop, _ = recognitions.best_crops(connection, id)[0]
     return Response(crop.jpeg, media_type="image/jpeg")
+
+
+@router.get(
+    "/{id}/scene", response_class=Response, responses={**JPEG, **documented({404: "No such recognition, or no scene."})}
+)
+@all_keys
+def get_recognition_scene(context: TheContext, id: str) -> Response:
+    """The whole frame at the visit's best moment, with its box drawn, on a camera that keeps `scenes`."""
+    with context.database.read() as connection:
+        scene = scenes.of_visit(connection, recognitions.get(connection, id).id)
+    if scene is None:
+        raise Gone("This recognition has no scene: its camera kept none, it has expired, or somebody in it was erased.")
+    return Response(scene.marked(), media_type="image/jpeg")

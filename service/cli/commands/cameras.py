@@ -10,6 +10,7 @@ from facelearn.service.cli.output import AsJson, Json, complain, print_json, pri
 
 app = typer.Typer()
 BODIES = "Follow bodies too, and log those who show no face."
+SCENES = "Keep one picture of the whole frame for each visit."
 
 
 @app.callback(invoke_without_command=True)
@@ -39,6 +40,7 @@ def add(
     ] = None,
     economy: Annotated[bool, typer.Option("--economy", help="Decode only key frames while nothing moves.")] = False,
     bodies: Annotated[bool, typer.Option("--bodies", help=BODIES)] = False,
+    scenes: Annotated[bool, typer.Option("--scenes", help=SCENES)] = False,
     as_json: AsJson = False,
     url: Url = None,
     api_key: ApiKey = None,
@@ -51,6 +53,7 @@ def add(
         body = {"name": name, "url": stream, "username": username, "password": password}
         options = {"rotate": rotate, "verify_tls": verify_tls, "watch_url": watch_url, "economy": economy}
         options |= {"bodies": True} if bodies else {}
+        options |= {"scenes": True} if scenes else {}
         if onvif:
             host, port = _host_and_port(onvif)
             found = client.call(
@@ -76,6 +79,7 @@ def change(
     min_face: Annotated[int | None, typer.Option(help="Its own smallest face, in pixels.")] = None,
     fps: Annotated[float | None, typer.Option(help="Its own frames to analyse a second.")] = None,
     bodies: Annotated[bool | None, typer.Option("--bodies/--no-bodies", help=BODIES)] = None,
+    scenes: Annotated[bool | None, typer.Option("--scenes/--no-scenes", help=SCENES)] = None,
     reset: Annotated[bool, typer.Option("--reset", help="Go back to the service's three.")] = False,
     url: Url = None,
     api_key: ApiKey = None,
@@ -84,6 +88,7 @@ def change(
     """Pause a camera, or give it settings of its own."""
     given = {"enabled": enabled, "strictness": strictness, "min_face": min_face, "fps": fps, "bodies": bodies}
     body = {name: value for name, value in given.items() if value is not None or reset}
+    body |= {} if scenes is None else {"scenes": scenes}
     with Client.under(context, url, api_key, data_dir) as client:
         _show([client.call("PATCH", f"/v1/cameras/{client.id_of('/v1/cameras', 'camera', camera)}", json=body)])
 
