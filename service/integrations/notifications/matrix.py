@@ -1,0 +1,33 @@
+"""Apprise's plug-in for Matrix, mended so that it sends a picture with its text, and makes no account or room."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from types import SimpleNamespace
+from typing import Any
+
+from apprise.plugins.matrix import NotifyMatrix
+
+from facelearn.service.ids import new_id
+
+SENDING = "/send/m.room.message/"
+
+
+class MatrixPlugin(NotifyMatrix):  # type: ignore[misc]
+    def _fetch(self, path: str | None, *arguments: Any, attachment: Any = None, **options: Any) -> Any:
+        if path and SENDING in path:
+            # With a token, Apprise gives the picture and the text one id, and the server drops the text as a repeat.
+            path = f"{path.partition(SENDING)[0]}{SENDING}{new_id()}"
+        if attachment is None:
+            return super()._fetch(path, *arguments, **options)
+        # It uploads only from a file, and would look for one of the attachment's name in the working folder.
+        with TemporaryDirectory() as folder, attachment.open() as picture:
+            (file := Path(folder, attachment.name)).write_bytes(picture.read())
+            stored = SimpleNamespace(name=attachment.name, mimetype=attachment.mimetype, path=file)
+            return super()._fetch(path, *arguments, attachment=stored, **options)
+
+    def _register(self) -> bool:
+        """After a refused login, Apprise would sign up."""
+        return False
+
+    def _room_create(self, room: str) -> None:
+        """For a mistyped room it would make a new one, in which nobody reads the alerts."""

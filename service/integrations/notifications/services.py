@@ -1,0 +1,144 @@
+"""The services that an address may name, and what each needs. Apprise knows many more, some of them on this machine."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+UNSEEN = "\u200b"
+"""A space of no width. It parts two characters that would mean something together."""
+
+
+def _without_mentions(text: str) -> str:
+    return text.replace("@", f"@{UNSEEN}")
+
+
+def _without_markdown(text: str) -> str:
+    return _without_mentions(re.sub(r"[\\*_~`|<>#\[\]():-]", r"\\\g<0>", text))
+
+
+def _without_line_breaks(text: str) -> str:
+    """Beside a picture, ntfy reads a backslash and an n as a line break."""
+    return text.replace("\\n", f"\\{UNSEEN}n")
+
+
+def _without_encoded_words(text: str) -> str:
+    """A mail program would decode `=?utf-8?…?=` in the subject."""
+    return text.replace("=?", f"={UNSEEN}?")
+
+
+@dataclass(frozen=True, kw_only=True)
+class NotificationService:
+    title: str
+    schemes: tuple[str, ...]
+    plugin: str
+    """Apprise's class. Asking Apprise for it by the scheme would load all of its plug-ins."""
+    form: str
+    """What its address looks like."""
+    options: tuple[str, ...]
+    """The keys that the query may have. None of them reads a file, or makes markup of the text."""
+    is_complete: Callable[[Any], object] = lambda _: True
+    """Whether the plug-in knows whom to tell. Some would otherwise guess, and send faces to anybody."""
+    has_a_host: bool = False
+    """If not, a token stands in the host's place."""
+    has_headline: bool = False
+    keeps_a_session: bool = False
+    as_text: Callable[[str], str] = str
+    """Makes a name harmless that the service would take for a mention or for markup."""
+
+
+SERVICES = (
+    NotificationService(
+        title="ntfy",
+        schemes=("ntfy", "ntfys"),
+        plugin="apprise.plugins.ntfy:NotifyNtfy",
+        form="ntfys://HOST/TOPIC, such as ntfys://ntfy.sh/TOPIC",
+        options=("token", "auth", "mode", "priority", "tags", "xtags", "click", "actions", "image", "avatar_url"),
+        # Apprise takes a host with no topic for a topic on the public server.
+        is_complete=lambda plugin: plugin.mode == "private" and plugin.topics,
+        has_a_host=True,
+        has_headline=True,
+        as_text=_without_line_breaks,
+    ),
+    NotificationService(
+        title="Telegram",
+        schemes=("tgram", "telegram"),
+        plugin="apprise.plugins.telegram:NotifyTelegram",
+        form="tgram://BOT_TOKEN/CHAT_ID",
+        options=("topic", "thread", "silent"),
+        is_complete=lambda plugin: plugin.targets,
+        as_text=_without_mentions,
+    ),
+    NotificationService(
+        title="Slack",
+        schemes=("slack",),
+        plugin="apprise.plugins.slack:NotifySlack",
+        form="slack://BOT_TOKEN/#CHANNEL",
+        options=("token", "footer"),
+        as_text=_without_mentions,
+    ),
+    NotificationService(
+        title="Discord",
+        schemes=("discord",),
+        plugin="apprise.plugins.discord:NotifyDiscord",
+        form="discord://WEBHOOK_ID/WEBHOOK_TOKEN",
+        options=("botname", "avatar_url", "ping"),
+        as_text=_without_markdown,
+    ),
+    NotificationService(
+        title="Pushover",
+        schemes=("pover",),
+        plugin="apprise.plugins.pushover:NotifyPushover",
+        form="pover://USER_KEY@APP_TOKEN",
+        options=("priority", "sound", "interval", "expire", "url", "url_title"),
+        is_complete=lambda plugin: plugin.devices or plugin.groups,
+        has_headline=True,
+    ),
+    NotificationService(
+        title="Gotify",
+        schemes=("gotify", "gotifys"),
+        plugin="apprise.plugins.gotify:NotifyGotify",
+        form="gotifys://HOST/APP_TOKEN",
+        options=("priority",),
+        has_a_host=True,
+        has_headline=True,
+    ),
+    NotificationService(
+        title="Matrix",
+        schemes=("matrix", "matrixs"),
+        plugin="facelearn.service.integrations.notifications.matrix:MatrixPlugin",
+        form="matrixs://ACCESS_TOKEN@HOST/#ROOM",
+        options=("token", "msgtype", "discovery", "hsreq"),
+        is_complete=lambda plugin: plugin.password and (plugin.rooms or plugin.users),
+        has_a_host=True,
+        keeps_a_session=True,
+        as_text=_without_mentions,
+    ),
+    NotificationService(
+        title="Signal",
+        schemes=("signal", "signals"),
+        plugin="apprise.plugins.signal_api:NotifySignalAPI",
+        form="signal://HOST:PORT/FROM_NUMBER/TO_NUMBER",
+        options=("from",),
+        is_complete=lambda plugin: plugin.targets,
+        has_a_host=True,
+    ),
+    NotificationService(
+        title="e-mail",
+        schemes=("mailto", "mailtos"),
+        plugin="apprise.plugins.email:NotifyEmail",
+        form="mailtos://USER:PASSWORD@DOMAIN?smtp=SERVER&to=ADDRESS",
+        options=("smtp", "mode", "from", "name", "cc", "bcc", "reply"),
+        is_complete=lambda plugin: plugin.smtp_host and plugin.targets,
+        has_a_host=True,
+        has_headline=True,
+        as_text=_without_encoded_words,
+    ),
+)
+COMMON_OPTIONS = ("to", "user", "pass", "password", "verify")
+BY_SCHEME = {scheme: service for service in SERVICES for scheme in service.schemes}
+
+
+def service_of(url: str) -> NotificationService | None:
+    """None for the address of a program, which gets JSON."""
+    return BY_SCHEME.get(url.partition("://")[0].lower())
