@@ -1,43 +1,34 @@
-"""Sends an event to a webhook, signed as the Standard Webhooks specification says."""
+"""Posts an event to a program, signed as the Standard Webhooks specification says."""
 
 import hmac
 import json
 import time
 from base64 import b64decode, b64encode
 from collections.abc import Mapping
-from contextlib import suppress
 from datetime import UTC
 from email.utils import parsedate_to_datetime
 
-from facelearn.service.context import Context
 from facelearn.service.documents import time_text
-from facelearn.service.errors import Gone, Missing
 from facelearn.service.history.documents import document_of
 from facelearn.service.ids import new_id
-from facelearn.service.store import recognitions
+from facelearn.service.integrations.failures import TIMEOUT, in_words
 from facelearn.service.store.events import EventRow
 from facelearn.service.store.webhooks import Delivery, Failure, WebhookRow
 from facelearn.service.store.wishes import OF_VISITS
 
-TIMEOUT = 5.0
 OVERLOADED, THROTTLE_SECONDS = (429, 502, 504), 1.0
 
 
-def send(context: Context, delivery: Delivery, event: EventRow) -> Failure | None:
-    """Returns what went wrong, in words that never quote the URL: its path is often the secret."""
+def post_event(delivery: Delivery, event: EventRow, jpeg: bytes | None) -> Failure | None:
     data = document_of(event).model_dump(mode="json")
     if delivery.wishes.get("include_image") and event.type in OF_VISITS:
-        data["image"] = None
-        with suppress(Gone, Missing), context.database.read() as connection:
-            data["image"] = b64encode(
-                recognitions.best_crops(connection, event.recognition_id or "")[0][0].jpeg
-            ).decode()
+        data["image"] = jpeg and b64encode(jpeg).decode()
     type = f"recognition.{event.type}" if event.type in OF_VISITS else event.type.replace("_", ".")
     document = {"type": type, "timestamp": time_text(event.created_at), "data": data}
     return _post(delivery, f"{delivery.webhook_id}_{event.serial}", document)
 
 
-def send_test(webhook: WebhookRow) -> Failure | None:
+def post_test(webhook: WebhookRow) -> Failure | None:
     document = {"type": "webhook.test", "timestamp": time_text(time.time()), "data": {"webhook_id": webhook.id}}
     return _post(webhook, f"{webhook.id}_test_{new_id()}", document)
 
@@ -54,17 +45,13 @@ def _post(to: Delivery | WebhookRow, id: str, document: Mapping[str, object]) ->
             "POST", to.url, content=body, headers=headers | {"content-type": "application/json"}, timeout=TIMEOUT
         ) as reply:
             return None if reply.is_success else _refusal(reply.status_code, reply.headers.get("retry-after", ""))
-    except httpx.TimeoutException:
-        return Failure(f"It did not answer within {TIMEOUT:g} seconds.")
-    except httpx.ConnectError as error:
-        return Failure(f"It could not be reached: {error}")
     except (httpx.HTTPError, UnicodeError) as error:
-        return Failure(f"It could not be reached: {type(error).__name__}.")
+        return Failure(in_words(error))
 
 
 def _refusal(status: int, retry_after: str) -> Failure:
     if status == 410:
-        return Failure("It answered 410 Gone, and gets no more events. To resume, add it anew.", is_final=True)
+        return Failure("It answered 410 Gone, and gets no more events until it is given an address.", is_final=True)
     return Failure(f"It answered {status}.", max(_seconds(retry_after), THROTTLE_SECONDS * (status in OVERLOADED)))
 
 

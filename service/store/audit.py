@@ -22,7 +22,8 @@ Action = Literal[
     "enrollment.add", "enrollment.undo", "sample.move", "sample.delete", "learning.undo",
     "recognition.correct", "correction.delete", "stranger.dismiss", "stranger.erase",
     "history.search", "history.export", "attendance.export",
-    "camera.add", "camera.change", "camera.delete", "webhook.add", "webhook.change", "webhook.test", "webhook.delete",
+    "camera.add", "camera.change", "camera.delete",
+    "webhook.add", "webhook.change", "webhook.test", "webhook.retry", "webhook.delete",
     "key.add", "key.revoke", "model.change", "store.backup", "store.restore",
 ]  # fmt: skip
 

@@ -7,6 +7,7 @@ from urllib.parse import quote, unquote
 
 from facelearn.pipeline.cameras.addresses import MASK, SECRET_PARAMETER
 from facelearn.service.context import Context
+from facelearn.service.integrations.notifications.services import service_of
 from facelearn.service.store import cameras, webhooks
 from facelearn.service.store.cameras import CameraSetup
 
@@ -42,6 +43,8 @@ def secrets_of(context: Context) -> Iterator[str]:
         for webhook in webhooks.every(connection):
             yield from (webhook.secret.removeprefix("whsec_"), *_in_url(webhook.url))
             yield webhook.url.split("/", 3)[-1]
+            if service_of(webhook.url):  # Any part of it may be a token.
+                yield from re.findall(r"[^/?&=@:#]{6,}", webhook.url.partition("://")[2])
 
 
 def secrets_in(camera: CameraSetup) -> list[str]:

@@ -3,7 +3,7 @@
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from facelearn.service.context import Context
-from facelearn.service.integrations.webhooks import send
+from facelearn.service.integrations.delivering import is_false_alarm, send
 from facelearn.service.store import events, webhooks
 from facelearn.service.workers.worker import Worker
 
@@ -34,8 +34,11 @@ class WebhookSender(Worker):
             with self.context.database.write(id) as connection:
                 delivery = webhooks.claim(connection, id)
                 event = delivery and events.get(connection, delivery.serial)
-            if not (delivery and event):
-                return
+                if not (delivery and event):
+                    return
+                if is_false_alarm(connection, delivery, event):
+                    webhooks.withdraw(connection, delivery)
+                    continue
             failure = send(self.context, delivery, event)
             with self.context.database.write(id) as connection:
                 webhooks.conclude(connection, delivery, failure)

@@ -9,7 +9,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Metric, generate_latest
 from facelearn.service.api.http.callers import viewers
 from facelearn.service.api.http.parameters import TheContext
 from facelearn.service.api.v1.status import get_status
-from facelearn.service.store import cameras
+from facelearn.service.store import cameras, webhooks
 
 router = APIRouter(tags=["status"])
 
@@ -32,6 +32,7 @@ def get_metrics(context: TheContext, request: Request) -> Response:
     status, metrics = get_status(context, request), _Metrics()
     with context.database.read() as connection:
         healths = [({"camera": c.id, "name": c.name}, cameras.health(c)) for c in cameras.every(connection)]
+        hooks = [({"webhook": hook.id, "name": hook.name or ""}, hook) for hook in webhooks.every(connection)]
     workers = [({"worker": w.id, "kind": w.kind, "host": w.host}, w) for w in status.workers]
     counts = Counter(dict.fromkeys(("api", "capture", "match", "learn"), 0))
     counts.update(worker.kind for worker in status.workers)
@@ -49,4 +50,7 @@ def get_metrics(context: TheContext, request: Request) -> Response:
     metrics.add("camera_online", "1 or 0.", [(at, h.status == "online") for at, h in healths])
     metrics.add("camera_fps", "Frames analysed a second.", [(at, h.fps) for at, h in healths])
     metrics.add("camera_dropped_total", "Frames and faces passed over.", [(at, h.dropped) for at, h in healths])
+    metrics.add("webhook_failing", "1 or 0.", [(at, hook.is_failing) for at, hook in hooks])
+    metrics.add("webhook_waiting", "Events that it has yet to get.", [(at, hook.waiting) for at, hook in hooks])
+    metrics.add("webhook_delivered_total", "Events that it has got.", [(at, hook.delivered) for at, hook in hooks])
     return Response(generate_latest(metrics), media_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -11,8 +11,10 @@ from facelearn.service.bus.messages import FACES
 from facelearn.service.documents import Time
 from facelearn.service.errors import Unavailable
 from facelearn.service.history.diagnosis import Cause, diagnose
-from facelearn.service.store import audit, cameras, enrollments, leases, people, presence
+from facelearn.service.integrations.delivering import shown_address
+from facelearn.service.store import audit, cameras, enrollments, leases, people, presence, webhooks
 from facelearn.service.store.enrollments import Status
+from facelearn.service.store.webhooks import WebhookRow
 
 router = APIRouter(tags=["status"])
 
@@ -64,6 +66,7 @@ def get_status(context: TheContext, request: Request) -> ServiceStatus:
         living, leader, every = leases.living(connection), leases.leader(connection), cameras.every(connection)
         count, queued = people.count(connection), len(enrollments.with_status(connection, Status.QUEUED))
         nameless = diagnose(connection, context, every)
+        problems += [_failing(webhook) for webhook in webhooks.every(connection) if webhook.is_failing]
         if not context.model.is_built(connection):
             problems.append("Nobody can be named yet, since the gallery is being rebuilt. The cameras' faces wait.")
     healths = {camera.id: cameras.health(camera) for camera in every}
@@ -87,6 +90,11 @@ def get_status(context: TheContext, request: Request) -> ServiceStatus:
         faces_waiting=faces_waiting,
         problems=problems,
     )
+
+
+def _failing(webhook: WebhookRow) -> str:
+    title = f"“{webhook.name}”" if webhook.name else f"to {shown_address(webhook.url)}"
+    return f"The webhook {title} {'is disabled' if webhook.disabled else 'keeps failing'}. {webhook.error}"
 
 
 class Marks(BaseModel):

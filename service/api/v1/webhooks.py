@@ -1,70 +1,35 @@
 import secrets
 from base64 import b64encode
-from dataclasses import replace
-from typing import Annotated, Self
+from typing import Self
 
 from fastapi import APIRouter
-from pydantic import BaseModel, Field, HttpUrl
-from sqlalchemy import Connection
+from pydantic import BaseModel, Field
 
-from facelearn.pipeline.recognition.decisions import WhyNameless
 from facelearn.service.api.http.callers import admins
-from facelearn.service.api.http.parameters import TheContext, parse_zone
+from facelearn.service.api.http.parameters import TheContext
 from facelearn.service.api.http.problems import documented
 from facelearn.service.api.http.replies import Page
-from facelearn.service.errors import Refusal
-from facelearn.service.integrations.webhooks import send_test
-from facelearn.service.store import audit, cameras, webhooks
+from facelearn.service.api.v1.webhook_form import NewWebhook, WebhookChange, WebhookWishes, checked_address
+from facelearn.service.context import Context
+from facelearn.service.documents import Time
+from facelearn.service.errors import Conflict
+from facelearn.service.integrations.delivering import send_test, shown_address
+from facelearn.service.integrations.notifications.services import service_of
+from facelearn.service.names import clean_name
+from facelearn.service.store import audit, webhooks
 from facelearn.service.store.webhooks import WebhookRow
-from facelearn.service.store.wishes import CameraEventType, VisitEventType, Wishes
+from facelearn.service.store.wishes import Wishes
 
 router = APIRouter(prefix="/v1/webhooks", tags=["events"])
 MISSING = {404: "There is no such webhook."}
-SECRET = r"^whsec_([A-Za-z0-9+/]{4}){8,21}([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$"
-
-
-HOURS = r"^([01][0-9]|2[0-3]):[0-5][0-9]-(([01][0-9]|2[0-3]):[0-5][0-9]|24:00)$"
-Names = Annotated[list[Annotated[str, Field(max_length=200)]], Field(max_length=1000)]
-
-
-class WebhookWishes(BaseModel, extra="forbid"):
-    """An event must meet all of them."""
-
-    types: list[VisitEventType | CameraEventType] | None = Field(
-        None, description="Without it, `recognized`, `unknown`, `corrected` and `ended`."
-    )
-    camera_ids: Names | None = None
-    groups: Names | None = Field(None, description="Only people in one of these.")
-    known: bool | None = Field(None, description="True for named people alone, false for those without a name.")
-    reasons: list[WhyNameless] | None = Field(None, description="Only visits that have no name for one of these.")
-    hours: str | None = Field(None, pattern=HOURS, description="Such as `22:00-06:00`.")
-    tz: str | None = Field(None, description="The time zone of `hours`; UTC without it.")
-    cooldown: float = Field(
-        0, ge=0, le=31 * 86_400, description="Seconds until the same type, camera and person come again."
-    )
-    include_image: bool = Field(False, description="Adds `image` to the data: the face, as a JPEG in base64.")
-
-    def checked(self, connection: Connection, before: Wishes) -> Wishes:
-        """What is left out stays as it was."""
-        parse_zone(self.tz or "UTC")
-        if strange := set(self.camera_ids or ()) - set(before.camera_ids or ()) - cameras.names(connection).keys():
-            raise Refusal(f"camera_ids: there is no camera with the id {min(strange)[:64]!r}.")
-        wishes = replace(before, **self.model_dump(include=set(WebhookWishes.model_fields), exclude_unset=True))
-        if wishes.groups and wishes.known is False:
-            raise Refusal("Strangers are in no group, so this webhook would get nothing. Make one for each.")
-        if wishes.reasons and (wishes.groups or wishes.known):
-            raise Refusal("A named visit has no reason, so this webhook would get nothing. Make one for each.")
-        return wishes
-
-
-class NewWebhook(WebhookWishes):
-    url: HttpUrl = Field(examples=["https://automation.example/hooks/door"])
-    secret: Annotated[str, Field(pattern=SECRET)] | None = Field(None, description="Without it, one is made.")
 
 
 class Webhook(WebhookWishes, extra="ignore"):
     id: str
+    name: str | None
     url: str = Field(description="Only the scheme and the host, since the rest may be a secret.")
+    delivered: int = Field(description="Events that it has got. Tests do not count.")
+    last_delivered_at: Time | None
     waiting: int = Field(description="Events that it has yet to get.")
     error: str | None = Field(description="Why the latest delivery failed.")
     disabled: bool = Field(description="It has answered 410 Gone, and gets no more events.")
@@ -72,17 +37,7 @@ class Webhook(WebhookWishes, extra="ignore"):
 
     @classmethod
     def of(cls, row: WebhookRow, secret: str | None = None) -> Self:
-        url = HttpUrl(row.url)
-        shown = f"{url.scheme}://{url.host}:{url.port}"
-        return cls(
-            id=row.id,
-            url=shown,
-            waiting=row.waiting,
-            error=row.error,
-            disabled=row.disabled,
-            secret=secret,
-            **row.wishes,
-        )
+        return cls.model_validate({**vars(row), **row.wishes, "url": shown_address(row.url), "secret": secret})
 
 
 class WebhookTest(BaseModel):
@@ -93,12 +48,12 @@ class WebhookTest(BaseModel):
 @router.post("", status_code=201)
 @admins
 def add_webhook(context: TheContext, webhook: NewWebhook) -> Webhook:
-    """From now on it gets the events that it asks for, signed as the Standard Webhooks specification says."""
-    made = f"whsec_{b64encode(secrets.token_bytes(32)).decode()}"
+    """From now on it gets the events that it asks for: as signed JSON, or as a sentence with a picture."""
+    url, name, made = checked_address(webhook.url), _name(context, webhook.name), _new_secret()
     with context.database.write() as connection:
-        row = webhooks.add(connection, str(webhook.url), webhook.secret or made, webhook.checked(connection, Wishes()))
+        row = webhooks.add(connection, url, webhook.secret or made, webhook.wishes_at(url, connection), name)
         audit.note(connection, "webhook.add", row.id)
-    return Webhook.of(row, None if webhook.secret else made)
+    return Webhook.of(row, None if webhook.secret or service_of(url) else made)
 
 
 @router.get("")
@@ -119,22 +74,45 @@ def get_webhook(context: TheContext, id: str) -> Webhook:
 
 @router.patch("/{id}", responses=documented(MISSING))
 @admins
-def change_webhook(context: TheContext, id: str, change: WebhookWishes) -> Webhook:
-    """What is left out stays as it is, and a null clears it."""
+def change_webhook(context: TheContext, id: str, change: WebhookChange) -> Webhook:
+    """What is left out stays as it is, and a null clears it. A new `url` gets what waits, and ends being `disabled`."""
+    with context.database.read() as connection:
+        # A client that sends back all that it read has not chosen the bare host.
+        is_new = change.url is not None and change.url != shown_address(webhooks.get(connection, id).url)
+    url = checked_address(change.url) if change.url and is_new else None
     with context.database.write() as connection:
-        webhooks.change(connection, id, change.checked(connection, Wishes(**webhooks.get(connection, id).wishes)))
+        old = webhooks.get(connection, id)
+        name = _name(context, change.name) if "name" in change.model_fields_set else old.name
+        # Nobody has seen the secret of a notification address.
+        made = _new_secret() if url and service_of(old.url) and not (service_of(url) or change.secret) else None
+        wishes = change.checked(connection, Wishes(**old.wishes))
+        webhooks.change(connection, id, name=name, secret=change.secret or made or old.secret, wishes=wishes)
+        if url:
+            webhooks.readdress(connection, id, url)
         audit.note(connection, "webhook.change", id)
-    return get_webhook(context, id)
+        return Webhook.of(webhooks.get(connection, id), made)
 
 
 @router.post("/{id}/test", responses=documented(MISSING))
 @admins
 def test_webhook(context: TheContext, id: str) -> WebhookTest:
-    """Sends it one signed message of the type `webhook.test`, and says how that went."""
+    """Sends it one message, to a program of the type `webhook.test`, and says how that went."""
     with context.database.write() as connection:
         audit.note(connection, "webhook.test", (webhook := webhooks.get(connection, id)).id)
     failure = send_test(webhook)
-    return WebhookTest(delivered=failure is None, error=failure and failure.error)
+    return WebhookTest(delivered=failure is None or failure.has_arrived, error=failure and failure.error)
+
+
+@router.post("/{id}/retry", responses=documented({**MISSING, 409: "It is disabled."}))
+@admins
+def retry_webhook(context: TheContext, id: str) -> Webhook:
+    """Tries what waits at once. The reply comes first, so `waiting` falls afterwards."""
+    with context.database.write() as connection:
+        if (webhook := webhooks.get(connection, id)).disabled:
+            raise Conflict(f"It is disabled, and nothing waits for it. {webhook.error}")
+        webhooks.hasten(connection, id)
+        audit.note(connection, "webhook.retry", id)
+    return Webhook.of(webhook)
 
 
 @router.delete("/{id}", status_code=204, responses=documented(MISSING))
@@ -144,3 +122,11 @@ def delete_webhook(context: TheContext, id: str) -> None:
     with context.database.write() as connection:
         webhooks.remove(connection, id)
         audit.note(connection, "webhook.delete", id)
+
+
+def _name(context: Context, name: str | None) -> str | None:
+    return None if name is None else clean_name(name, context.settings.max_name_length)
+
+
+def _new_secret() -> str:
+    return f"whsec_{b64encode(secrets.token_bytes(32)).decode()}"

@@ -49,6 +49,7 @@ def test_every_change_export_and_search_is_noted_with_its_key_and_no_name(start,
             api.items("/v1/cameras")[0]["id"],
         )
         do("POST", f"webhooks/{hook}/test")
+        do("POST", f"webhooks/{hook}/retry")
         for path in (f"webhooks/{hook}", f"cameras/{camera}"):
             do("PATCH", path, json={})
             do("DELETE", path)
