@@ -3,6 +3,7 @@
 import io
 import signal
 import sys
+from typing import Annotated
 
 import typer
 
@@ -21,10 +22,12 @@ from facelearn.service.cli.commands import (
     reproduce,
     scan,
     serve,
+    status,
     strangers,
     sync,
+    webhooks,
 )
-from facelearn.service.cli.output import complain
+from facelearn.service.cli.output import complain, say
 from facelearn.service.errors import Refusal
 
 app = typer.Typer(
@@ -33,8 +36,28 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,  # They can show local variables, and those hold secrets.
 )
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        from importlib.metadata import version
+
+        say(f"facelearn {version('facelearn')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version, is_eager=True)
+    ] = False,
+) -> None:
+    pass
+
+
 app.command()(serve.serve)
 app.command()(serve.worker)
+app.command()(status.status)
 app.command()(demo.demo)
 app.command()(enroll.enroll)
 app.command()(queries.recognize)
@@ -47,6 +70,7 @@ app.command()(reports.attendance)
 app.command()(reports.audit)
 app.add_typer(people.app, name="people")
 app.add_typer(cameras.app, name="cameras")
+app.add_typer(webhooks.app, name="webhooks")
 app.add_typer(keys.app, name="keys")
 app.command()(backups.backup)
 app.command()(backups.restore)

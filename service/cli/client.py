@@ -96,6 +96,7 @@ class Client:
     def id_of(self, path: str, kind: str, name_or_id: str) -> str:
         """People are looked up by the service, since there may be very many."""
         items = self.items(path, name=name_or_id if kind == "person" else None)["items"]
+        items = [item for item in items if item["name"] is not None]
         found = [item["id"] for item in items if name_key(name_or_id) == name_key(item["name"])]
         if (
             len(spelled := [item["id"] for item in items if spelling_key(name_or_id) == spelling_key(item["name"])])

@@ -1,0 +1,33 @@
+"""`facelearn status`."""
+
+from collections import Counter
+
+import typer
+
+from facelearn.service.cli.client import ApiKey, Client, DataDir, Url
+from facelearn.service.cli.output import AsJson, Json, print_json, say
+
+
+def status(as_json: AsJson = False, url: Url = None, api_key: ApiKey = None, data_dir: DataDir = None) -> None:
+    """Say how the service is doing. The exit status is 1 if it has a problem, or does not answer."""
+    with Client.find(url, api_key, data_dir) as client:
+        document = client.call("GET", "/v1/status")
+    print_json(document) if as_json else _show(document)
+    if document["problems"]:
+        raise typer.Exit(1)
+
+
+def _show(document: Json) -> None:
+    say(f"Workers: {_counted(Counter(worker['kind'] for worker in document['workers']))}")
+    say(f"Cameras: {_counted(document['cameras'])}")
+    say(f"People: {document['people']}")
+    if document["enrollments_queued"]:
+        say(f"Enrollments that wait to be learned: {document['enrollments_queued']}")
+    for problem in document["problems"]:
+        say(f"Problem: {problem}")
+    if not document["problems"]:
+        say("No problems.")
+
+
+def _counted(counts: dict[str, int]) -> str:
+    return ", ".join(f"{count} {kind}" for kind, count in sorted(counts.items()) if count) or "none"
