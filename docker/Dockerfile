@@ -2,7 +2,7 @@ FROM python:3.12-slim AS build
 WORKDIR /source
 COPY . .
 RUN python -m venv /opt/facelearn \
-    && /opt/facelearn/bin/pip install --no-cache-dir --constraint constraints.txt ".[mqtt,postgres]" \
+    && /opt/facelearn/bin/pip install --no-cache-dir --constraint constraints.txt ".[mqtt,onvif,postgres]" \
     && /opt/facelearn/bin/pip uninstall --yes pip
 
 FROM python:3.12-slim
