@@ -13,6 +13,10 @@ SENDING = "/send/m.room.message/"
 
 
 class MatrixPlugin(NotifyMatrix):  # type: ignore[misc]
+    def __init__(self, **options: Any) -> None:
+        # We store no keys, so each start would replace those of the token's device.
+        super().__init__(**options | {"e2ee": False})
+
     def _fetch(self, path: str | None, *arguments: Any, attachment: Any = None, **options: Any) -> Any:
         if path and SENDING in path:
             # With a token, Apprise gives the picture and the text one id, and the server drops the text as a repeat.
