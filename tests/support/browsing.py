@@ -12,7 +12,7 @@ from tests.support.waiting import until
 PATIENCE = 60_000
 PHONE = {"width": 360, "height": 740}
 NAMES = ["Zoë", "李雷", "O'Neil-Smith", "A/B #1", "unknown", "=1+1", "<b>x</b>"]
-FLEETING = re.compile(r"/preview\?|/(recognitions|samples|people)/[\w-]+/image")
+FLEETING = re.compile(r"/preview\?|/(recognitions|samples|people)/[\w-]+/(image|scene)")
 """What may be refused at any time: a busy camera's picture, and a crop that has just gone."""
 
 

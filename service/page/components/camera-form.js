@@ -6,11 +6,10 @@ import { announceChange, state } from "../lib/store.js";
 import { pause } from "../lib/timing.js";
 import { BODIES_COST } from "./bodies-offer.js";
 import { ask, form, openDialog, submitButton } from "./dialogs.js";
-import { button, check, field, note, select, showError, toast, working } from "./widgets.js";
+import { button, check, field, note, select, showError, toast, VERBATIM, working } from "./widgets.js";
 
 export const TURNS = { 0: "As it comes", 90: "Turn right", 180: "Turn by 180°", 270: "Turn left" };
-const VERBATIM = { autocomplete: "off", autocapitalize: "off", spellcheck: "false" };
-const NEW = { name: "", url: "", rotate: 0, verify_tls: false, economy: false, bodies: false };
+const NEW = { name: "", url: "", rotate: 0, verify_tls: false, economy: false, bodies: false, scenes: false };
 
 /** Of an address, or of a bare host. */
 const hostIn = (text) => text.trim().match(/^(?:\w+:\/\/)?(?:[^/]*@)?(\[[^\]]*\]|[^:/?#]*)(?::(\d+))?/);
@@ -53,6 +52,7 @@ function makeControls() {
     watch_url: h("input", { inputmode: "url", ...VERBATIM }),
     economy: select({ false: "Every frame", true: "Only key frames" }),
     bodies: select({ false: "Faces", true: "Faces and bodies" }),
+    scenes: select({ false: "The face", true: "The face and the whole scene" }),
     strictness: number(-1, 1, "any"),
     min_face: number(24, 4096, 1),
     fps: number(1, 60, "any"),
@@ -108,6 +108,7 @@ export function editCamera(camera = null) {
       h(
         "div.stack",
         field("Follow", controls.bodies, `With bodies, somebody who shows no face is logged too. ${BODIES_COST}`),
+        field("Keep of each visit", controls.scenes, "A scene shows what happened, and whoever else was there."),
         h("div.pair", field("Picture", controls.rotate), field("TLS certificate", controls.verify_tls)),
         field(
           "Small stream",

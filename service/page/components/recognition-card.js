@@ -7,6 +7,7 @@ import { answerButtons } from "./guesses.js";
 import { duration, moment } from "../lib/format.js";
 import { isAdmin } from "../lib/session.js";
 import { cameraName } from "../lib/store.js";
+import { sceneButton } from "./scene.js";
 import { button, visitCrop, whoIs } from "./widgets.js";
 
 /** What an admin can do with a recognition. Each returns a control, or nothing where it does not apply. */
@@ -37,6 +38,7 @@ export function recognitionCard(recognition) {
         h("bdi", camera_name),
         stranger_id && [" · ", h("a", { href: `#/history?stranger=${stranger_id}` }, "Same face")],
       ),
+      recognition.has_scene && sceneButton(recognition),
       isAdmin() &&
         h(
           "div.actions",

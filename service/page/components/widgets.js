@@ -4,6 +4,9 @@ import { address, download } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { icon } from "./icons.js";
 
+/** For an input that takes an address or a login. */
+export const VERBATIM = { autocomplete: "off", autocapitalize: "off", spellcheck: "false" };
+
 let fields = 0;
 
 export function button(text, onclick, { kind, icon: name, label } = {}) {

@@ -8,6 +8,7 @@ import { deepOffer } from "../components/deep-offer.js";
 import { firstRun } from "../components/first-run.js";
 import { count } from "../lib/format.js";
 import { newest } from "../components/newest.js";
+import { phoneButton } from "../components/phone-alerts.js";
 import { isAdmin } from "../lib/session.js";
 import { onBeat, state } from "../lib/store.js";
 import { button, empty, heading } from "../components/widgets.js";
@@ -15,6 +16,7 @@ import { button, empty, heading } from "../components/widgets.js";
 export async function liveView({ signal }) {
   const [summary, guide, wall] = [h("span"), h("div"), h("div.wall")];
   const adding = isAdmin() && button("Add a camera", () => editCamera(), { icon: "plus" });
+  const alerting = isAdmin() && phoneButton();
   const nothing = empty("camera", "No cameras yet", "An admin can add one.");
   const tiles = new Map();
   let offer;
@@ -53,10 +55,10 @@ export async function liveView({ signal }) {
     syncList(guide, isAdmin() && !(cameras.length && people) ? [progress] : [], guided);
     body.hidden = !cameras.length;
     nothing.hidden = cameras.length > 0 || isAdmin();
-    if (adding) adding.hidden = !cameras.length;
+    if (adding) adding.hidden = alerting.hidden = !cameras.length;
   }
 
   signal.addEventListener("abort", () => tiles.forEach((tile) => tile.stop()));
   onBeat(signal, show);
-  return [heading("Live", summary, adding), guide, nothing, body];
+  return [heading("Live", summary, alerting, adding), guide, nothing, body];
 }
