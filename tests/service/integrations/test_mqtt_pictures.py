@@ -10,6 +10,8 @@ from sqlalchemy import delete
 from facelearn.pipeline.faces import Box
 from facelearn.service.history.visits import VisitLog
 from facelearn.service.integrations.mqtt import slots
+from facelearn.service.integrations.mqtt.ledger import Ledger
+from facelearn.service.integrations.mqtt.link import Message
 from facelearn.service.integrations.mqtt.slots import Slot, Slots
 from facelearn.service.integrations.mqtt.topics import slot_in
 from facelearn.service.store import events, people, presence, recognitions, retention, schema, visits
@@ -201,6 +203,16 @@ def test_a_stranger_who_is_named_after_all_keeps_their_picture_with_the_best_cro
     assert (named["person"]["name"], named["picture"]) == ("Grace", first["picture"])
 
 
+def test_an_event_names_no_picture_once_its_crop_is_gone(door, heard):
+    (visit,) = door.see(("stranger", 0, 2))
+    door.published()
+    with door.write() as connection:
+        visits.drop_crops(connection, visit)
+        announce(connection, "unknown", visit)
+    assert door.alerts(heard, 2) == [own(visit, b"stranger"), own(visit, None)]
+    assert heard.documents(f"{door.base}/event")[1]["picture"] is None
+
+
 def test_a_crowd_takes_no_picture_that_a_phone_may_still_fetch(door, heard, monkeypatch):
     ids = door.see(*((f"guest {n}", n / 10, 2) for n in range(9)))
     assert door.alerts(heard, 9)[8] == (ids[8], ids[8], b"guest 8", None)
@@ -281,10 +293,37 @@ def test_an_idle_publisher_reads_no_crop_and_sends_nothing_until_home_assistant_
         patch.setattr(presence, "jpeg", lambda *_: looks.append("a crop") or b"crop")
         patch.setattr(presence, "at_cameras", lambda connection: looks.append("cameras") or at_cameras(connection))
         until(lambda: len(looks) > 3)
+        door.see(("stranger", 0, 4))  # A visit that only goes on is no news.
+        enough = len(looks) + 3
+        until(lambda: len(looks) > enough)
     assert (set(looks), len(heard.messages)) == ({"cameras"}, count)
 
     heard.publish("homeassistant/status", "online")
     until(lambda: heard.payloads(f"{door.base}/picture-2") == [b"stranger"] * 2, 10)
+
+
+def test_a_camera_is_followed_from_its_entities_through_a_rename_until_it_is_forgotten(door, heard, monkeypatch):
+    gate = door.api.add_camera(door.api.get(f"/v1/cameras/{door.id}").json()["url"], "gate")
+    until(lambda: heard.payloads(f"facelearn/camera/{gate}/caption-8"), 10)
+    assert next(message.topic for message in heard.messages if gate in message.topic).endswith("/config")
+
+    door.see(("grace", 0, 1))
+    door.published()
+    door.api.patch(f"/v1/cameras/{door.id}", json={"name": "porch"})
+    until(lambda: heard.documents(f"facelearn/person/{door.grace}/seen")[-1]["camera"] == "porch", 10)
+
+    wanted, visitors = [], presence.visitors
+    monkeypatch.setattr(presence, "visitors", lambda connection, ids: wanted.append(ids) or visitors(connection, ids))
+    door.api.delete(f"/v1/cameras/{door.id}")
+    until(lambda: set() in wanted, 10)
+
+
+def test_a_topic_is_emptied_once_and_can_then_hold_the_same_face_again():
+    ledger, face = Ledger(["left over"]), Message("face", b"grace")
+    assert [list(ledger.leftovers()) for _ in range(2)] == [[Message("left over", b"")], []]
+    for _ in range(2):
+        assert list(ledger.changed([face, face])) == [face]
+        assert list(ledger.emptied(["face", "face"])) == [Message("face", b"")]
 
 
 def test_a_slot_is_held_for_half_a_minute_unless_the_clock_was_set_back():
