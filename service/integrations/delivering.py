@@ -19,6 +19,8 @@ from facelearn.service.store.events import EventRow
 from facelearn.service.store.webhooks import Delivery, Failure, WebhookRow
 from facelearn.service.store.wishes import Wishes
 
+RECENT_SECONDS = 3600
+"""A person hears of a correction only so long after the visit: one undo may correct a month of them."""
 TEST = Wording("A test from facelearn", "This is a test from facelearn. Its alerts will arrive here.")
 
 
@@ -47,11 +49,13 @@ def shown_address(url: str) -> str:
     return f"{parts.scheme}://{parts.host}:{parts.port}"
 
 
-def is_false_alarm(connection: Connection, delivery: Delivery, event: EventRow) -> bool:
-    """Whether it would tell a person of somebody nameless who has got a name while the event waited."""
-    if event.type not in ("unknown", "no_face") or not service_of(delivery.url):
+def is_needless(connection: Connection, delivery: Delivery, event: EventRow) -> bool:
+    """Whether it would trouble a person with a false alarm, or with an old visit. A program gets every event."""
+    if not service_of(delivery.url):
         return False
-    return any(visit.label is not None for visit in recognitions.several(connection, [event.recognition_id or ""]))
+    if event.type in ("unknown", "no_face"):
+        return any(visit.label is not None for visit in recognitions.several(connection, [event.recognition_id or ""]))
+    return event.type == "corrected" and event.created_at - event.last_seen > RECENT_SECONDS
 
 
 def _picture(context: Context, visit_id: str, wishes: Wishes) -> bytes | None:

@@ -3,7 +3,7 @@
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from facelearn.service.context import Context
-from facelearn.service.integrations.delivering import is_false_alarm, send
+from facelearn.service.integrations.delivering import is_needless, send
 from facelearn.service.store import events, webhooks
 from facelearn.service.workers.worker import Worker
 
@@ -36,7 +36,7 @@ class WebhookSender(Worker):
                 event = delivery and events.get(connection, delivery.serial)
                 if not (delivery and event):
                     return
-                if is_false_alarm(connection, delivery, event):
+                if is_needless(connection, delivery, event):
                     webhooks.withdraw(connection, delivery)
                     continue
             failure = send(self.context, delivery, event)

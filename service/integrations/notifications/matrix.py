@@ -14,8 +14,9 @@ SENDING = "/send/m.room.message/"
 
 class MatrixPlugin(NotifyMatrix):  # type: ignore[misc]
     def __init__(self, **options: Any) -> None:
-        # We store no keys, so each start would replace those of the token's device.
-        super().__init__(**options | {"e2ee": False})
+        options["e2ee"] = False  # We store no keys, so each start would replace those of the token's device.
+        options["hsreq"] = False  # Or it adds the server's name to a room's id, and newer ids have none.
+        super().__init__(**options)
 
     def _fetch(self, path: str | None, *arguments: Any, attachment: Any = None, **options: Any) -> Any:
         if path and SENDING in path:

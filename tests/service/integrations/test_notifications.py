@@ -220,6 +220,16 @@ def test_an_alert_that_waited_is_not_sent_to_a_person_once_the_stranger_has_a_na
     assert len(chats.documents("/message")) == 1
 
 
+def test_a_person_hears_of_the_correction_of_a_recent_visit_alone(start, chats):
+    api = start(no_workers=True)
+    visits = [stored_face(api.context, seed, time.time() - 3000 * seed) for seed in (1, 2)]
+    id = api.post("/v1/webhooks", json={"url": f"gotify://127.0.0.1:{chats.port}/token"}).json()["id"]
+    for visit, name in zip(visits, ("Recent", "Old"), strict=True):
+        api.correct(visit, name=name)
+    WebhookSender(api.context)._send_all(id)
+    assert [each["title"].partition(" was")[0] for each in chats.documents("/message")] == ["Correction: Recent"]
+
+
 def test_a_token_is_masked_in_an_error_of_ours(start):
     api = start(no_workers=True)
     api.post("/v1/webhooks", json={"url": "pover://marker1@marker2"})
@@ -282,6 +292,8 @@ def test_matrix_gets_picture_and_text_of_each_alert_on_one_login_and_is_asked_to
         assert notify(f"matrix://{login}@127.0.0.1:{chats.port}/#door") is None
     assert [message["msgtype"] for message in chats.room.values()] == ["m.image", "m.text"] * 3
     assert sum(path.endswith("/login") for path, *_ in chats.requests) == 1
+    assert notify(f"matrix://token@127.0.0.1:{chats.port}/!bare") is None
+    assert any(unquote(path).endswith("/join/!bare") for path, *_ in chats.requests)
     assert "404" in notify(f"matrix://token@127.0.0.1:{chats.port}/#nowhere").error
     chats.status = 403
     assert "403" in notify(f"matrix://bo:wrong@127.0.0.1:{chats.port}/#door").error
