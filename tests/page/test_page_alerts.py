@@ -32,7 +32,7 @@ def test_two_presses_bring_a_stranger_s_face_to_a_phone(api, visit, tmp_path):
 
 def test_a_failing_alert_is_retried_and_mended_and_sends_the_scene_that_history_shows(api, visit):
     bell = Doorbell(api, "Gate")
-    tab = visit(api)
+    tab = visit(api, viewport=PHONE)
     tab.page.get_by_role("button", name=re.compile("^Edit")).first.click()
     tab.dialog.get_by_text("More", exact=True).click()
     tab.field("Keep of each visit").select_option(label="The face and the whole scene")
@@ -40,6 +40,8 @@ def test_a_failing_alert_is_retried_and_mended_and_sends_the_scene_that_history_
     with Chats() as chats:
         tab.go("Site/Webhooks")
         tab.press("Add a webhook")
+        tab.dialog.get_by_text("What an address looks like").click()
+        assert tab.overflow() == 0
         tab.field("Address").fill(f"signal://127.0.0.1:{free_port()}/+4712345678")
         expect(tab.field("Picture")).to_have_value("face")
         tab.field("Picture").select_option("scene")

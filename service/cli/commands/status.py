@@ -19,7 +19,7 @@ def status(as_json: AsJson = False, url: Url = None, api_key: ApiKey = None, dat
 
 def _show(document: Json) -> None:
     say(f"Workers: {_counted(Counter(worker['kind'] for worker in document['workers']))}")
-    say(f"Cameras: {_counted(document['cameras'])}")
+    say(f"Cameras that are not paused: {_counted(document['cameras'])}")
     say(f"People: {document['people']}")
     if document["enrollments_queued"]:
         say(f"Enrollments that wait to be learned: {document['enrollments_queued']}")

@@ -42,7 +42,7 @@ function alertPhone() {
       h("p", "Install the app ntfy on your phone, and subscribe to this topic in it."),
       field("Topic", topic, "It is a secret, and is not shown again."),
       field("Server", server, PUBLIC),
-      h("p.muted", "One stranger is told once in ten minutes. Site, Webhooks has more choices, and other apps."),
+      h("p.muted", "You hear of the same stranger once in ten minutes. For more choices and apps, see Site, Webhooks."),
     ];
     return form(content, [button("Close", close), submitButton("Save and test")], save);
   });
