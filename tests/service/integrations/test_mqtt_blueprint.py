@@ -6,9 +6,9 @@ from ast import literal_eval
 from pathlib import Path
 from types import SimpleNamespace
 
+import jinja2
 import pytest
-
-jinja2, yaml = pytest.importorskip("jinja2"), pytest.importorskip("yaml")
+import yaml
 
 TEXT = (Path(__file__).parents[3] / "docs/integrations/notify-with-face.yaml").read_text(encoding="utf-8")
 BLUEPRINT = yaml.safe_load(TEXT.replace("!input ", ""))
