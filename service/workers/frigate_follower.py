@@ -2,16 +2,16 @@
 
 import math
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from facelearn.pipeline.cameras.addresses import Address
-from facelearn.pipeline.faces import Box, Image
+from facelearn.pipeline.faces import Image
 from facelearn.pipeline.rejections import Rejected
 from facelearn.pipeline.shots.shots import Crop
 from facelearn.pipeline.tracking.body_search import head_of
 from facelearn.pipeline.tracking.reports import TrackReport
 from facelearn.pipeline.tracking.zones import is_watched
-from facelearn.service.cameras.snapshots import log_body, log_snapshot
+from facelearn.service.cameras.snapshots import body_scene, log_body, log_snapshot
 from facelearn.service.context import Context
 from facelearn.service.errors import Unavailable
 from facelearn.service.integrations.frigate.client import Frigate
@@ -41,7 +41,7 @@ class _Followed:
     is_labelled: bool = False
     began_at: float = field(default_factory=time.time)
     has_shown_a_face: bool = False
-    body: tuple[Box, Crop] | None = None
+    body: TrackReport | None = None
     """In the latest snapshot that had them within the zones, while they have shown none."""
 
 
@@ -116,8 +116,7 @@ class FrigateFollower(Worker):
             event.examined = person.snapshot.frame_time
             named = self._named(track_id)
         if person.has_ended and camera.bodies and event.body:
-            span = event.began_at, time.time()
-            log_body(self.context, camera, TrackReport.of_body(track_id, span, *event.body, body_id=None, ended=True))
+            log_body(self.context, camera, replace(event.body, last_seen=time.time()))
             event.body = None
         if named and named.name:
             event.is_labelled, self._fault = self._frigate.label(person.id, named.name, named.score), None
@@ -134,7 +133,7 @@ class FrigateFollower(Worker):
         if photo is None:
             return False
         faces = log_snapshot(self.context, camera, photo, time.time(), of=(track_id, event.person.snapshot.place))
-        _note_body(event, camera, photo, has_face=any(face.is_usable for face in faces))
+        _note_body(event, camera, photo, track_id, has_face=any(face.is_usable for face in faces))
         return True
 
     def _named(self, track_id: str) -> TrackName | None:
@@ -158,10 +157,12 @@ class FrigateFollower(Worker):
             link.close(with_will=False)
 
 
-def _note_body(event: _Followed, camera: CameraRow, photo: Image, *, has_face: bool) -> None:
+def _note_body(event: _Followed, camera: CameraRow, photo: Image, track_id: str, *, has_face: bool) -> None:
     event.has_shown_a_face |= has_face
     box = event.person.snapshot.place.within(photo)
     if event.has_shown_a_face or not camera.bodies:
         event.body = None
     elif box.area and is_watched(cameras.setup(camera).zones, head_of(box), photo):
-        event.body = box, Crop.of_body(photo, box)
+        span, crop = (event.began_at, time.time()), Crop.of_body(photo, box)
+        report = TrackReport.of_body(track_id, span, box, crop, body_id=None, ended=True)
+        event.body = replace(report, scene=body_scene(camera, photo, box, report.last_seen))

@@ -68,8 +68,8 @@ class EventSnapshots:
         frame = self._read(plain)
         if is_drawn and (drawing := self._readable(marked)) is not None:
             return frame if _is_outlined(person.snapshot.place, frame, drawing) else None
-        # The server shows no box, so only time can tell.
-        return frame if self._has_lasted(plain) and is_latest else None
+        # The server shows no box. After the last message no other frame comes, and until then only time can tell.
+        return frame if person.has_ended or (self._has_lasted(plain) and is_latest) else None
 
     def _instead_of_stored(self, person: TrackedObject) -> Image | None:
         """Gets the clean copy, now that Frigate ignores the query and sends its file, which may be drawn on or cut."""

@@ -15,7 +15,7 @@ from facelearn.service.app import model_files
 from facelearn.service.bus.codec import decode, encode
 from facelearn.service.bus.messages import faces_of
 from facelearn.service.history.visits import VisitLog
-from facelearn.service.store import retention
+from facelearn.service.store import retention, scenes
 from facelearn.service.workers.match import MatchWorker
 from tests.support.broker import Mosquitto, Subscriber
 from tests.support.datasets import body_model_dir, dataset
@@ -196,6 +196,21 @@ def test_posted_pictures_of_somebody_with_no_face_make_one_visit(api):
     assert bodies(bell, Actor(100)) == [(100, "no_face")]
     assert bodies(bell, Actor(100, face="hopper")) == []
     assert [each["reason"] for each in api.items("/v1/recognitions", bodies=True)] == ["stranger", "no_face"]
+
+
+def test_somebody_with_no_face_has_a_scene_until_their_face_gives_a_better_one(api):
+    def marked_height(visit):
+        with api.context.database.read() as connection:
+            return scenes.of_visit(connection, visit["id"]).box.height
+
+    Doorbell(api, bodies=True, scenes=True).ring(saved(picture(Actor(200))))
+    camera = Camera(api, api.add_camera(None, scenes=True), bodies=True)
+    camera.watcher.keeps_scenes = True
+    camera.play([picture(), *swaying(300, 5.5)])
+    heights = list(map(marked_height, api.items("/v1/recognitions", reason="no_face")))
+    camera.play(swaying(300, 2, face="hopper"))
+    (visit,) = api.items("/v1/recognitions", camera_id=camera.id, bodies=True)
+    assert [height > 2 * marked_height(visit) for height in heights] == [True, True]
 
 
 def test_a_posted_body_takes_no_name_from_the_one_before_and_is_seen_beside_a_silenced_poster(api):

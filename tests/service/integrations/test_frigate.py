@@ -9,7 +9,7 @@ import pytest
 
 from facelearn.pipeline.cameras.addresses import Address
 from facelearn.service.integrations.frigate import client, snapshots
-from facelearn.service.store import cameras
+from facelearn.service.store import cameras, scenes
 from facelearn.service.store.cameras import CameraSetup
 from tests.support.broker import Mosquitto, Subscriber
 from tests.support.datasets import collins, hopper
@@ -130,7 +130,7 @@ def test_a_person_who_ends_with_no_face_is_a_visit_on_a_camera_with_bodies(follo
     frigate.see("1.0-off", nothing, LEFT)
     tell(frigate.end("1.0-off"))
     (camera,) = api.items("/v1/cameras")
-    assert api.patch(f"/v1/cameras/{camera['id']}", json={"bodies": True}).json()["bodies"]
+    assert api.patch(f"/v1/cameras/{camera['id']}", json={"bodies": True, "scenes": True}).json()["bodies"]
     tell(frigate.see("2.0-face", hopper(), LEFT))
     until(api.seen)
     frigate.see("2.0-face", nothing, LEFT)
@@ -142,6 +142,8 @@ def test_a_person_who_ends_with_no_face_is_a_visit_on_a_camera_with_bodies(follo
     (visit,) = until(lambda: api.items("/v1/recognitions", reason="no_face"))
     assert (api.get(f"/v1/recognitions/{visit['id']}/image").status_code, len(api.seen(bodies=True))) == (200, 2)
     assert "unexpected error" not in caplog.text
+    with api.context.database.read() as connection:  # Either may be in the other's frame, though logged apart.
+        assert len(scenes.showing(connection, [api.items("/v1/recognitions")[0]["id"]])) == 2
 
 
 def test_a_label_that_fails_is_written_later_with_no_further_snapshot(follow):

@@ -197,6 +197,13 @@ def test_where_no_box_is_drawn_a_picture_must_last_until_it_has_been_announced(s
     assert is_plainly(SECOND, frame_of(latest))
 
 
+def test_where_no_box_is_drawn_the_last_message_needs_no_waiting(serve):
+    server, frame_of = serve("0.18", passes_headers=False)
+    server.before = lambda path: (200, b"drawn on", {}) if "bbox=1" in path or "clean" in path else None
+    assert frame_of(server.see(ID, FIRST, HERE)) is None
+    assert is_plainly(FIRST, frame_of(server.end(ID)))
+
+
 def test_a_snapshot_that_is_no_picture_is_rejected(serve):
     server, frame_of = serve("0.18")
     server.see(ID, FIRST, HERE)
