@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-from sqlalchemy import Connection, func, insert, select
+from sqlalchemy import Connection, delete, func, insert, select, update
 
 from facelearn.pipeline.faces import Reading
 from facelearn.pipeline.frontends.protocols import FeatureSpace
 from facelearn.pipeline.recognition.returning import has_returned
-from facelearn.service.store.schema import cooldowns, faces, recognitions
+from facelearn.service.store.schema import cooldowns, deliveries, events, faces, recognitions
 from facelearn.service.store.wishes import OF_VISITS, Whom, Wishes
 
 REMEMBERED = 1000
@@ -51,7 +51,7 @@ def begin(
     standing = [row for row in rows if row.recognition_id is None or _stands(wishes, label, row.label, row.reason)]
     if is_by_face and label is None:
         earlier = [Reading(row.vector, row.quality) for row in standing if space and row.space == space.id]
-        is_same_visit = visit_id is not None and any(row.recognition_id == visit_id for row in standing)
+        is_same_visit = any(row.recognition_id == visit_id for row in standing)
         is_covered = is_same_visit or (space is not None and _shows_one_of(connection, visit_id, earlier, space))
     else:
         is_covered = bool(standing)
@@ -59,6 +59,19 @@ def begin(
         row = {"webhook_id": webhook_id, "subject": subject, "until": now + wishes.cooldown, "recognition_id": visit_id}
         connection.execute(insert(cooldowns), row)
     return not is_covered
+
+
+def hand_over(connection: Connection, visit_id: str, heir_id: str) -> None:
+    """Passes a visit's cool-downs to the one that it is part of, unless its alert still waits and so is dropped."""
+    waiting = select(deliveries.c.webhook_id).join(events).where(events.c.recognition_id == visit_id)
+    own = (cooldowns.c.recognition_id == visit_id) & cooldowns.c.webhook_id.not_in(waiting)
+    connection.execute(update(cooldowns).where(own).values(recognition_id=heir_id))
+
+
+def cancel(connection: Connection, webhook_id: str, type: str, visit_id: str | None) -> None:
+    """Ends the cool-down of an alert that is not sent after all."""
+    own = (cooldowns.c.webhook_id == webhook_id) & (cooldowns.c.recognition_id == visit_id)
+    connection.execute(delete(cooldowns).where(own, cooldowns.c.subject.startswith(f"{type} ")))
 
 
 def _stands(wishes: Wishes, told: int | None, label: int | None, reason: str) -> bool:

@@ -16,7 +16,7 @@ from facelearn.pipeline.tracking.reports import CROPS, TrackReport
 from facelearn.pipeline.visits.judging import Judged
 from facelearn.pipeline.visits.rules import Step
 from facelearn.pipeline.visits.states import NEWEST, Part, VisitState
-from facelearn.service.store import candidates, faces, scenes
+from facelearn.service.store import candidates, cooldowns, faces, scenes
 from facelearn.service.store.rows import all_of, batches, typed
 from facelearn.service.store.schema import RETIRED, corrections, crops, recognitions, samples, told, tracks
 from facelearn.service.store.schema import scenes as scene_rows
@@ -127,6 +127,7 @@ def save(connection: Connection, camera_id: str, step: Step, space: str) -> None
     for id in step.replaced:
         for table in (tracks, *_PICTURES, samples, corrections, told):
             connection.execute(update(table).where(table.c.recognition_id == id).values(recognition_id=visit.id))
+        cooldowns.hand_over(connection, id, visit.id)
         connection.execute(delete(recognitions).where(recognitions.c.id == id))
         _trim_crops(connection, visit.id)
     connection.execute(delete(tracks).where(tracks.c.id == part.id))

@@ -4,7 +4,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 
 from facelearn.service.context import Context
 from facelearn.service.integrations.delivering import is_needless, send
-from facelearn.service.store import events, webhooks
+from facelearn.service.store import cooldowns, events, webhooks
 from facelearn.service.workers.worker import Worker
 
 POLL_SECONDS = 0.25
@@ -38,6 +38,7 @@ class WebhookSender(Worker):
                     return
                 if is_needless(connection, delivery, event):
                     webhooks.withdraw(connection, delivery)
+                    cooldowns.cancel(connection, id, event.type, event.recognition_id)
                     continue
             failure = send(self.context, delivery, event)
             with self.context.database.write(id) as connection:

@@ -111,6 +111,17 @@ def test_a_near_miss_that_was_a_stranger_starts_no_cool_down_for_near_misses(api
     assert [door.see(f"{n}", (40 * n, 40 * n + 6), look=n, close_to=(label,)) for n in (1, 2)] == [1, 0]
 
 
+@pytest.mark.parametrize("is_delivered", [True, False])
+def test_somebody_is_told_once_when_their_visit_becomes_part_of_an_earlier_one(either_store, api, is_delivered):
+    (label,), door = enroll_crowd(api.context, [1]), Door(api, types=["recognized"])
+    assert [door.see("first", (0, 2)), door.see("second", (3, 5), label, look=1, box=ELSEWHERE)] == [0, 1]
+    if is_delivered:
+        with api.context.database.write() as connection:
+            connection.execute(schema.deliveries.delete())
+    door.see("first", (0, 6), label)
+    assert (api.seen(), door.alerts) == (["Person 1"], not is_delivered)
+
+
 def test_more_is_asked_of_a_face_than_of_a_name_and_more_among_many():
     def at(cosine):
         return Reading(np.array([cosine, (1 - cosine**2) ** 0.5], np.float32), 1.0)
