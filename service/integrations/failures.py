@@ -4,10 +4,8 @@ import smtplib
 import socket
 import ssl
 
-TIMEOUT = 5.0
-"""Seconds for which a receiver may be silent."""
 WORDS: dict[type[BaseException], str] = {
-    TimeoutError: f"It did not answer within {TIMEOUT:g} seconds.",
+    TimeoutError: "It did not answer in time.",
     socket.gaierror: "It could not be reached: its host name is not known.",
     ConnectionRefusedError: "It could not be reached: nothing listens at its host and port.",
     ssl.SSLCertVerificationError: "It could not be reached: its certificate is not trusted.",

@@ -11,11 +11,12 @@ from email.utils import parsedate_to_datetime
 from facelearn.service.documents import time_text
 from facelearn.service.history.documents import document_of
 from facelearn.service.ids import new_id
-from facelearn.service.integrations.failures import TIMEOUT, in_words
+from facelearn.service.integrations.failures import in_words
 from facelearn.service.store.events import EventRow
 from facelearn.service.store.webhooks import Delivery, Failure, WebhookRow
 from facelearn.service.store.wishes import OF_VISITS
 
+TIMEOUT = 5.0
 OVERLOADED, THROTTLE_SECONDS = (429, 502, 504), 1.0
 
 

@@ -6,10 +6,11 @@ import warnings
 from typing import Any
 
 from facelearn.service.errors import Refusal
-from facelearn.service.integrations.failures import TIMEOUT
 from facelearn.service.integrations.notifications.causes import overheard
 from facelearn.service.integrations.notifications.services import COMMON_OPTIONS, NotificationService
 
+TIMEOUT = 15.0
+"""Longer than a program's. A phone cannot tell a repeat, and one that was only slow would get the alert twice."""
 ASSET = {
     "app_id": "facelearn",
     "allow_templates": False,
@@ -25,8 +26,10 @@ AUTHORITY = re.compile(
     r"\w+://(?:[^:@/?#]*(?::[^:@/?#]*)?@)?(?P<host>\[[\da-f:]+\]|[\w.-]*)(?::(?P<port>\d{1,5}))?(?=[/?]|$)", re.I | re.A
 )
 """Apprise cuts a login at a second `@` or `:`, and would take the rest of the password for the host."""
+DISCORD = r"https://(?:ptb\.|canary\.)?discord(?:app)?\.com/api(?:/v\d+)?/webhooks/(\d+/[\w-]+)/?"
 NATIVE = {
-    r"https://discord(?:app)?\.com/api/webhooks/(\d+/[\w-]+)/?": r"discord://\1",
+    DISCORD: r"discord://\1",
+    rf"{DISCORD}\?thread_id=(\d+)": r"discord://\1?thread=\2",
     r"https://hooks\.slack\.com/services/(\w+/\w+/\w+)/?": r"slack://\1",
 }
 """The addresses that these services hand out. They refuse any JSON but their own."""
@@ -48,6 +51,7 @@ def shown(service: NotificationService, url: str) -> str:
 def plugin_for(service: NotificationService, url: str) -> Any:
     """Raises Refusal for an address that is incomplete, or asks for more than to be sent a message."""
     from apprise import AppriseAsset
+    from apprise.utils.parse import parse_list
 
     _check_spelling(service, url)
     warnings.filterwarnings("ignore", "'imghdr' is deprecated")  # The plug-in for e-mail imports it.
@@ -57,13 +61,19 @@ def plugin_for(service: NotificationService, url: str) -> Any:
         try:
             parts = kind.parse_url(url.replace("/#", "/%23"))
             _check_options(service, parts["qsd"])
+            parts.pop("format", None)  # Discord's `thread` would make it Markdown.
             plugin = kind(**parts, asset=asset, cto=TIMEOUT, rto=TIMEOUT)
         except Refusal:
             raise
         except Exception:  # It raises errors of many kinds, and most of them quote the token.
             raise _malformed(service) from None
-    if not service.is_complete(plugin) or getattr(plugin, "invalid_targets", None):
+    recipients = service.recipients(plugin, parse_list(parts.get("targets", [])))
+    if not recipients or getattr(plugin, "invalid_targets", None):
         raise _malformed(service)
+    if len(recipients) > 1:  # If one of them failed, each further try would reach the others again.
+        raise Refusal(
+            "url: it names several recipients, since a space, a comma or a slash parts them. Make a webhook for each."
+        )
     plugin.throttle = lambda *_, **__: None  # It would sleep for as long as a server asks. The outbox does the waiting.
     return plugin
 

@@ -1,7 +1,7 @@
 """The services that an address may name, and what each needs. Apprise knows many more, some of them on this machine."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,8 +37,8 @@ class NotificationService:
     """What its address looks like."""
     options: tuple[str, ...]
     """The keys that the query may have. None of them reads a file, or makes markup of the text."""
-    is_complete: Callable[[Any], object] = lambda _: True
-    """Whether the plug-in knows whom to tell. Some would otherwise guess, and send faces to anybody."""
+    recipients: Callable[[Any, list[str]], Sequence[object]] = lambda *_: [None]
+    """Those whom an address names, from its plug-in and its targets. With none, Apprise would guess whom to tell."""
     has_a_host: bool = False
     """If not, a token stands in the host's place."""
     has_headline: bool = False
@@ -53,9 +53,9 @@ SERVICES = (
         schemes=("ntfy", "ntfys"),
         plugin="apprise.plugins.ntfy:NotifyNtfy",
         form="ntfys://HOST/TOPIC, such as ntfys://ntfy.sh/TOPIC",
-        options=("token", "auth", "mode", "priority", "tags", "xtags", "click", "actions", "image", "avatar_url"),
+        options=("token", "auth", "mode", "priority", "tags", "xtags", "click", "actions", "avatar_url"),
         # Apprise takes a host with no topic for a topic on the public server.
-        is_complete=lambda plugin: plugin.mode == "private" and plugin.topics,
+        recipients=lambda plugin, given: given if plugin.mode == "private" and plugin.topics else [],
         has_a_host=True,
         has_headline=True,
         as_text=_without_line_breaks,
@@ -65,8 +65,8 @@ SERVICES = (
         schemes=("tgram", "telegram"),
         plugin="apprise.plugins.telegram:NotifyTelegram",
         form="tgram://BOT_TOKEN/CHAT_ID",
-        options=("topic", "thread", "silent"),
-        is_complete=lambda plugin: plugin.targets,
+        options=("topic", "thread", "silent", "preview"),
+        recipients=lambda plugin, given: plugin.targets and given,
         as_text=_without_mentions,
     ),
     NotificationService(
@@ -75,6 +75,7 @@ SERVICES = (
         plugin="apprise.plugins.slack:NotifySlack",
         form="slack://BOT_TOKEN/#CHANNEL",
         options=("token", "footer"),
+        recipients=lambda plugin, given: given if plugin.mode == "bot" else plugin.channels,
         as_text=_without_mentions,
     ),
     NotificationService(
@@ -82,7 +83,7 @@ SERVICES = (
         schemes=("discord",),
         plugin="apprise.plugins.discord:NotifyDiscord",
         form="discord://WEBHOOK_ID/WEBHOOK_TOKEN",
-        options=("botname", "avatar_url", "ping"),
+        options=("botname", "avatar", "avatar_url", "ping", "thread"),
         as_text=_without_markdown,
     ),
     NotificationService(
@@ -91,7 +92,7 @@ SERVICES = (
         plugin="apprise.plugins.pushover:NotifyPushover",
         form="pover://USER_KEY@APP_TOKEN",
         options=("priority", "sound", "interval", "expire", "url", "url_title"),
-        is_complete=lambda plugin: plugin.devices or plugin.groups,
+        recipients=lambda plugin, _: [*plugin.devices[:1], *plugin.groups],  # One request reaches all devices.
         has_headline=True,
     ),
     NotificationService(
@@ -108,8 +109,8 @@ SERVICES = (
         schemes=("matrix", "matrixs"),
         plugin="facelearn.service.integrations.notifications.matrix:MatrixPlugin",
         form="matrixs://ACCESS_TOKEN@HOST/#ROOM",
-        options=("token", "msgtype", "discovery"),
-        is_complete=lambda plugin: plugin.password and (plugin.rooms or plugin.users),
+        options=("token", "msgtype", "discovery", "v"),
+        recipients=lambda plugin, given: given if plugin.password else [],
         has_a_host=True,
         keeps_a_session=True,
         as_text=_without_mentions,
@@ -120,7 +121,7 @@ SERVICES = (
         plugin="apprise.plugins.signal_api:NotifySignalAPI",
         form="signal://HOST:PORT/FROM_NUMBER/TO_NUMBER",
         options=("from",),
-        is_complete=lambda plugin: plugin.targets,
+        recipients=lambda plugin, _: plugin.targets,
         has_a_host=True,
     ),
     NotificationService(
@@ -128,14 +129,14 @@ SERVICES = (
         schemes=("mailto", "mailtos"),
         plugin="apprise.plugins.email:NotifyEmail",
         form="mailtos://USER:PASSWORD@DOMAIN?smtp=SERVER&to=ADDRESS",
-        options=("smtp", "mode", "from", "name", "cc", "bcc", "reply"),
-        is_complete=lambda plugin: plugin.smtp_host and plugin.targets,
+        options=("smtp", "mode", "from", "name", "reply"),
+        recipients=lambda plugin, _: plugin.targets if plugin.smtp_host else [],
         has_a_host=True,
         has_headline=True,
         as_text=_without_encoded_words,
     ),
 )
-COMMON_OPTIONS = ("to", "user", "pass", "password", "verify")
+COMMON_OPTIONS = ("to", "user", "pass", "password", "verify", "image")
 BY_SCHEME = {scheme: service for service in SERVICES for scheme in service.schemes}
 
 

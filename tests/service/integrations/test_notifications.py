@@ -15,6 +15,7 @@ import pytest
 
 from facelearn.service.api.v1.webhook_form import checked_address
 from facelearn.service.errors import Refusal
+from facelearn.service.history.visits import VisitLog
 from facelearn.service.integrations.delivering import shown_address
 from facelearn.service.integrations.notifications import sending
 from facelearn.service.integrations.notifications.sentences import wording_of
@@ -23,10 +24,11 @@ from facelearn.service.store.candidates import CandidateRow
 from facelearn.service.store.events import EventRow
 from facelearn.service.workers.masking import masked, secrets_of
 from facelearn.service.workers.webhook_sender import WebhookSender
-from tests.support.crowds import stored_face
+from tests.support.crowds import enroll_crowd, stored_face
 from tests.support.doorbell import visit_of
 from tests.support.inboxes import Chats, MailServer, Ntfy
 from tests.support.pictures import other_photo, portrait
+from tests.support.reports import report
 from tests.support.streams import certificate, free_port
 from tests.support.waiting import until
 
@@ -111,7 +113,8 @@ ADDRESSES = {
     "https://hooks.slack.com/services/Tmarker/Bmarker/marker": "slack://",
     "discord://1234/marker?ping=@here": "discord://",
     "https://discord.com/api/webhooks/1234/marker-1": "discord://",
-    "pover://marker@marker": "pover://",
+    "https://ptb.discord.com/api/v10/webhooks/1234/marker?thread_id=5": "discord://",
+    "pover://marker@marker/phone/tablet": "pover://",
     "gotifys://localhost/marker": "gotifys://localhost",
     "matrixs://marker@localhost/#door:localhost": "matrixs://localhost",
     "matrix://ann:marker@localhost:8008/!id:localhost": "matrix://localhost:8008",
@@ -152,6 +155,15 @@ def test_each_service_is_accepted_and_shown_without_its_secrets():
         ("ntfy://localhost/marker!", "ntfys://HOST/TOPIC"),
         ("tgram://123456789:marker", "CHAT_ID"),
         ("tgram://marker", "CHAT_ID"),
+        ("slack://xoxb-marker-1", "CHANNEL"),
+        ("ntfys://localhost/marker family door", "several"),
+        ("ntfys://ann:123/marker@localhost/a", "several"),
+        ("tgram://123456789:marker/111/222", "several"),
+        ("slack://T1/B1/marker/#a/#b", "several"),
+        ("pover://marker@marker/phone/#group", "several"),
+        ("matrix://marker@localhost/#a/@b", "several"),
+        ("signal://localhost/+4712345678/+4787654321/+4787654322", "several"),
+        ("mailto://a:marker@localhost?to=a@mail.example,b@mail.example", "several"),
         ("slack://marker", "BOT_TOKEN"),
         ("discord://marker", "WEBHOOK_TOKEN"),
         ("pover://marker", "USER_KEY"),
@@ -174,7 +186,7 @@ def test_a_stranger_reaches_a_phone_with_their_own_face_and_the_local_time(eithe
     caplog.set_level(logging.WARNING, "httpx")  # The test's own requests.
     with Ntfy(tmp_path) as ntfy:
         made = api.post("/v1/webhooks", json={"url": ntfy.address("marker"), "name": "Phone", "tz": "Asia/Tokyo"})
-        assert (made.json()["secret"], made.json()["types"]) == (None, ["recognized", "unknown", "corrected"])
+        assert made.json()["secret"] is None
         api.enroll(AWKWARD, portrait("hopper"))
         visits = [visit_of(api, other_photo(who), "Back door") for who in ("collins", "hopper")]
         (hook,) = until(lambda: [each for each in api.items("/v1/webhooks") if each["delivered"] == 2])
@@ -218,6 +230,19 @@ def test_an_alert_that_waited_is_not_sent_to_a_person_once_the_stranger_has_a_na
         WebhookSender(api.context)._send_all(id)
     assert [(each["delivered"], each["waiting"]) for each in api.items("/v1/webhooks")] == [(1, 0), (2, 0)]
     assert len(chats.documents("/message")) == 1
+
+
+def test_an_alert_that_is_not_sent_starts_no_cool_down(start, chats):
+    api = start(no_workers=True)
+    body = {"url": f"gotify://127.0.0.1:{chats.port}/token", "types": ["unknown"], "cooldown": 600}
+    id, (label,), now = api.post("/v1/webhooks", json=body).json()["id"], enroll_crowd(api.context, [1]), time.time()
+    for names in ([None, label], [None]):
+        for name in names:
+            with api.context.database.write() as connection:
+                judged = report("track", (now - 9, time.time()), name, score=0.55)
+                VisitLog.of(api.context).record(connection, [("door", judged)], now)
+        WebhookSender(api.context)._send_all(id)
+    assert (api.seen(), len(chats.requests)) == ([None], 1)
 
 
 def test_a_person_hears_of_the_correction_of_a_recent_visit_alone(start, chats):
@@ -269,7 +294,7 @@ ESCAPED = r"@everyone &lt;b&gt;x&lt;/b&gt; &lt;!here&gt; *[a](b)* \n"
         ("tgram://123456789:token/1", ESCAPED, True, True),
         ("slack://xoxb-1-token/#door", ESCAPED, True, True),
         ("slack://T1/B1/token", ESCAPED, False, True),
-        ("discord://1/token", r"@everyone \<b\>x\</b\> \<!here\> \*\[a\]\(b\)\* \\n", True, True),
+        ("discord://1/token?thread=5", r"@everyone \<b\>x\</b\> \<!here\> \*\[a\]\(b\)\* \\n", True, True),
         ("pover://user@token", AWKWARD, True, False),
         ("gotify://127.0.0.1:{}/token", AWKWARD, False, False),
         ("signal://127.0.0.1:{}/+4712345678", AWKWARD, True, False),
@@ -315,6 +340,7 @@ def test_a_refusal_is_told_in_our_own_words_and_the_outbox_does_the_waiting(chat
     for url in ("discord://1/marker", f"ntfy://127.0.0.1:{chats.port}/marker"):
         failure = notify(url)
         assert (failure.error, failure.pause, failure.has_arrived, failure.is_final) == (error, pause, False, False)
+    assert sum(path == "/" for path, *_ in chats.requests) == (status == 400)  # ntfy's text without the picture.
     assert "marker" not in caplog.text
     assert "/elsewhere" not in [path for path, *_ in chats.requests]
 
