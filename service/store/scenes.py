@@ -35,7 +35,7 @@ def offer(connection: Connection, visit_id: str, track_id: str, scene: Scene) ->
     """Stores it if it beats the visit's own, and says so. A track's later one does at the same quality, as a body's."""
     if stored := connection.execute(_STORED, {"which": visit_id}).first():
         is_later = stored.track_id == track_id and scene.until > stored.until + 0.001
-        if scene.quality < stored.quality or (scene.quality == stored.quality and not is_later):
+        if (scene.quality, is_later) <= (stored.quality, False):
             return False
     row = {name: getattr(scene, name) for name in ("jpeg", "box", "quality", "since", "until")}
     connection.execute(insert(scenes), {"recognition_id": visit_id, "track_id": track_id, **row})

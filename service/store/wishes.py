@@ -48,10 +48,13 @@ class Wishes:
     cooldown_per: Literal["camera", "face"] = "camera"
     include_image: bool = False
     image: Literal["face", "scene"] = "face"
+    is_for_a_person: bool = False
+    """Whether they are a notification address's, which gets no `ended` unless it asks."""
 
     @property
     def wanted_types(self) -> Sequence[str]:
-        return self.types or (OF_VISITS if "no_face" in (self.reasons or ()) else USUAL)
+        usual = OF_VISITS if "no_face" in (self.reasons or ()) else USUAL
+        return self.types or [type for type in usual if type != "ended" or not self.is_for_a_person]
 
     def allow(self, type: str, camera_id: str, who: Whom, time: float) -> bool:
         is_watched = camera_id in (self.camera_ids or [camera_id])

@@ -10,6 +10,7 @@ from facelearn.pipeline.names import name_key
 from facelearn.pipeline.recognition.decisions import WhyNameless
 from facelearn.service.api.http.parameters import parse_zone
 from facelearn.service.errors import Refusal, summarize
+from facelearn.service.integrations.delivering import shown_address
 from facelearn.service.integrations.notifications.addresses import as_notification, plugin_for
 from facelearn.service.integrations.notifications.services import BY_SCHEME, service_of
 from facelearn.service.store import cameras
@@ -74,12 +75,17 @@ class NewWebhook(WebhookWishes):
     url: Address
     secret: Secret | None = Field(None, description="What a program's events are signed with. Without it, one is made.")
 
-    def wishes_at(self, url: str, connection: Connection) -> Wishes:
-        """A person gets the picture, and no second message when the visit ends, unless they say otherwise."""
-        if not service_of(url):
-            return self.checked(connection, Wishes())
-        wishes = self.checked(connection, Wishes(include_image=True))
-        return replace(wishes, types=wishes.types or [type for type in wishes.wanted_types if type != "ended"])
+
+def suited_to(url: str, wishes: Wishes) -> Wishes:
+    """The wishes that a request starts from. A webhook that becomes a person's sends the picture."""
+    is_for_a_person = service_of(url) is not None
+    has_picture = wishes.include_image or (is_for_a_person and not wishes.is_for_a_person)
+    return replace(wishes, is_for_a_person=is_for_a_person, include_image=has_picture)
+
+
+def is_only_shown(given: str, stored: str) -> bool:
+    """Whether a client has sent back the bare host that it read, in place of an address that has more."""
+    return given == shown_address(stored) and (service_of(stored) is not None or str(HttpUrl(given)) != stored)
 
 
 def checked_address(url: str) -> str:

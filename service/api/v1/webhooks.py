@@ -9,7 +9,14 @@ from facelearn.service.api.http.callers import admins
 from facelearn.service.api.http.parameters import TheContext
 from facelearn.service.api.http.problems import documented
 from facelearn.service.api.http.replies import Page
-from facelearn.service.api.v1.webhook_form import NewWebhook, WebhookChange, WebhookWishes, checked_address
+from facelearn.service.api.v1.webhook_form import (
+    NewWebhook,
+    WebhookChange,
+    WebhookWishes,
+    checked_address,
+    is_only_shown,
+    suited_to,
+)
 from facelearn.service.context import Context
 from facelearn.service.documents import Time
 from facelearn.service.errors import Conflict
@@ -51,7 +58,8 @@ def add_webhook(context: TheContext, webhook: NewWebhook) -> Webhook:
     """From now on it gets the events that it asks for: as signed JSON, or as a sentence with a picture."""
     url, name, made = checked_address(webhook.url), _name(context, webhook.name), _new_secret()
     with context.database.write() as connection:
-        row = webhooks.add(connection, url, webhook.secret or made, webhook.wishes_at(url, connection), name)
+        wishes = webhook.checked(connection, suited_to(url, Wishes()))
+        row = webhooks.add(connection, url, webhook.secret or made, wishes, name)
         audit.note(connection, "webhook.add", row.id)
     return Webhook.of(row, None if webhook.secret or service_of(url) else made)
 
@@ -77,15 +85,14 @@ def get_webhook(context: TheContext, id: str) -> Webhook:
 def change_webhook(context: TheContext, id: str, change: WebhookChange) -> Webhook:
     """What is left out stays as it is, and a null clears it. A new `url` gets what waits, and ends being `disabled`."""
     with context.database.read() as connection:
-        # A client that sends back all that it read has not chosen the bare host.
-        is_new = change.url is not None and change.url != shown_address(webhooks.get(connection, id).url)
-    url = checked_address(change.url) if change.url and is_new else None
+        stored = webhooks.get(connection, id).url
+    url = checked_address(change.url) if change.url and not is_only_shown(change.url, stored) else None
     with context.database.write() as connection:
         old = webhooks.get(connection, id)
         name = _name(context, change.name) if "name" in change.model_fields_set else old.name
         # Nobody has seen the secret of a notification address.
         made = _new_secret() if url and service_of(old.url) and not (service_of(url) or change.secret) else None
-        wishes = change.checked(connection, Wishes(**old.wishes))
+        wishes = change.checked(connection, suited_to(url or old.url, Wishes(**old.wishes)))
         webhooks.change(connection, id, name=name, secret=change.secret or made or old.secret, wishes=wishes)
         if url:
             webhooks.readdress(connection, id, url)

@@ -1,5 +1,6 @@
 """`facelearn webhooks`."""
 
+import re
 from typing import Annotated, Literal
 
 import typer
@@ -94,7 +95,7 @@ def change(
 ) -> None:
     """Mend its address, or change its name or its choices. What is left out stays."""
     fields = {"type": "types", "reason": "reasons", "camera": "camera_ids", "group": "groups"}
-    cleared = dict.fromkeys(fields.get(each, each) for each in clear or ())
+    cleared = {fields.get(each, each): 0 if each == "cooldown" else None for each in clear or ()}
     with Client.under(context, url, api_key, data_dir) as client:
         body = cleared | _body(client, context.params)
         _tell(client.call("PATCH", _path(client, webhook), json=body), as_json=as_json)
@@ -142,7 +143,8 @@ def _body(client: Client, options: Json) -> Json:
     body = {name: options[name] for name in plain if options[name] not in (None, (), [])}
     if address := options["address"]:
         # Every user of the machine could read a token in the process list.
-        body["url"] = typer.prompt("Address", hide_input=True, err=True) if address == "-" else address
+        address = typer.prompt("Address", hide_input=True, err=True) if address == "-" else address
+        body["url"] = re.sub(r"^https://(?=ntfy\.sh/)", "ntfys://", address)  # To the API, it would be a program.
     if options["cameras"]:
         body["camera_ids"] = [client.id_of("/v1/cameras", "camera", each) for each in options["cameras"]]
     if options["days"]:

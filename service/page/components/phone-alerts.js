@@ -8,6 +8,7 @@ import { button, field, note, VERBATIM, working } from "./widgets.js";
 
 const LETTERS = "abcdefghijkmnpqrstuvwxyz23456789";
 const WISHES = { name: "Phone", types: ["unknown"], reasons: ["stranger"], cooldown: 600, cooldown_per: "face" };
+const TOPIC = { required: true, pattern: "[\\w\\-]{1,64}", title: "Letters, digits, - and _", ...VERBATIM };
 const PUBLIC =
   "The faces pass through this server, and whoever knows the topic can see them. ntfy.sh is public; you can run your own.";
 
@@ -24,7 +25,7 @@ function addressOf(server, topic) {
 
 function alertPhone() {
   openDialog("Alert my phone", ({ close }) => {
-    const topic = h("input", { required: true, value: newTopic(), onfocus: () => topic.select(), ...VERBATIM });
+    const topic = h("input", { ...TOPIC, value: newTopic(), onfocus: () => topic.select() });
     const server = h("input", { required: true, value: "https://ntfy.sh", inputmode: "url", ...VERBATIM });
     let hook;
 

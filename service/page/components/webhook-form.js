@@ -47,10 +47,15 @@ const ADDRESSES = {
   Signal: "signal://HOST:PORT/FROM_NUMBER/TO_NUMBER",
   "E-mail": "mailtos://USER:PASSWORD@DOMAIN?smtp=SERVER&to=ADDRESS",
 };
-const FOR_A_PERSON = /^\s*((?!https?:)\w+:\/\/|https:\/\/(discord(app)?\.com|hooks\.slack\.com\/services)\/)/i;
+const FOR_A_PERSON = /^((?!https?:)\w+:\/\/|https:\/\/((\w+\.)?discord(app)?\.com|hooks\.slack\.com\/services)\/)/i;
 
-const typesOf = ({ types, reasons }) =>
-  types?.length ? types : [...USUAL, ...(reasons?.includes("no_face") ? ["no_face"] : [])];
+/** To the API, a topic's link would be the address of a program. */
+const addressIn = ({ value }) => value.trim().replace(/^https:\/\/(?=ntfy\.sh\/)/, "ntfys://");
+
+function typesOf({ types, reasons, url = "" }) {
+  const usual = USUAL.filter((type) => type !== "ended" || !/^(?!http)\w/.test(url));
+  return types?.length ? types : [...usual, ...(reasons?.includes("no_face") ? ["no_face"] : [])];
+}
 
 /** `choices` maps each value to its words. */
 function ticks(legend, choices, chosen) {
@@ -70,7 +75,7 @@ function suitToAddress(url, picture, ending) {
   const touched = new Set();
   for (const control of [picture, ending]) control.addEventListener("change", () => touched.add(control));
   url.addEventListener("input", () => {
-    const isForAPerson = FOR_A_PERSON.test(url.value);
+    const isForAPerson = FOR_A_PERSON.test(addressIn(url));
     if (!touched.has(picture)) picture.value = isForAPerson ? "face" : "none";
     if (!touched.has(ending)) ending.checked = !isForAPerson;
   });
@@ -105,7 +110,7 @@ export function editWebhook(hook = {}) {
     const faceless = [...types.ticked(), ...reasons.ticked()].includes("no_face") ? ["no_face"] : [];
     const withFaceless = (ticked) => (ticked.length ? [...new Set([...ticked, ...faceless])] : []);
     const body = {
-      url: url.value.trim() || undefined,
+      url: addressIn(url) || undefined,
       name: name.value.trim() || null,
       types: withFaceless(types.ticked()),
       camera_ids: cameras.ticked(),
@@ -136,7 +141,7 @@ export function editWebhook(hook = {}) {
     h(
       "div.pair",
       field("Cool-down in minutes", minutes, "The same event comes once in so long."),
-      field("Cool-down for", per, "With each face, the next stranger is always told."),
+      field("Cool-down for", per, "With each face, one stranger does not quiet the next."),
     ),
     field("Picture", picture, "A scene needs a camera that keeps scenes. Any other sends the face."),
   ];

@@ -17,7 +17,7 @@ from facelearn.service.store.wishes import WEEKDAYS, Whom, Wishes
 from facelearn.service.workers.webhook_sender import WebhookSender
 from tests.support.crowds import stored_face
 from tests.support.inboxes import Chats
-from tests.support.reports import stored_visit
+from tests.support.reports import announce, stored_visit
 from tests.support.running import KEY, problem
 from tests.support.waiting import until
 
@@ -140,7 +140,7 @@ def test_a_failure_is_no_problem_once_nothing_waits(idle, clock):
 
 
 def test_a_disabled_one_passes_no_test_and_resumes_with_an_address(idle, receiver):
-    path, receiver.status = add(idle, f"{receiver.url}/hook"), 410
+    path, receiver.status = add(idle, receiver.url), 410
     stored_visit(idle, time.time())
     worked_off(idle, path)
     receiver.status = 200
@@ -150,7 +150,7 @@ def test_a_disabled_one_passes_no_test_and_resumes_with_an_address(idle, receive
         True,
         True,
     )
-    assert not idle.patch(path, json={"url": f"{receiver.url}/hook"}).json()["disabled"]
+    assert not idle.patch(path, json={"url": receiver.url}).json()["disabled"]
     stored_visit(idle, time.time())
     assert (worked_off(idle, path)["delivered"], idle.post(f"{path}/test").json()["delivered"]) == (1, True)
 
@@ -167,6 +167,22 @@ def test_the_old_address_s_last_word_does_not_disable_the_new_one(idle, receiver
     assert worked_off(idle, path)["delivered"] == 1
 
 
+def test_a_person_gets_the_picture_and_no_ending_however_the_address_became_theirs(idle):
+    def heard(path):
+        before = idle.get(path).json()["waiting"]
+        with idle.context.database.write() as connection:
+            announce(connection, "ended", visit)
+        return idle.get(path).json()["waiting"] > before, idle.get(path).json()["include_image"]
+
+    visit, phone, program = stored_visit(idle, time.time()), add(idle, "ntfy://127.0.0.1:1/a"), add(idle, NOWHERE)
+    assert (heard(phone), heard(program)) == ((False, True), (True, False))
+    idle.patch(program, json={"url": "ntfy://127.0.0.1:1/a"})
+    idle.patch(phone, json={"types": ["ended"], "include_image": False})
+    idle.patch(phone, json={"url": "ntfy://127.0.0.1:1/b"})
+    assert (heard(phone), heard(program)) == ((True, False), (False, True))
+    assert idle.patch(program, json={"reasons": ["no_face"]}).is_success
+
+
 def test_a_program_that_takes_a_phone_s_place_is_given_a_secret(idle, receiver):
     path = add(idle, "ntfy://127.0.0.1:1/topic")
     assert "may have only" in problem(idle.patch(path, json={"url": "ntfy://127.0.0.1:1/a?template=/a"}), 422)
@@ -175,6 +191,8 @@ def test_a_program_that_takes_a_phone_s_place_is_given_a_secret(idle, receiver):
         idle.post(f"{path}/test")
         _, headers, body = receiver.requests[-1]
         assert Webhook(secret).verify(body, headers)["type"] == "webhook.test"
+    own = {"url": NOWHERE, "secret": secret}
+    assert idle.patch(add(idle, "ntfy://127.0.0.1:1/topic"), json=own).json()["secret"] is None
 
 
 @pytest.fixture
@@ -196,9 +214,11 @@ def test_the_commands_add_change_test_and_delete_one(api, run, receiver, monkeyp
     wanted |= {"days": ["sat", "sun"], "hours": "22:00-06:00", "cooldown_per": "face", "image": "scene"}
     assert wanted.items() <= made.items()
     assert "by UTC" in run("webhooks", "change", "phone", "--clear", "hours", "--image", "none").stderr
-    run("webhooks", "change", "phone", "--clear", "days", "--clear", "camera", "--cooldown", "0")
+    run("webhooks", "change", "phone", "--clear", "days", "--clear", "camera", "--clear", "cooldown")
     changed = {"days": None, "hours": None, "camera_ids": None, "cooldown": 0, "include_image": False}
     assert api.items("/v1/webhooks")[1] == made | changed
+    assert run("webhooks", "change", "phone", "--name", "Phone").stderr == ""
+    assert "Cameras that are not paused: 1 online" in run("status").stdout
 
     assert (run("status").exit_code, "No problems." in run("status").stdout) == (0, True)
     stored_visit(api, time.time())
@@ -219,6 +239,11 @@ def test_the_commands_add_change_test_and_delete_one(api, run, receiver, monkeyp
     assert json.loads(run("status", "--json").stdout)["problems"] == []
     run("webhooks", "delete", "Phone")
     assert (len(api.items("/v1/webhooks")), "whsec_" in run("webhooks", "add", NOWHERE).stdout) == (1, True)
+
+
+def test_the_command_takes_a_topic_s_link_for_a_phone(idle):
+    options = ["--url", str(idle.base_url), "--api-key", KEY]  # No worker runs, so nothing is sent there.
+    assert "ntfys://ntfy.sh " in CliRunner().invoke(app, ["webhooks", "add", "https://ntfy.sh/a", *options]).stdout
 
 
 def test_the_version_needs_no_service():
