@@ -45,6 +45,13 @@ def test_a_scene_is_renewed_for_a_clearly_better_frame_once_a_second_and_ends_as
     assert (walk.step(0.6, ended=True), walk.scenes[0].quality, walk.scenes[0].since) == (5, 0.75, 2.5)
 
 
+def test_scenes_that_are_turned_on_in_the_middle_of_a_track_begin_with_its_next_best_shot():
+    walk = Walk()
+    walk.step(0.7)
+    walk.moments = Moments()
+    assert [walk.step(0.6), walk.step(0.9)] == [None, 3]
+
+
 def test_one_frame_is_encoded_once_for_everybody_in_it(monkeypatch):
     walk, encoded, of = Walk(people=3), [], Backdrop.of
     monkeypatch.setattr(Backdrop, "of", lambda *arguments: encoded.append(1) or of(*arguments))
