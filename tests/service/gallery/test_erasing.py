@@ -18,7 +18,7 @@ from facelearn.service.store.erasure import FileMentions
 from facelearn.service.workers.match import MatchWorker
 from tests.support.crowds import enroll_crowd, face_of, message_of, near_miss, report_face, stored_face
 from tests.support.datasets import hopper, model_dir
-from tests.support.doorbell import visit_of
+from tests.support.doorbell import Doorbell, visit_of
 from tests.support.pictures import frames, other_photo, portrait
 from tests.support.replay import Camera
 from tests.support.store_files import stored_bytes
@@ -37,7 +37,18 @@ IMPERSONAL = {
     "stale_groups": "ids of groups",
 }
 """Any other table that can hold text or bytes may hold a face, a vector or a name."""
-OF_STRANGERS = {"recognitions", "tracks", "crops", "faces", "strangers", "corrections", "events", "told", "deliveries"}
+OF_STRANGERS = {
+    "recognitions",
+    "tracks",
+    "crops",
+    "scenes",
+    "faces",
+    "strangers",
+    "corrections",
+    "events",
+    "told",
+    "deliveries",
+}
 
 
 def filled_tables(api):
@@ -69,7 +80,8 @@ def test_erasing_reaches_every_table_that_can_hold_a_face_a_vector_or_a_name(dee
     api = deep_api
     api.post("/v1/webhooks", json={"url": "http://127.0.0.1:1/", "cooldown": 0.001})
     other = api.enroll("Somebody", portrait("collins"))["person"]["id"]
-    api.correct(visit_of(api, other_photo("collins")), "stranger")
+    (face,) = Doorbell(api, scenes=True).ring(other_photo("collins"))
+    api.correct(face["recognition"]["id"], "stranger")
     grace, twin = (api.enroll(name, portrait("hopper"))["person"]["id"] for name in ("Grace", "Hopper"))
     api.merge(twin, grace)
     visit_of(api, other_photo("hopper"))
