@@ -198,6 +198,7 @@ def test_posted_pictures_of_somebody_with_no_face_make_one_visit(api):
     assert [each["reason"] for each in api.items("/v1/recognitions", bodies=True)] == ["stranger", "no_face"]
 
 
+@pytest.mark.slow
 def test_somebody_with_no_face_has_a_scene_until_their_face_gives_a_better_one(api):
     def marked_height(visit):
         with api.context.database.read() as connection:

@@ -210,6 +210,7 @@ class Passers:
         return stored(self.api)
 
 
+@pytest.mark.slow
 def test_a_scene_that_was_on_its_way_during_an_erasure_is_not_stored(either_store, api):
     for name, photo in (("Grace", "hopper"), ("Eileen", "collins")):
         api.enroll(name, portrait(photo))
@@ -262,6 +263,7 @@ def test_an_erased_stranger_leaves_the_scenes_and_enters_none_while_they_stay_th
     assert passers.match(passers.message(4, "later"), passers.message(8, "poster", began=began)) == [b"later"]
 
 
+@pytest.mark.slow
 def test_somebody_s_export_says_that_there_is_a_scene_but_shows_no_bystander(api):
     person = api.enroll("Grace", portrait("hopper"))["person"]["id"]
     Doorbell(api, scenes=True).ring(other_photo("hopper"))

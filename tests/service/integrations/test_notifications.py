@@ -181,6 +181,7 @@ def test_an_address_that_reaches_for_more_or_lacks_a_part_is_refused_and_not_quo
     assert "marker" not in refused.value.detail + caplog.text
 
 
+@pytest.mark.slow
 def test_a_stranger_reaches_a_phone_with_their_own_face_and_the_local_time(either_store, api, tmp_path, caplog):
     caplog.set_level(logging.DEBUG)
     caplog.set_level(logging.WARNING, "httpx")  # The test's own requests.
@@ -206,6 +207,7 @@ def test_a_stranger_reaches_a_phone_with_their_own_face_and_the_local_time(eithe
     assert "marker" not in made.text + api.get("/v1/audit").text + caplog.text
 
 
+@pytest.mark.slow
 def test_a_server_that_takes_no_picture_still_gets_the_text(start, tmp_path):
     api = start(no_workers=True)
     with Ntfy(tmp_path, attachments=False) as ntfy:

@@ -204,6 +204,7 @@ def run(api):
     return run
 
 
+@pytest.mark.slow
 def test_the_commands_add_change_test_and_delete_one(api, run, receiver, monkeypatch):
     monkeypatch.setattr(webhooks, "FAILING_SECONDS", 0)
     door, _ = api.add_camera(None, "Door"), add(api, NOWHERE, types=["camera_online"])
