@@ -31,6 +31,7 @@ from tests.support.store_files import stored_bytes
 from tests.support.streams import HttpCamera
 from tests.support.waiting import until
 
+pytestmark = pytest.mark.slow
 BOX = Box(1, 1, 4, 4)
 CORNER = {"mode": "ignore", "points": [[0.8, 0.8], [1, 0.8], [1, 1], [0.8, 1]]}
 
@@ -87,7 +88,6 @@ def test_blanking_leaves_the_camera_s_own_frame_alone_and_no_frame_is_enlarged()
     assert (frame.min(), small.scale, tall.scale) == (200, 1, 0.64)
 
 
-@pytest.mark.slow
 def test_a_stream_s_alert_carries_the_scene_and_scenes_come_on_without_reconnecting(api):
     with HttpCamera(empty_room(0.2)) as camera, StandIn() as receiver:
         id = api.add_camera(camera.url, zones=[CORNER])
@@ -210,7 +210,6 @@ class Passers:
         return stored(self.api)
 
 
-@pytest.mark.slow
 def test_a_scene_that_was_on_its_way_during_an_erasure_is_not_stored(either_store, api):
     for name, photo in (("Grace", "hopper"), ("Eileen", "collins")):
         api.enroll(name, portrait(photo))
@@ -245,7 +244,6 @@ def test_a_bar_that_a_wrong_clock_set_does_not_keep_scenes_out_for_years(idle):
         assert scenes.admitted_after(connection, [camera]) == {camera: 0}
 
 
-@pytest.mark.slow
 def test_an_erased_stranger_leaves_the_scenes_and_enters_none_while_they_stay_though_a_poster_may(start):
     api = start(front_end="deep", model_dir=model_dir())
     passers, began = Passers(api), time.time() - 5
@@ -263,7 +261,6 @@ def test_an_erased_stranger_leaves_the_scenes_and_enters_none_while_they_stay_th
     assert passers.match(passers.message(4, "later"), passers.message(8, "poster", began=began)) == [b"later"]
 
 
-@pytest.mark.slow
 def test_somebody_s_export_says_that_there_is_a_scene_but_shows_no_bystander(api):
     person = api.enroll("Grace", portrait("hopper"))["person"]["id"]
     Doorbell(api, scenes=True).ring(other_photo("hopper"))

@@ -16,6 +16,8 @@ from tests.support.doorbell import visit_of
 from tests.support.pictures import other_photo
 from tests.support.reports import ELSEWHERE, report
 
+pytestmark = pytest.mark.slow
+
 
 class Door:
     """A webhook that nothing delivers to, and people who come a minute apart."""
@@ -133,7 +135,6 @@ def test_more_is_asked_of_a_face_than_of_a_name_and_more_among_many():
     assert [has_returned(at(1), [*others, at(bar + by)], calibration) for by in rises] == [False, True]
 
 
-@pytest.mark.slow
 def test_real_faces_are_told_apart(start):
     api = start(front_end="deep", model_dir=model_dir(), no_workers=True)
     door, rung = Door(api, cooldown_per="face"), []

@@ -16,6 +16,7 @@ from facelearn.service.integrations.frigate.messages import person_in
 from facelearn.service.integrations.frigate.snapshots import EventSnapshots
 from tests.support.frigate import BLUE, NOT_FOUND, VERSIONS, FrigateStandIn
 
+pytestmark = pytest.mark.slow
 ID = "1700000000.123456-abc123"
 HERE, THERE = [40, 30, 120, 200], [180, 30, 260, 200]
 SERVERS = [(version, True) for version in VERSIONS] + [("0.18", False)]

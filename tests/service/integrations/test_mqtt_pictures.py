@@ -22,6 +22,8 @@ from tests.support.reports import announce, report
 from tests.support.streams import silent_server
 from tests.support.waiting import until
 
+pytestmark = pytest.mark.slow
+
 
 class Door:
     """A camera of invented tracks. A track's crop is its name, and the one called "grace" is enrolled."""
@@ -161,7 +163,6 @@ def test_a_visit_that_was_over_before_the_last_began_shows_only_for_its_event(do
     assert [each["recognition_id"] for each in shown] == [None, grace, stranger, grace]
 
 
-@pytest.mark.slow
 def test_the_last_face_stays_when_its_events_expire_and_yields_to_a_later_visit(door):
     _, stranger = door.see(("grace", 0.4, 1), ("stranger", 0, 0.4))
     door.published()
@@ -228,7 +229,6 @@ def test_a_crowd_takes_no_picture_that_a_phone_may_still_fetch(door, heard, monk
     assert door.pictures() == [pictures[0], (b"late", late), *pictures[2:]]
 
 
-@pytest.mark.slow
 def test_pictures_keep_their_places_across_a_restart_and_a_broker_that_forgets(door):
     grace, stranger = door.see(("grace", 0.4, 1), ("stranger", 0, 2))
     door.published()
@@ -258,7 +258,6 @@ def test_home_assistant_is_told_to_drop_a_picture_that_the_broker_has_forgotten(
 
 
 @pytest.mark.parametrize("is_publishing", [True, False])
-@pytest.mark.slow
 def test_pictures_leave_the_broker_with_their_person_their_crop_and_their_camera(door, is_publishing):
     def after(change):
         if not is_publishing:

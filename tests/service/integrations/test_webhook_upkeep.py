@@ -21,6 +21,7 @@ from tests.support.reports import announce, stored_visit
 from tests.support.running import KEY, problem
 from tests.support.waiting import until
 
+pytestmark = pytest.mark.slow
 NOWHERE = "http://127.0.0.1:1/marker"
 
 
@@ -204,7 +205,6 @@ def run(api):
     return run
 
 
-@pytest.mark.slow
 def test_the_commands_add_change_test_and_delete_one(api, run, receiver, monkeypatch):
     monkeypatch.setattr(webhooks, "FAILING_SECONDS", 0)
     door, _ = api.add_camera(None, "Door"), add(api, NOWHERE, types=["camera_online"])
