@@ -1,6 +1,6 @@
 """Which events a webhook is spared, because it has just been told the like."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sqlalchemy import Connection, delete, func, insert, select, update
@@ -8,6 +8,7 @@ from sqlalchemy import Connection, delete, func, insert, select, update
 from facelearn.pipeline.faces import Reading
 from facelearn.pipeline.frontends.protocols import FeatureSpace
 from facelearn.pipeline.recognition.returning import has_returned
+from facelearn.service.store import strangers
 from facelearn.service.store.schema import cooldowns, deliveries, events, faces, recognitions
 from facelearn.service.store.wishes import OF_VISITS, Whom, Wishes
 
@@ -50,9 +51,8 @@ def begin(
     )
     standing = [row for row in rows if row.recognition_id is None or _stands(wishes, label, row.label, row.reason)]
     if is_by_face and label is None:
-        earlier = [Reading(row.vector, row.quality) for row in standing if space and row.space == space.id]
         is_same_visit = any(row.recognition_id == visit_id for row in standing)
-        is_covered = is_same_visit or (space is not None and _shows_one_of(connection, visit_id, earlier, space))
+        is_covered = is_same_visit or (space is not None and _shows_one_of(connection, visit_id, standing, space))
     else:
         is_covered = bool(standing)
     if not is_covered:
@@ -79,7 +79,9 @@ def _stands(wishes: Wishes, told: int | None, label: int | None, reason: str) ->
     return label == told and (label is not None or wishes.concern(Whom(None, reason)))
 
 
-def _shows_one_of(connection: Connection, visit_id: str | None, earlier: list[Reading], space: FeatureSpace) -> bool:
-    query = select(faces.c.vector, faces.c.quality).where(faces.c.recognition_id == visit_id, faces.c.space == space.id)
-    face = connection.execute(query).first()
-    return face is not None and has_returned(Reading(*face), earlier, space.calibration)
+def _shows_one_of(connection: Connection, visit_id: str, told: Sequence[Any], space: FeatureSpace) -> bool:
+    """Whether a visit shows the face of one of these rows of `_RUNNING`."""
+    if not (earlier := [Reading(row.vector, row.quality) for row in told if row.space == space.id]):
+        return False
+    own = (face for face in strangers.faces_of(connection, [visit_id]) if face.space == space.id)
+    return any(has_returned(Reading(face.vector, face.quality), earlier, space.calibration) for face in own)
