@@ -54,9 +54,10 @@ def test_a_cool_down_for_each_face_quiets_who_returns_and_not_the_next(either_st
     assert [door.rings_for(seed, view=n, camera=camera) for n, (seed, camera) in enumerate(passing)] == rung
 
 
-def test_it_tells_named_people_apart_by_name_and_cameras_by_themselves(api):
+@pytest.mark.parametrize("known", [None, True])
+def test_it_tells_named_people_apart_by_name_and_cameras_by_themselves(api, known):
     one, two = enroll_crowd(api.context, [1, 2])
-    door = Door(api, cooldown_per="face", types=["recognized", "camera_offline"])
+    door = Door(api, cooldown_per="face", types=["recognized", "camera_offline"], known=known)
     passing = [(one, "door"), (one, "gate"), (two, "door")]
     assert [door.rings_for(7, label=label, camera=camera) for label, camera in passing] == [1, 0, 1]
     with api.context.database.write() as connection:
