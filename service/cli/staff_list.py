@@ -1,19 +1,17 @@
 """A staff list as a spreadsheet saves it. Every cell stays text."""
 
 import csv
-import io
 import re
-import unicodedata
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
 
 from facelearn.pipeline.names import search_key
+from facelearn.service.cli.spreadsheets import DELIMITERS, read_lines, records
 from facelearn.service.errors import Refusal
 
-DELIMITERS, HEADER_WITHIN = ",;\t|", 50
+HEADER_WITHIN = 50
 COLUMNS = {
     "externalid": "external_id",
     "name": "name",
@@ -45,23 +43,16 @@ class StaffList:
 
 
 def read_staff_list(path: Path, encoding: str) -> StaffList:
-    try:
-        text = path.read_bytes().decode(encoding).removeprefix("\ufeff")
-    except (UnicodeError, LookupError):
-        raise Refusal(
-            f"{path} is not {encoding} text. Save it as CSV UTF-8, or give its --encoding, such as cp1252 or utf-16."
-        ) from None
-    lines = io.StringIO(text, newline="").readlines()
+    lines = read_lines(path, encoding)
     start, delimiter, header = _header(path, lines)
     staff, first_lines = StaffList(), dict[str, int]()
-    for line, cells in _records(lines, start + 1, delimiter):
+    for line, cells in records(lines, start + 1, delimiter):
         if cells is not None and (not any(cells) or _names(cells) == header):
             continue
         values = dict(zip(header, cells or (), strict=False))
         id = values.get("external_id", "")
-        is_cut = (
-            cells is not None and len(cells) < len(header) and line == len(lines) and not text.endswith(("\n", "\r"))
-        )
+        is_unfinished = line == len(lines) and not lines[-1].endswith(("\n", "\r"))
+        is_cut = cells is not None and len(cells) < len(header) and is_unfinished
         fault = "The line is cut off." if is_cut else _fault(cells, header, values)
         if id in first_lines and not fault:
             fault = f"The external id {id!r} is on line {first_lines[id]} too."
@@ -92,33 +83,6 @@ def _header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
 
 def _names(cells: list[str]) -> list[str]:
     return [COLUMNS.get(search_key(cell).replace(" ", ""), "") for cell in cells]
-
-
-def _records(lines: list[str], start: int, delimiter: str) -> Iterator[tuple[int, list[str] | None]]:
-    """Each with its first line's number. One with a stray quote is None, and takes no later line with it."""
-    while start < len(lines):
-        rest = (lines[number] for number in range(start, len(lines)))
-        reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=True)
-        try:
-            cells = [_text(cell) for cell in next(reader)]
-            if reader.line_num > 1 or lines[start].count('"') % 2:
-                next(
-                    csv.reader(
-                        lines[start : start + reader.line_num], delimiter=delimiter, skipinitialspace=True, strict=True
-                    )
-                )
-        except csv.Error:
-            yield start + 1, None
-            start += 1
-        else:
-            yield start + 1, cells
-            start += reader.line_num
-
-
-def _text(cell: str) -> str:
-    """Without the marks by which spreadsheets keep a number as text."""
-    cell = unicodedata.normalize("NFC", cell).replace("\xa0", " ").strip().strip("\ufeff\u200b\x1a").strip()
-    return re.sub(r"""^="(.*)"$|^'(?=[\d=+@-])(.*)$""", r"\1\2", cell)
 
 
 def _fault(cells: list[str] | None, header: list[str], values: dict[str, str]) -> str | None:
