@@ -1,15 +1,15 @@
 """Runs the rounds, and gathers their figures into the document that is printed, stored and plotted."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from facelearn.pipeline.evaluation.footage import Footage
-from facelearn.pipeline.evaluation.running import Round, Rules, Trial
+from facelearn.pipeline.evaluation.footage import Footage, Probe
+from facelearn.pipeline.evaluation.running import Round, Rules, Trial, Unit
 from facelearn.pipeline.evaluation.splitting import By, Split
 from facelearn.pipeline.evaluation.statistics import Tally, estimate
 from facelearn.pipeline.evaluation.survey import CannotEvaluate
@@ -55,16 +55,8 @@ def run(rules: Rules, footage: Footage, rounds: Sequence[Sequence[str]], advance
 
 def figures(trials: Sequence[Trial], footage: Footage, strictness: float) -> Document:
     """For frames and for visits; the latter is None if no clip was tested."""
-    frames = Counter(probe.item.person for probe in footage.probes for _ in probe.frames)
-    visits = Counter(probe.item.person for probe in footage.probes if probe.item.is_clip)
-    with_face = {
-        "frame": sum(frame is not None for probe in footage.probes for frame in probe.frames),
-        "visit": sum(bool(probe.reports) for probe in footage.probes),
-    }
     document: Document = {"frame": None, "visit": None}
-    for unit, tests in (("frame", frames), ("visit", visits)):
-        if not tests:
-            continue
+    for unit, tests, with_face in _tested(footage.probes):
         ours, theirs = (
             Tally([trial for trial in trials if (trial.unit, trial.method) == (unit, method)])
             for method in ("facelearn", "nearest_neighbour")
@@ -72,7 +64,7 @@ def figures(trials: Sequence[Trial], footage: Footage, strictness: float) -> Doc
         cosine = theirs.laxest_setting(ours.means(strictness)["strangers_named"] or 0)
         document[unit] = {
             "tests": tests.total(),
-            "with_face": with_face[unit],
+            "with_face": with_face,
             "facelearn": _method(ours, strictness, levels(strictness), tests),
             "nearest_neighbour": _method(theirs, cosine, sorted([*COSINES.tolist(), cosine]), tests),
         }
@@ -90,6 +82,35 @@ def by_condition(trials: Sequence[Trial], footage: Footage, strictness: float) -
                 "tests": tests.total(),
                 **_method(tally, strictness, levels(strictness), tests),
             }
+    return document
+
+
+def by_group(
+    trials: Sequence[Trial], footage: Footage, strictness: float, groups: Mapping[str, Sequence[str]]
+) -> Document:
+    """facelearn's figures for each group's people, both while they are enrolled and while they are strangers.
+
+    The galleries are those of the whole evaluation, so a false name counts whichever group it comes from.
+    """
+    document: Document = {}
+    for name, members in groups.items():
+        own = set(members)
+        probes = [probe for probe in footage.probes if probe.item.person in own]
+        group: Document = {
+            "people": list(members),
+            "enrolled": len(own & footage.samples.keys()),
+            "frame": None,
+            "visit": None,
+        }
+        ours = [trial for trial in trials if trial.person in own and trial.method == "facelearn"]
+        for unit, tests, with_face in _tested(probes):
+            tally = Tally([trial for trial in ours if trial.unit == unit])
+            group[unit] = {
+                "tests": tests.total(),
+                "with_face": with_face,
+                **_method(tally, strictness, levels(strictness), tests, corrected=True),
+            }
+        document[name] = group
     return document
 
 
@@ -127,11 +148,21 @@ def warnings(splits: Sequence[Split], footage: Footage) -> list[str]:
     return found
 
 
-def _method(tally: Tally, setting: float, settings: Sequence[float], tests: Counter[str]) -> Document:
+def _tested(probes: Sequence[Probe]) -> Iterator[tuple[Unit, Counter[str], int]]:
+    """Each unit that was tested, how often each person was, and how many of those tests show a face."""
+    if frames := Counter(probe.item.person for probe in probes for _ in probe.frames):
+        yield "frame", frames, sum(frame is not None for probe in probes for frame in probe.frames)
+    if visits := Counter(probe.item.person for probe in probes if probe.item.is_clip):
+        yield "visit", visits, sum(bool(probe.reports) for probe in probes)
+
+
+def _method(
+    tally: Tally, setting: float, settings: Sequence[float], tests: Counter[str], *, corrected: bool = False
+) -> Document:
     by_person = tally.by_person(setting)
     document: Document = {"setting": setting}
     for measure, shares in by_person.items():
-        share = estimate(list(shares.values()), sum(tests[person] for person in shares))
+        share = estimate(list(shares.values()), sum(tests[person] for person in shares), corrected=corrected)
         document[measure] = share and asdict(share)
     return document | {"by_person": by_person, "curve": [{"setting": s, **tally.means(s)} for s in settings]}
 

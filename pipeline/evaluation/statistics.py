@@ -22,20 +22,30 @@ class Share:
     people: int
 
 
-def estimate(shares: Sequence[float], tests: int) -> Share | None:
+def estimate(shares: Sequence[float], tests: int, *, corrected: bool = False) -> Share | None:
     """The mean of each person's own share, which rests on `tests` different frames or visits in all.
 
     The interval is Wilson's, on an effective number of trials (Kish): as many independent ones as would make the mean
     vary as much as the differences between people do. Two made-up people, one at 0 and one at 1, are added to those
     differences. So where everybody scores 0, or 1, and the data say nothing about them, each person is one trial.
+
+    With a handful of people, Wilson's interval misses a rare event's share too often. One that is `corrected` for
+    continuity allows for half a trial more on each side.
     """
     if not shares:
         return None
     share, padded = float(np.mean(shares)), np.array([*shares, 0, 1])
     trials = min(tests, len(shares) * float(padded.mean() * (1 - padded.mean()) / padded.var()))
+    slack = 0.5 / trials if corrected else 0
+    low, _ = _wilson(max(share - slack, 0), trials)
+    _, high = _wilson(min(share + slack, 1), trials)
+    return Share(share, min(low, share), max(high, share), len(shares))
+
+
+def _wilson(share: float, trials: float) -> tuple[float, float]:
     centre = (share + Z**2 / (2 * trials)) / (1 + Z**2 / trials)
     reach = Z * math.sqrt(share * (1 - share) / trials + Z**2 / (4 * trials**2)) / (1 + Z**2 / trials)
-    return Share(share, min(max(centre - reach, 0), share), max(min(centre + reach, 1), share), len(shares))
+    return max(centre - reach, 0), min(centre + reach, 1)
 
 
 class Tally:

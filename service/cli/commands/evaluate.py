@@ -14,6 +14,7 @@ from facelearn.pipeline.frontends.table import DEFAULT, RECOMMENDED
 from facelearn.service.app.process import prepare_process
 from facelearn.service.cli.commands.serve import read_settings
 from facelearn.service.cli.folders import LISTED, entries, list_skipped, people_files, people_in
+from facelearn.service.cli.group_list import GroupList, read_group_list
 from facelearn.service.cli.output import AsJson, Json, complain, print_json, print_table, progress_bar, say
 from facelearn.service.errors import Refusal
 from facelearn.service.settings import FrontEndName, Settings
@@ -35,6 +36,13 @@ def evaluate(
     strictness: Annotated[
         float | None, typer.Option(help="From -1 to 1: higher gives fewer false names and more misses.")
     ] = None,
+    by: Annotated[
+        Path | None,
+        typer.Option(
+            exists=True, dir_okay=False, help="A CSV file of people and their groups, for each group's figures."
+        ),
+    ] = None,
+    encoding: Annotated[str, typer.Option(help="That of the file of groups.")] = "utf-8",
     seed: Annotated[int, typer.Option(min=0, help="For the split, the strangers and the swarm.")] = 0,
     out: Annotated[Path, typer.Option(file_okay=False, help="The folder for the JSON and the plot.")] = Path(
         "facelearn-evaluation"
@@ -50,7 +58,9 @@ def evaluate(
 
     skipped: list[Skipped] = []
     try:
-        report = _measure(folder, settings, seed, out, skipped)
+        people = _people(folder, out)
+        groups = _groups(by, encoding, people) if by else None
+        report = _measure(folder, people, groups, settings, seed, out, skipped)
         # Before anything is printed, so that a closed pipe does not cost the whole run.
         written = _write(report, out)
     except CannotEvaluate as error:
@@ -64,17 +74,42 @@ def evaluate(
     complain(written)
 
 
-def _measure(folder: Path, settings: Settings, seed: int, out: Path, skipped: list["Skipped"]) -> Json:
-    from facelearn.pipeline.evaluation import footage, report, running, splitting, statistics, survey
-    from facelearn.service.app.model_files import open_front_end
+def _people(folder: Path, out: Path) -> set[str]:
+    from facelearn.pipeline.evaluation.survey import CannotEvaluate
 
     people = {
-        path: person
+        person
         for path, person in people_in(folder).items()
         if not (path.resolve() == out.resolve() and all(_is_output(file, out) for file in entries(path)))
     }
     if not people:
-        raise survey.CannotEvaluate("It has no subfolders. Put each person's photos and clips in one of their own.")
+        raise CannotEvaluate("It has no subfolders. Put each person's photos and clips in one of their own.")
+    return people
+
+
+def _groups(path: Path, encoding: str, people: set[str]) -> GroupList:
+    """Says at once what it made of the file, which can then be mended before the long part of the run."""
+    groups = read_group_list(path, encoding, people)
+    grouped = sum(len(members) for members in groups.members.values())
+    header = f" Line {groups.header} is taken for its header." if groups.header else ""
+    complain(f"{path} gives {grouped} of {len(people)} people a group.{header}")
+    for warning in groups.warnings:
+        complain(f"Warning: {warning}")
+    return groups
+
+
+def _measure(
+    folder: Path,
+    people: set[str],
+    groups: GroupList | None,
+    settings: Settings,
+    seed: int,
+    out: Path,
+    skipped: list["Skipped"],
+) -> Json:
+    from facelearn.pipeline.evaluation import footage, report, running, splitting, statistics, survey
+    from facelearn.service.app.model_files import open_front_end
+
     name = settings.front_end or (RECOMMENDED if settings.embedder else DEFAULT)
     front_end = open_front_end(name, settings.projection, settings, settings.embedder)
     files = [(person, path) for person, path in people_files(folder, skipped) if not _is_output(path, out)]
@@ -98,10 +133,14 @@ def _measure(folder: Path, settings: Settings, seed: int, out: Path, skipped: li
         task = progress.add_task("Learning and testing", total=len(rounds) * len(seen.probes))
         trials = report.run(rules, seen, rounds, partial(progress.advance, task))
     warnings = report.warnings(splits, seen)
-    if absent := sorted(set(people.values()) - {split.person for split in splits}):
+    if absent := sorted(people - {split.person for split in splits}):
         warnings.append(f"A folder without a usable file is left out: {report.some(absent)}.")
-    if loose := [path.name for path in entries(folder) if not (path.is_dir() or _is_output(path, out))]:
-        warnings.append(f"A file in nobody's folder is left out: {report.some(loose)}.")
+    loose = [path for path in entries(folder) if not (path.is_dir() or _is_output(path, out))]
+    if groups:
+        warnings += groups.warnings
+        loose = [path for path in loose if path.resolve() != groups.path.resolve()]
+    if loose:
+        warnings.append(f"A file in nobody's folder is left out: {report.some([path.name for path in loose])}.")
     return {
         "front_end": front_end.name,
         "strictness": settings.strictness,
@@ -109,6 +148,7 @@ def _measure(folder: Path, settings: Settings, seed: int, out: Path, skipped: li
         "confidence": statistics.CONFIDENCE,
         "figures": report.figures(trials, seen, settings.strictness),
         "conditions": report.by_condition(trials, seen, settings.strictness),
+        "groups": report.by_group(trials, seen, settings.strictness, groups.members) if groups else {},
         "people": report.people(splits, seen, folder),
         "rounds": [{"enrolled": enrolled} for enrolled in rounds],
         "skipped": [{"file": str(s.path.relative_to(folder)), "reason": s.reason, "detail": s.detail} for s in skipped],
@@ -188,12 +228,26 @@ def _print(report: Json) -> None:
         ),
         empty="",
     )
+    for unit, figures in report["figures"].items():
+        if figures and report["groups"]:
+            _print_groups(report["groups"], unit)
     say(f"\nIn brackets are {report['confidence']:.0%} intervals. More people narrow them; more frames hardly do.")
     say(
         "Nearest neighbour has the benefit of hindsight: its threshold names no more of these strangers than facelearn."
     )
     for warning in report["warnings"]:
         say(f"Warning: {warning}")
+
+
+def _print_groups(groups: Json, unit: str) -> None:
+    """A face that is not found, or cannot be enrolled, is a way to fail a group too."""
+    rows = []
+    for name, group in groups.items():
+        figures = group[unit] or {"tests": 0, "with_face": 0}
+        counts = f"{group['enrolled']} of {len(group['people'])}", f"{figures['with_face']} of {figures['tests']}"
+        rows.append([name, *counts, *(_interval(figures.get(measure)) for measure in MEASURES)])
+    say("")
+    print_table([f"Group, per {unit}", "Enrolled", "Face found", *MEASURES.values()], rows, empty="")
 
 
 def _percent(share: float | None) -> str:
