@@ -11,6 +11,11 @@ REASON = (
     "Null with a name. Otherwise `stranger`: seen well, and like nobody; `unsure`: close to somebody; `poor_face`: not "
     "seen well enough to tell; or `no_face`: only a body was seen."
 )
+CLOSED_SET = "Whether everybody here is enrolled. Each usable face then gets a name, even a stranger's."
+VERIFIED = (
+    "False if the name is only the ensemble's guess in a closed set, where a stranger would get one too. Its score is "
+    "then 0.5. Null without a name."
+)
 CANDIDATES = "With `unsure`, whom it may be, likeliest first."
 
 

@@ -58,7 +58,7 @@ actions:
            | select('is_state_attr', 'recognition_id', visit.id) | first | default('') }}
         {% else %}{{ face_image }}{% endif %}
       text: >-
-        {% if visit.person %}{{ visit.person.name }}
+        {% if visit.person %}{{ visit.person.name }}{{ ' (unverified)' if visit.get('verified') is false else '' }}
         {%- elif visit.candidates %}Perhaps {{ visit.candidates | map(attribute='name') | join(' or ') }}
         {%- elif visit.reason == 'stranger' %}A stranger
         {%- else %}Somebody{% endif %} is at {{ visit.camera_name }}.

@@ -17,7 +17,7 @@ from facelearn.pipeline.cameras.broadcasts import Broadcast
 from facelearn.pipeline.engine import saving
 from facelearn.pipeline.engine.defaults import FPS, LONGEST_NAME, MIN_FACE, VISIT_GAP
 from facelearn.pipeline.engine.inputs import File, Photo, decoded, each_of, image_of, opened
-from facelearn.pipeline.engine.results import Match, Matches, Visit, suspects, visit_of
+from facelearn.pipeline.engine.results import Match, Matches, Visit, match_of, visit_of
 from facelearn.pipeline.engine.scanning import FrameSource, Scanner
 from facelearn.pipeline.engine.watching import Watcher
 from facelearn.pipeline.enrollment.samples import from_file, from_photo
@@ -95,24 +95,26 @@ class Gallery:
             warnings.warn(fault, stacklevel=2)
         return self._add(name, shots)
 
-    def recognize(self, photo: Photo) -> list[Match]:
-        """A `Match(box, name, score)` for each face, largest first."""
-        matches = Matches()
-        for box, shot, decision in name_faces(
-            self._recognizer, faces_in(self._front_end, image_of(photo), min_face=MIN_FACE)
-        ):
-            name, reason = self._names.get(decision.label), decision.reason
-            candidates = suspects(decision.candidates, self._names) if reason else []
-            matches.append(Match(box, name, decision.score, shot.crop.jpeg, reason=reason, candidates=candidates))
-        return matches
+    def recognize(self, photo: Photo, *, closed_set: bool = False) -> list[Match]:
+        """A `Match(box, name, score)` for each face, largest first.
 
-    def scan(self, video: File, *, gap: float = VISIT_GAP, bodies: bool = False) -> Iterator[Visit]:
+        `closed_set` says that everybody is enrolled, here as in `scan` and `watch`. Each usable face then gets a name.
+        """
+        faces = faces_in(self._front_end, image_of(photo), min_face=MIN_FACE)
+        decided = name_faces(self._recognizer, faces, closed_set=closed_set)
+        return Matches(match_of(box, decision, shot.crop.jpeg, self._names) for box, shot, decision in decided)
+
+    def scan(
+        self, video: File, *, gap: float = VISIT_GAP, bodies: bool = False, closed_set: bool = False
+    ) -> Iterator[Visit]:
         """Each `Visit(name, start, end, score)` in a file, or in a stream at a URL, once it is over.
 
         One ends after `gap` seconds out of sight. With `bodies`, somebody who shows no face makes one too.
         """
         detector = self._body_detector() if bodies else None
-        scanner = Scanner(front_end=self._front_end, recognizer=self._recognizer, bodies=detector, gap=gap)
+        scanner = Scanner(
+            front_end=self._front_end, recognizer=self._recognizer, bodies=detector, gap=gap, closed_set=closed_set
+        )
         with ExitStack() as held:
             source: FrameSource
             if isinstance(video, str) and "://" in video:
@@ -124,10 +126,12 @@ class Gallery:
         if source.fault:
             warnings.warn(source.fault, stacklevel=2)
 
-    def watch(self, *, gap: float = VISIT_GAP, bodies: bool = False, bgr: bool = False) -> Watcher:
+    def watch(
+        self, *, gap: float = VISIT_GAP, bodies: bool = False, bgr: bool = False, closed_set: bool = False
+    ) -> Watcher:
         """A `Watcher`, for frames that you read yourself. With `bgr` they are arrays as OpenCV gives them."""
         reporter = TrackReporter(self._front_end, min_face=MIN_FACE, bodies=self._body_detector() if bodies else None)
-        return Watcher(VisitLoop(reporter, self._recognizer, gap=gap), self._names, bgr=bgr)
+        return Watcher(VisitLoop(reporter, self._recognizer, gap=gap, closed_set=closed_set), self._names, bgr=bgr)
 
     def forget(self, name: str) -> None:
         """Remove all that is held on a person. An unknown name changes nothing."""

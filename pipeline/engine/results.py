@@ -7,7 +7,7 @@ from html import escape
 from typing import Any, NamedTuple, Self, TypedDict
 
 from facelearn.pipeline.faces import Box
-from facelearn.pipeline.recognition.decisions import WhyNameless
+from facelearn.pipeline.recognition.decisions import Decision, WhyNameless
 from facelearn.pipeline.visits.states import VisitState
 
 Names = Mapping[int | None, str]
@@ -30,12 +30,14 @@ class Match:
 
     `score` is 0.5 or more exactly when there is a `name`. Otherwise `reason` says why there is none, and with `unsure`
     the `candidates` are whom it may be. From a `Watcher`, `track` is a number that stays with one person.
+    `verified` is False if the name is only a guess in a closed set, and None without a name.
     """
 
     box: Box
     name: str | None
     score: float
     _jpeg: InitVar[bytes] = b""
+    verified: bool | None = field(default=None, kw_only=True, compare=False)
     reason: WhyNameless | None = field(default=None, kw_only=True, compare=False)
     candidates: list[Suspect] = field(default_factory=list, kw_only=True, compare=False)
     track: int | None = field(default=None, kw_only=True, compare=False)
@@ -53,11 +55,19 @@ class Match:
     def _repr_html_(self) -> str:
         name = "<i>unknown</i>" if self.name is None else f"<b>{escape(self.name)}</b>"
         picture = f'<img src="data:image/jpeg;base64,{b64encode(self._repr_jpeg_()).decode()}" alt="" height="128">'
-        caption = f"<figcaption>{name} {self.score:.2f}</figcaption>"
+        figure = "(unverified)" if self.verified is False else f"{self.score:.2f}"
+        caption = f"<figcaption>{name} {figure}</figcaption>"
         return f'<figure style="display: inline-block; margin: 4px">{picture}{caption}</figure>'
 
     def _repr_jpeg_(self) -> bytes:
         return bytes(vars(self)["_jpeg"])
+
+
+def match_of(box: Box, decision: Decision, jpeg: bytes, names: Names) -> Match:
+    label, score, verified = decision.given
+    reason = decision.reason if label is None else None
+    candidates = suspects(decision.candidates, names) if reason else []
+    return Match(box, names.get(label), score, jpeg, verified=verified, reason=reason, candidates=candidates)
 
 
 class Matches(list[Match]):
@@ -77,15 +87,16 @@ class _Stay(NamedTuple):
 class Visit(_Stay):
     """One person's stay in a video, in seconds from its first frame. It is the tuple `name, start, end, score`.
 
-    Beside those it has the `reason` and the `candidates` of a `Match`.
+    Beside those it has `verified`, `reason` and `candidates`, as a `Match` does.
     """
 
+    verified: bool | None = None
     reason: WhyNameless | None = None
     candidates: Sequence[Suspect] = ()
 
     def as_dict(self) -> dict[str, Any]:
         """All of it as plain values, for `json.dumps`."""
-        return {**self._asdict(), "reason": self.reason, "candidates": list(self.candidates)}
+        return {**self._asdict(), "verified": self.verified, "reason": self.reason, "candidates": list(self.candidates)}
 
     def _replace(self, **changes: Any) -> Self:
         visit = super()._replace(**changes)
@@ -93,13 +104,17 @@ class Visit(_Stay):
         return visit
 
     def __repr__(self) -> str:
-        return f"{super().__repr__()[:-1]}, reason={self.reason!r})"
+        mark = ", verified=False" if self.verified is False else ""
+        return f"{super().__repr__()[:-1]}, reason={self.reason!r}{mark})"
 
 
 def visit_of(state: VisitState, names: Names) -> Visit:
-    is_forgotten = state.label is not None and state.label not in names
-    visit = Visit(names.get(state.label), state.first_seen, state.last_seen, 0.0 if is_forgotten else state.score)
+    label, score, verified = state.given
+    is_forgotten = label is not None and label not in names
+    visit = Visit(names.get(label), state.first_seen, state.last_seen, 0.0 if is_forgotten else score)
     if visit.name is None:
         visit.reason = state.reason or "stranger"
+    else:
+        visit.verified = verified
     visit.candidates = suspects(state.candidates or (), names) if visit.reason == "unsure" else []
     return visit

@@ -39,6 +39,7 @@ class Scanner:
     min_face: int = MIN_FACE
     fps: float = FPS
     gap: float = VISIT_GAP
+    closed_set: bool = False
 
     def visits(
         self,
@@ -47,9 +48,8 @@ class Scanner:
         on_entries: Callable[[list[Entry]], object] = lambda _: None,
     ) -> Generator[VisitState, None, None]:
         """Each once nothing can change it any more. `on_frame` gets each analysed frame's time and tracks."""
-        loop = VisitLoop(
-            TrackReporter(self.front_end, min_face=self.min_face, bodies=self.bodies), self.recognizer, gap=self.gap
-        )
+        reporter = TrackReporter(self.front_end, min_face=self.min_face, bodies=self.bodies)
+        loop = VisitLoop(reporter, self.recognizer, gap=self.gap, closed_set=self.closed_set)
         convert = FrameConverter()
         with closing(ahead(self._due(video))) as frames:
             for time, frame in frames:

@@ -3,16 +3,18 @@
 import math
 from itertools import count
 from time import monotonic
+from typing import Any
 
 import numpy as np
 
 from facelearn.pipeline.engine.inputs import Photo, image_of
 from facelearn.pipeline.engine.results import Match, Matches, Names, Visit, suspects, visit_of
 from facelearn.pipeline.images import Picture
-from facelearn.pipeline.recognition.decisions import WhyNameless
+from facelearn.pipeline.recognition.decisions import THRESHOLD, WhyNameless
 from facelearn.pipeline.tracking.reporter import CLOCK_SLACK, Outline
 from facelearn.pipeline.visits.judging import Judged
 from facelearn.pipeline.visits.loop import VisitLoop
+from facelearn.pipeline.visits.states import VisitState
 
 TICK = 1e-3
 """Seconds. A frame that is stamped no later than the one before counts as this much later."""
@@ -35,7 +37,8 @@ class Watcher:
         """A `Match` for everybody in this frame, largest first.
 
         `time` is in seconds, and without it the clock's since the first frame. A name comes with a face's third frame
-        at the earliest, and then stays while they turn away or are blurred.
+        at the earliest, and then stays while they turn away or are blurred. One that is not `verified` may change as
+        the votes add up.
         """
         if self._is_closed:
             raise ValueError("This watcher is closed. Make another with gallery.watch().")
@@ -45,7 +48,11 @@ class Watcher:
         entries = self._loop.see(Picture.of(image), time)
         self._latest |= {entry.judged.report.track_id: entry.judged for entry in entries}
         outlines = sorted(self._loop.reporter.outlines, key=lambda outline: -outline.box.area)
-        matches = Matches(map(self._match, outlines))
+        states = [self._visit_of(outline) for outline in outlines]
+        taken, matches = {self._names.get(state.given.label) for state in states if state}, Matches()
+        for outline, state in zip(outlines, states, strict=True):
+            matches.append(self._match(outline, state, taken))
+            taken.add(matches[-1].name)
         self._collect(time)
         return matches
 
@@ -72,16 +79,25 @@ class Watcher:
         self._latest = {id: judged for id, judged in self._latest.items() if id in followed}
         self._numbers = {id: number for id, number in self._numbers.items() if id in followed}
 
-    def _match(self, outline: Outline) -> Match:
+    def _visit_of(self, outline: Outline) -> VisitState | None:
+        return next((v for v in self._loop.logbook.visits if any(p.id == outline.track_id for p in v.parts)), None)
+
+    def _match(self, outline: Outline, state: VisitState | None, taken: set[str | None]) -> Match:
+        """`taken` are names that others in this frame have."""
         box, track, judged = outline.box, self._number_of(outline), self._latest.get(outline.track_id)
         jpeg = judged.report.crops[0].jpeg if judged else b""
-        state = next((v for v in self._loop.logbook.visits if any(p.id == outline.track_id for p in v.parts)), None)
-        if state and (state.label is None or state.label in self._names):
+        if state and (state.given.label is None or state.given.label in self._names):
             visit = visit_of(state, self._names)
-            candidates = list(visit.candidates)
-            return Match(box, visit.name, visit.score, jpeg, reason=visit.reason, candidates=candidates, track=track)
+            details: dict[str, Any] = {
+                "verified": visit.verified,
+                "reason": visit.reason,
+                "candidates": list(visit.candidates),
+            }
+            return Match(box, visit.name, visit.score, jpeg, **details, track=track)
         # Nothing has been announced yet, so nobody is called a stranger.
         decision = judged and judged.decision.refused()
+        if decision and (guess := self._names.get(decision.given.label)) and guess not in taken:
+            return Match(box, guess, THRESHOLD, jpeg, verified=False, track=track)
         candidates = suspects(decision.candidates, self._names) if decision else []
         reason: WhyNameless = "unsure" if candidates else "poor_face" if outline.is_face or judged else "no_face"
         return Match(

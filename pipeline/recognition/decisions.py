@@ -1,9 +1,9 @@
 """What the evidence on somebody comes to: a name or the reason for none, a score, and how far that is settled."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import compress
-from typing import Literal, Self, get_args
+from typing import Literal, NamedTuple, Self, get_args
 
 from facelearn.pipeline.shots.quality import GOOD
 from facelearn.pipeline.tracking.face_tracks import BEST, CONFIRMED, SECOND_LOOK
@@ -18,6 +18,28 @@ BEYOND_DOUBT = 0.7
 WhyNameless = Literal["no_face", "poor_face", "unsure", "stranger"]
 REASONS: tuple[WhyNameless, ...] = get_args(WhyNameless)
 """From the one that says least about somebody to the one that says most."""
+
+Votes = tuple[tuple[int, float], ...]
+"""Labels, each with the weight of the ensemble's votes for it; see closed_set.py."""
+
+
+def ranked(votes: Mapping[int, float]) -> Votes:
+    return tuple(sorted(votes.items(), key=lambda vote: -vote[1]))
+
+
+class GivenName(NamedTuple):
+    """What users are told: the gate's name, or else the ensemble's guess."""
+
+    label: int | None
+    score: float
+    verified: bool | None
+    """False for a guess, and None without a name."""
+
+    @classmethod
+    def of(cls, label: int | None, score: float, guess: int | None) -> Self:
+        if label is not None:
+            return cls(label, score, True)
+        return cls(None, score, None) if guess is None else cls(guess, THRESHOLD, False)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -72,6 +94,12 @@ class Decision:
     candidates: tuple[int, ...] = ()
     """Those whose threshold the face comes close to, likeliest first."""
     evidence: Evidence = Evidence()
+    votes: Votes = ()
+    """In a closed set, on a face that has no label. The winner comes first."""
+
+    @property
+    def given(self) -> GivenName:
+        return GivenName.of(self.label, self.score, self.votes[0][0] if self.votes else None)
 
     @property
     def reason(self) -> WhyNameless | None:
@@ -107,7 +135,10 @@ class Decision:
     def without(self, label: int | None) -> Self:
         """As it is once this person is ruled out, or gone."""
         decision = self.refused() if label == self.label else self
-        return replace(decision, candidates=tuple(each for each in decision.candidates if each != label))
+        candidates = tuple(each for each in decision.candidates if each != label)
+        # A face that is most like them is not the runner-up's either.
+        votes = () if label == self.given.label else tuple(vote for vote in self.votes if vote[0] != label)
+        return replace(decision, candidates=candidates, votes=votes)
 
 
 NOBODY = Decision(None, 0.0, None)

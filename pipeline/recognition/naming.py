@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facelearn.models.amcs.ensemble import Ensemble
-from facelearn.models.openset.index import GalleryIndex
+from facelearn.models.openset.index import GalleryIndex, SampleTable
 from facelearn.pipeline.faces import Vectors
 from facelearn.pipeline.frontends.protocols import FeatureSpace
 
@@ -28,10 +28,13 @@ class Naming:
     learned: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
     """The serials of the samples that it knows."""
 
+    def knows(self, samples: SampleTable) -> bool:
+        return self.learner is not None and bool(np.isin(samples.serials, self.learned).all())
+
     def predict(self, X: Vectors, /, among: NDArray[np.int64]) -> NDArray[np.int64]:
         samples = self.index.samples_of(among.tolist())
         if not len(samples.labels):  # They were deleted a moment ago.
             return samples.labels
-        if self.learner is not None and np.isin(samples.serials, self.learned).all():
+        if self.learner is not None and self.knows(samples):
             return self.learner.predict(X, among)
         return Ensemble().partial_fit(self.space.learner_input(samples.vectors), samples.labels).predict(X)

@@ -1,10 +1,11 @@
 """The decisions on one message's tracks, which depend on each other."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from facelearn.pipeline.faces import Box, Vectors
 from facelearn.pipeline.frontends.protocols import FeatureSpace
+from facelearn.pipeline.recognition.closed_set import with_votes
 from facelearn.pipeline.recognition.decisions import Decision, nobody_twice
 from facelearn.pipeline.recognition.recognizer import Recognizer
 from facelearn.pipeline.shots.shots import likeness
@@ -24,14 +25,20 @@ class Judged:
 
 
 def judge(
-    recognizer: Recognizer, sequence: int, reports: Sequence[TrackReport], silenced: Sequence[Silenced] = ()
+    recognizer: Recognizer,
+    sequence: int,
+    reports: Sequence[TrackReport],
+    silenced: Sequence[Silenced] = (),
+    *,
+    closed_set: bool = False,
 ) -> list[Judged]:
     """Decides on one frame's reports. Those of a reflection, or of something that a user has silenced, are left out."""
     reports = [report for report in reports if not any(_shows(recognizer, report, *thing) for thing in silenced)]
     decisions = [_decision(recognizer, report) for report in reports]
     decisions = nobody_twice(decisions, [report.face_seen_at for report in reports])
     decided = [Judged(sequence, report, decision) for report, decision in zip(reports, decisions, strict=True)]
-    return [each for each in decided if not any(_reflects(each, other, recognizer.space) for other in decided)]
+    decided = [each for each in decided if not any(_reflects(each, other, recognizer.space) for other in decided)]
+    return _with_votes(recognizer, decided) if closed_set else decided
 
 
 def surely_named_among(decided: Iterable[Judged]) -> list[str]:
@@ -49,6 +56,13 @@ def _decision(recognizer: Recognizer, report: TrackReport) -> Decision:
     if report.is_photo:
         return recognizer.identify(report.vectors, report.qualities, report.turned)[0]
     return recognizer.decide(report.vectors, report.qualities, report.turned, report.face_seen_at - report.first_seen)
+
+
+def _with_votes(recognizer: Recognizer, decided: Sequence[Judged]) -> list[Judged]:
+    faces = [(each.report.vectors, each.report.qualities) for each in decided]
+    pictures = [each.report.face_seen_at for each in decided]
+    decisions = with_votes(recognizer, [each.decision for each in decided], faces, pictures)
+    return [replace(each, decision=decision) for each, decision in zip(decided, decisions, strict=True)]
 
 
 def _reflects(second: Judged, first: Judged, space: FeatureSpace) -> bool:

@@ -26,23 +26,26 @@ class Entry(NamedTuple):
 class Registrar:
     """The last two stages, for reports that were made elsewhere or earlier."""
 
-    def __init__(self, recognizer: Recognizer, *, gap: float) -> None:
+    def __init__(self, recognizer: Recognizer, *, gap: float, closed_set: bool = False) -> None:
         self._recognizer = recognizer
+        self._closed_set = closed_set
         self._sequences = count()
         self.logbook = MemoryLogbook(VisitRules.of(recognizer.space, gap=gap))
 
     def take(self, reports: Sequence[TrackReport], now: float) -> list[Entry]:
         """Judges and enters the reports of one frame."""
-        decided = judge(self._recognizer, next(self._sequences), reports)
+        decided = judge(self._recognizer, next(self._sequences), reports, closed_set=self._closed_set)
         return [Entry(judged, self.logbook.enter(judged, now)) for judged in decided]
 
 
 class VisitLoop:
     """All three stages, for one video."""
 
-    def __init__(self, reporter: TrackReporter, recognizer: Recognizer, *, gap: float) -> None:
+    def __init__(
+        self, reporter: TrackReporter, recognizer: Recognizer, *, gap: float, closed_set: bool = False
+    ) -> None:
         self.reporter = reporter
-        self._registrar = Registrar(recognizer, gap=gap)
+        self._registrar = Registrar(recognizer, gap=gap, closed_set=closed_set)
         self.logbook = self._registrar.logbook
         self._time = 0.0
 

@@ -10,6 +10,7 @@ from facelearn.pipeline.recognition.decisions import REASONS, Decision, WhyNamel
 from facelearn.pipeline.shots.shots import UNLIKE
 from facelearn.pipeline.tracking.reports import ANY_BODY
 from facelearn.pipeline.tracking.tracks import AWAY, LONGEST_HOLD
+from facelearn.pipeline.visits.guessing import with_guesses
 from facelearn.pipeline.visits.holding import is_time_to_tell
 from facelearn.pipeline.visits.judging import Judged
 from facelearn.pipeline.visits.states import Part, VisitState
@@ -27,7 +28,7 @@ class Step:
     """The one that the track is part of now."""
     part: Part
     is_news: bool
-    """Whether the visit is new, has another name, has shown a face at last, or goes on after all."""
+    """Whether the visit is new, has another name or guess, has shown a face at last, or goes on after all."""
     former_reason: WhyNameless | None = None
     """If that is no news, but it has just got another reason: the one that it had."""
     replaced: tuple[str, ...] = ()
@@ -36,6 +37,8 @@ class Step:
     """Those of them that had shown no face."""
     left: VisitState | None = None
     """The visit that the track was taken out of, as it was then."""
+    displaced: tuple[VisitState, ...] = ()
+    """Visits beside this one whose guess was its name, with another guess or none."""
 
     @property
     def lends_crops(self) -> bool:
@@ -45,10 +48,10 @@ class Step:
     def only_refreshes(self, before: VisitState | None) -> bool:
         """Whether the visit is as it was, but for times and scores."""
         is_same = before is not None and (before.id, len(before.parts)) == (self.visit.id, len(self.visit.parts))
-        return is_same and not (self.is_news or self.former_reason or self.replaced or self.left)
+        return is_same and not (self.is_news or self.former_reason or self.replaced or self.left or self.displaced)
 
     def applied_to(self, visits: Sequence[VisitState]) -> list[VisitState]:
-        changed = {visit.id: visit for visit in (*visits, self.left, self.visit) if visit}
+        changed = {visit.id: visit for visit in (*visits, self.left, *self.displaced, self.visit) if visit}
         return [visit for visit in changed.values() if visit.id not in self.replaced]
 
 
@@ -162,16 +165,20 @@ class VisitRules:
         # Only somebody who is there now reopens a visit. A report that was held up completes it in silence.
         goes_on = was is not None and part.last_seen > max(was.last_seen, now - self.gap / 2)
         visit = _explained(replace(visit.with_part(part), ended=visit.ended and not goes_on), judged)
-        is_news = was is None or (was.label, was.ended) != (visit.label, visit.ended)
-        former = was.reason if was and not is_news and was.reason != visit.reason else None
+        replaced = tuple(other.id for other in others)
+        rest = [other for other in visits if other.id not in (visit.id, *replaced)]
+        visit, displaced = with_guesses(visit, judged.decision.votes, rest)
+        is_news = was is None or (was.label, was.guess, was.ended) != (visit.label, visit.guess, visit.ended)
+        former = was.reason if was and not is_news and visit.guess is None and was.reason != visit.reason else None
         return Step(
             visit=visit,
             part=part,
             is_news=is_news or former == "no_face",
             former_reason=None if former == "no_face" else former,
-            replaced=tuple(other.id for other in others),
+            replaced=replaced,
             faceless=tuple(other.id for other in others if other.id in stored and stored[other.id].reason == "no_face"),
             left=left,
+            displaced=tuple(displaced),
         )
 
     def _resembled(self, visits: Sequence[VisitState], part: Part) -> VisitState | None:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from facelearn.pipeline.faces import Box, Vectors
-from facelearn.pipeline.recognition.decisions import REASONS, WhyNameless
+from facelearn.pipeline.recognition.decisions import REASONS, GivenName, Votes, WhyNameless
 from facelearn.pipeline.shots.shots import likeness
 
 SUREST, NEWEST = 7, 16
@@ -62,6 +62,14 @@ class VisitState:
     """Why it has no name. It only ever gives way to one that says more."""
     candidates: tuple[int, ...] | None = None
     """Whom it may be, while it is `unsure`. None leaves them as they are stored."""
+    guess: int | None = None
+    """In a closed set, the name that it is given while it has no label. guessing.py alone goes by it."""
+    votes: Votes = ()
+    """Those of all its reports, while it has a guess."""
+
+    @property
+    def given(self) -> GivenName:
+        return GivenName.of(self.label, self.score, self.guess)
 
     def is_near(self, other: "VisitState | Part", gap: float) -> bool:
         return max(self.first_seen, other.first_seen) - min(self.last_seen, other.last_seen) <= gap
@@ -91,6 +99,7 @@ class VisitState:
             last_seen=max(self.last_seen, other.last_seen),
             ended=self.ended and other.ended,
             parts=self.parts + other.parts,
+            votes=self.votes + other.votes,
             reason=max(filter(None, (self.reason, other.reason)), key=REASONS.index, default=None),
         )
 

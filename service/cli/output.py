@@ -14,6 +14,8 @@ from rich.text import Text
 Json: TypeAlias = dict[str, Any]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON for programs.")]
 AsCsv = Annotated[bool, typer.Option("--csv", help="Print a table for a spreadsheet.")]
+CLOSED_SET = "Everybody here is enrolled, so name each usable face. A stranger then gets a name too, marked unverified."
+ClosedSet = Annotated[bool, typer.Option("--closed-set", help=CLOSED_SET)]
 
 
 def say(text: str) -> None:
@@ -56,7 +58,8 @@ def progress_bar(*, counts: bool = True) -> Progress:
 def who(person: Json | None, decided: Json | None = None) -> Text:
     """A name, or why the face or visit that was `decided` has none. That is in brackets, since it could be a name."""
     if person:
-        return Text(person["name"])
+        is_guess = (decided or {}).get("verified") is False
+        return Text.assemble(person["name"], (" (unverified)" if is_guess else "", "dim"))
     if names := [each["name"] for each in (decided or {}).get("candidates", ())]:
         return Text(f"(perhaps {' or '.join(names)})", style="dim")
     words = {"unsure": "unsure", "poor_face": "poor face", "no_face": "no face"}

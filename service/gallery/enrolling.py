@@ -127,7 +127,9 @@ def store_submissions(
 
 
 def _changing(connection: Connection, label: int, visit_ids: Sequence[str]) -> list[str]:
-    return [visit.id for visit in recognitions.several(connection, visit_ids) if visit.label != label]
+    """Those of these visits that get this name from the enrollment. One that was only guessed to be theirs does."""
+    visits = recognitions.several(connection, visit_ids)
+    return [visit.id for visit in visits if visit.label != label or not visit.verified]
 
 
 def _sift(

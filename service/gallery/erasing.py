@@ -65,24 +65,24 @@ def erase_everybody(context: Context) -> int:
 
 
 def erase_stranger(context: Context, id: str) -> None:
-    """Erases a group's visits, and the visits in no group that would pass for this stranger, such as poor ones."""
+    """Erases a group's visits, and those in no group that would pass for this stranger: poor ones, and guesses."""
     space = context.front_end.space
     with context.database.read() as connection:
         stranger_list.get(connection, id)
-    describing.catch_up(context, Filter(known=False), most=None)
+    describing.catch_up(context, Filter(), most=None)
     with context.database.read() as connection:
         members = strangers.members(connection, id)
         own = [member for member in members if member.space == space.id]
         vectors = np.array([member.vector for member in own], np.float32).reshape(-1, space.dimensions)
         face = SampleTable.of(vectors, [0] * len(own), [member.quality for member in own])
-        loose = faces.tables(connection, space, Filter(known=False), only_ungrouped=True)
+        loose = faces.tables(connection, space, Filter(), only_ungrouped=True)
         scores = dict(search.passing_for(face, loose, space, context.settings.strictness) if own else [])
         passing = strangers.faces_of(connection, scores)
     # Nobody is twice in one picture.
     ungrouped = [each for each in passing if not any(each.member.is_beside(other.member) for other in members)]
     with editing(context) as connection:
         ids = [each.recognition_id for each in (*members, *strangers.members(connection, id), *ungrouped)]
-        unknown = [visit.id for visit in recognitions.several(connection, set(ids)) if visit.label is None]
+        unknown = [visit.id for visit in recognitions.several(connection, set(ids)) if not visit.has_verified_name]
         is_theirs = _erase(context, connection, Erased(faces=face, visit_ids=unknown))
         stranger_list.forget(connection, id)
         audit.note(connection, "stranger.erase", id)
@@ -133,7 +133,8 @@ def _erase(context: Context, connection: Connection, erased: Erased) -> Callable
     person_ids = [each.id for each in everybody]
     erasure.remove_corrections(connection, ids=alike, visit_ids=erased.visit_ids, person_ids=person_ids)
     labels = {person.label for person in erased.people}
-    visits = [each.id for each in recognitions.several(connection, erased.visit_ids) if each.label in (None, *labels)]
+    stored = recognitions.several(connection, erased.visit_ids)
+    visits = [each.id for each in stored if each.label in labels or not each.has_verified_name]
     drop_scenes(connection, scenes.showing(connection, erased.visit_ids))
     scenes.bar_earlier(connection)
     erasure.bar_tracks(connection, visits)

@@ -10,11 +10,11 @@ from facelearn.service.context import Context
 from facelearn.service.model.answers import Answer, answers
 
 
-def recognize(context: Context, file: BinaryIO) -> list[Answer]:
+def recognize(context: Context, file: BinaryIO, *, closed_set: bool = False) -> list[Answer]:
     photo = read_photo(file, context.settings.upload_limits)
     if not (found := faces_in(context.front_end, photo, min_face=context.settings.min_face)):
         return []
-    faces = name_faces(serving_recognizer(context), found)
+    faces = name_faces(serving_recognizer(context), found, closed_set=closed_set)
     with context.database.read() as connection:
         return answers(connection, faces)
 

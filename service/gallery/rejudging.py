@@ -1,6 +1,6 @@
 """Judging a person's visits again, once samples have turned out not to be theirs."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import reduce
@@ -9,6 +9,7 @@ import numpy as np
 from sqlalchemy import Connection
 
 from facelearn.pipeline.faces import Reading, Vectors
+from facelearn.pipeline.recognition.closed_set import votes_on
 from facelearn.pipeline.recognition.decisions import NOBODY, Decision
 from facelearn.pipeline.recognition.naming import Naming
 from facelearn.pipeline.recognition.recognizer import Recognizer
@@ -16,8 +17,11 @@ from facelearn.pipeline.shots.shots import UNLIKE
 from facelearn.service.context import Context
 from facelearn.service.history.amending import rename_visits
 from facelearn.service.store import cameras, corrections, faces, recognitions, samples
+from facelearn.service.store.pages import Paging
 from facelearn.service.store.people import PersonRow
 from facelearn.service.store.recognitions import Filter, RecognitionRow
+
+MOST_BESIDE = 1000
 
 
 @contextmanager
@@ -35,7 +39,7 @@ def rejudging(
     staying = samples.table(connection, space, [person.label], even_inactive=True)
     gone = before.vectors[~np.isin(before.serials, staying.serials)]
     wanted = Filter(person_id=person.id, since=since)
-    visits, readings = recognitions.named_by_the_gate(connection, wanted), faces.readings(connection, space, wanted)
+    visits, readings = recognitions.unconfirmed(connection, wanted), faces.readings(connection, space, wanted)
     own = samples.of_person(connection, person.label)
     earliest = min((sample.created_at for sample in own), default=np.inf)
 
@@ -43,7 +47,8 @@ def rejudging(
     decisions = {visit.id: NOBODY for visit in visits if visit.id not in readings and visit.last_seen < earliest}
     doubtful = [v for v in visits if v.id in readings and not _rests_on(staying.vectors, readings[v.id].vector, gone)]
     decisions |= _judged(context, connection, doubtful, readings, person.label, receivers)
-    renamed = {id: decision for id, decision in decisions.items() if decision.label != person.label}
+    as_before = {(visit.id, person.label, visit.verified) for visit in visits}
+    renamed = {id: new for id, new in decisions.items() if (id, new.given.label, new.given.verified) not in as_before}
     learned = [sample for sample in own if sample.origin == "learned" and sample.recognition_id in renamed]
     samples.remove(connection, learned)
     rename_visits(context, connection, renamed)
@@ -61,7 +66,7 @@ def _judged(
     label: int,
     receivers: Collection[int],
 ) -> dict[str, Decision]:
-    """Each visit's decision, with the camera's strictness and the samples as this transaction has them."""
+    """Each visit's decision, in its camera's manner and with the samples as this transaction has them."""
     if not visits:
         return {}
     with context.database.read() as committed:
@@ -69,12 +74,22 @@ def _judged(
     index = serving.index.around(readings[visit.id].vector for visit in visits)
     index.replace([label], samples.table(connection, serving.space, [label, *receivers], even_inactive=True))
     recognizer: Recognizer = replace(serving, index=index, learner=Naming(serving.space, index))
-    strictnesses = cameras.strictnesses(connection, {visit.camera_id for visit in visits})
+    manners = cameras.manners(connection, {visit.camera_id for visit in visits}, recognizer.strictness)
     denied = corrections.denied(connection, (visit.id for visit in visits))
-    decisions = {}
+    decisions: dict[str, Decision] = {}
     for visit in visits:
         vector, quality = readings[visit.id]
-        judge = replace(recognizer, strictness=strictnesses.get(visit.camera_id, recognizer.strictness))
-        (decision,) = judge.identify([vector], [quality])
+        manner = manners[visit.camera_id]
+        (decision,) = replace(recognizer, strictness=manner.strictness).identify([vector], [quality])
+        if decision.label is None and (manner.closed_set or not visit.verified):
+            taken = _names_beside(connection, visit, decisions)
+            decision = replace(decision, votes=votes_on(recognizer, (vector[None], [quality]), besides=taken))
         decisions[visit.id] = reduce(Decision.without, (other for id, other in denied if id == visit.id), decision)
     return decisions
+
+
+def _names_beside(connection: Connection, visit: RecognitionRow, decided: Mapping[str, Decision]) -> set[int | None]:
+    """The labels of the camera's other visits at that time, as they have just been `decided` or else as stored."""
+    then = Filter(camera_id=visit.camera_id, since=visit.first_seen, until=visit.last_seen + 1e-3)
+    others = (row for row in recognitions.page(connection, then, Paging(MOST_BESIDE)).items if row.id != visit.id)
+    return {decided[row.id].given.label if row.id in decided else row.label for row in others}

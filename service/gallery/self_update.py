@@ -31,7 +31,7 @@ def learn_from(context: Context, recognizer: Recognizer, judged: Judged) -> None
         visit, known = recognitions.of_track(connection, report.track_id), samples.digests(connection, label)
         shots = [shot for shot in shots if samples.digest(shot) not in known]
         # What vouched for them may have been deleted meanwhile, or a user may have had their say on this visit.
-        if not (shots and visit) or (visit.label, visit.confirmed) != (label, False):
+        if not (shots and visit) or (visit.label, visit.verified, visit.confirmed) != (label, True, False):
             return
         if choices.is_learning_paused(connection) or not samples.all_exist(
             connection, own.serials[own.is_approved].tolist()

@@ -48,7 +48,7 @@ def name_visits(context: Context, visit_ids: Collection[str], person: Enrollee) 
         visits = {visit.id: visit for visit in recognitions.several(connection, set(visit_ids))}
         if missing := [id for id in visit_ids if id not in visits]:
             raise Missing("recognition", missing[0])
-        if taken := next((visit for visit in visits.values() if visit.label not in (None, label)), None):
+        if taken := next((each for each in visits.values() if each.has_verified_name and each.label != label), None):
             raise Conflict(f"The visit {taken.id} is {taken.name}'s, so none was named. Correct that one by itself.")
         if not (chosen := _undenied(connection, visits, label)):
             raise Conflict(f"Nothing was named. {DENIED.format(len(visits))}")
@@ -57,7 +57,7 @@ def name_visits(context: Context, visit_ids: Collection[str], person: Enrollee) 
         if stored is None and is_first:
             raise Refusal("No face is left of these visits to enroll somebody new from.")
         enrollment = enrollments.get(connection, stored or enrollments.add(connection, label, accepted=0))
-        unknown = [id for id in chosen if visits[id].label is None]
+        unknown = [id for id in chosen if not visits[id].has_verified_name]
         confirm_visits(context, connection, set(unknown) - set(enrollment.named), label)
         notes = [DENIED.format(len(visits) - len(chosen))] if len(chosen) < len(visits) else []
         enrollment = replace(enrollment, named=unknown, warnings=[*notes, *enrollment.warnings])

@@ -1,5 +1,6 @@
 """What a user's word changes in the history."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
@@ -7,7 +8,7 @@ from sqlalchemy import Connection
 
 from facelearn.pipeline.recognition.decisions import Decision
 from facelearn.service.context import Context
-from facelearn.service.store import corrections, erasure, events, recognitions, visits
+from facelearn.service.store import corrections, erasure, events, recognitions, visits, votes
 from facelearn.service.store.events import Happening
 
 
@@ -22,12 +23,16 @@ def rename_visits(
 ) -> None:
     """Gives visits a name or takes it, and announces that. No track and no undelivered event still says otherwise."""
     before = {visit.id: visit for visit in recognitions.several(connection, decisions)}
-    for label in {decisions[id].label for id in before}:
-        scores = {id: decisions[id].score for id in before if decisions[id].label == label}
-        recognitions.rename(connection, scores, label, confirmed=by_user)
+    by_name = defaultdict[tuple[int | None, bool | None], dict[str, float]](dict)
+    for id in before:
+        label, score, verified = decisions[id].given
+        by_name[label, verified][id] = score
+    votes.put(connection, {id: decisions[id].votes for id in before})
+    for (label, verified), scores in by_name.items():
+        recognitions.rename(connection, scores, label, confirmed=by_user, verified=verified is not False)
         events.retract(connection, scores, but=label)
-        corrections.note_shown(connection, scores, label)
-        if label is not None:
+        corrections.note_shown(connection, scores, label if verified else None)
+        if label is not None and verified:
             corrections.withdraw(connection, scores, label)
         else:
             for id in scores:
@@ -50,7 +55,7 @@ def _explain(connection: Connection, id: str, decision: Decision, *, by_user: bo
 def remove_visit(connection: Connection, id: str, correction_id: str | None) -> None:
     """Deletes a visit that was no face. Its last event is in words that every client knows: corrected to nobody."""
     visit = recognitions.get(connection, id)
-    gone = replace(visit, label=None, score=0, ended=True)
+    gone = replace(visit, label=None, score=0, ended=True, verified=True)
     events.add(connection, [Happening("corrected", gone, replaces=id, before=visit)])
     erasure.bar_tracks(connection, [id], correction_id)
     recognitions.remove(connection, id)

@@ -5,7 +5,7 @@ from typing import Self
 from pydantic import BaseModel, Field
 
 from facelearn.pipeline.recognition.decisions import WhyNameless
-from facelearn.service.documents import CANDIDATES, REASON, SCORE, PersonName, Time
+from facelearn.service.documents import CANDIDATES, REASON, SCORE, VERIFIED, PersonName, Time
 from facelearn.service.store.events import EventRow
 from facelearn.service.store.recognitions import RecognitionRow
 from facelearn.service.store.wishes import OF_CAMERAS, CameraEventType, VisitEventType
@@ -17,6 +17,7 @@ class Recognition(BaseModel):
     id: str
     camera_id: str
     person: PersonName | None = Field(description="Null if it has no name.")
+    verified: bool | None = Field(None, description=VERIFIED)
     reason: WhyNameless | None = Field(None, description=REASON)
     candidates: list[PersonName] = Field([], description=CANDIDATES)
     stranger_id: str | None = Field(
@@ -63,7 +64,8 @@ class CameraEvent(BaseModel):
 
 def _who(row: RecognitionRow | EventRow) -> dict[str, object]:
     candidates = [PersonName(id=each.id, name=each.name) for each in row.candidates]
-    return {"person": PersonName.of(row), "candidates": candidates}
+    person = PersonName.of(row)
+    return {"person": person, "verified": row.verified if person else None, "candidates": candidates}
 
 
 def document_of(row: EventRow) -> Event | CameraEvent:

@@ -4,11 +4,13 @@ import math
 import time
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import reduce
 from typing import NamedTuple
 
 from sqlalchemy import Connection
 
 from facelearn.pipeline.frontends.protocols import FrontEnd
+from facelearn.pipeline.recognition.decisions import Decision
 from facelearn.pipeline.recognition.recognizer import Recognizer
 from facelearn.pipeline.visits.judging import Judged, judge
 from facelearn.service.bus.messages import CameraReport
@@ -46,7 +48,7 @@ def match(context: Context, messages: Sequence[CameraReport]) -> list[tuple[Reco
         if not decided:
             return []
         with context.database.write(*{message.camera_id for message in messages}) as connection:
-            labels = {each.judged.decision.label for each in decided} - {None}
+            labels = {each.judged.decision.given.label for each in decided} - {None}
             if labels and not labels.isdisjoint(changes.since(connection, revision)):
                 # Or a name would be written just after an undo or a correction has taken it back.
                 decided = _decide(context, connection, messages)
@@ -60,21 +62,22 @@ def match(context: Context, messages: Sequence[CameraReport]) -> list[tuple[Reco
 def _decide(context: Context, connection: Connection, messages: Sequence[CameraReport]) -> list[Decided]:
     camera_ids, recognizer = {message.camera_id for message in messages}, context.model.current(connection).recognizer
     silenced = corrections.silenced(connection, camera_ids, context.front_end.space.id)
-    own = {
-        id: replace(recognizer, strictness=each) for id, each in cameras.strictnesses(connection, camera_ids).items()
-    }
+    manners = cameras.manners(connection, camera_ids, recognizer.strictness)
     decided = []
     for message in messages:
-        deciding, things = own.get(message.camera_id, recognizer), silenced.get(message.camera_id, ())
+        manner, things = manners[message.camera_id], silenced.get(message.camera_id, ())
+        deciding = replace(recognizer, strictness=manner.strictness)
         learning = max(deciding, recognizer, key=lambda each: each.strictness)
-        for judged in judge(deciding, message.sequence, message.reports, things):
+        for judged in judge(deciding, message.sequence, message.reports, things, closed_set=manner.closed_set):
             decided.append(Decided(message, judged, learning))
     return decided
 
 
 def _storable(connection: Connection, decided: Sequence[Decided], now: float) -> list[tuple[str, Judged]]:
     """The reports that bring back nobody who was erased, each with its camera."""
-    existing = people.by_label(connection, {each.judged.decision.label for each in decided})
+    voted_for = {label for each in decided for label, _ in each.judged.decision.votes}
+    existing = people.by_label(connection, voted_for | {each.judged.decision.label for each in decided})
+    active = {label for label, person in existing.items() if person.active}
     barred = erasure.barred_among(connection, {each.judged.report.track_id for each in decided})
     forgotten_at, kept = snapshots.forgotten_at(connection), []
     for message, judged, _ in decided:
@@ -86,8 +89,9 @@ def _storable(connection: Connection, decided: Sequence[Decided], now: float) ->
         )
         # From a worker that was paused for so long that its track, if it was stored, has been cleared away.
         is_stale = report.last_seen < now - TRACK_SECONDS
-        if not (is_erased or is_stale) and (label is None or (label in existing and existing[label].active)):
-            kept.append((message.camera_id, judged))
+        if not (is_erased or is_stale) and (label is None or label in active):
+            decision = reduce(Decision.without, voted_for - active, judged.decision)
+            kept.append((message.camera_id, replace(judged, decision=decision)))
     if haunted := {each.message.camera_id for each in decided if barred.get(each.judged.report.track_id)}:
         scenes.bar_earlier(connection, haunted)  # Somebody who was erased is still in view there.
     return _with_fit_scenes(connection, kept)

@@ -17,7 +17,7 @@ from facelearn.service.store.rows import batches
 
 def csv_of(database: Database, wanted: recognitions.Filter) -> Iterator[str]:
     columns = "id", "first_seen", "last_seen", "ended", "camera_id", "camera", "person_id", "person", "score", "reason"
-    return _table(columns, _visits(database, wanted))
+    return _table((*columns, "verified"), _visits(database, wanted))
 
 
 def attendance_csv(days: Iterable[tuple[date, Sightings]], zone: ZoneInfo) -> Iterator[str]:
@@ -33,10 +33,11 @@ def attendance_csv(days: Iterable[tuple[date, Sightings]], zone: ZoneInfo) -> It
             local(row.first_seen),
             local(row.last_seen),
             row.visits,
+            str(row.verified).lower(),
         )
         for day, row in days
     )
-    return _table(("date", "person_id", "external_id", "person", "first_seen", "last_seen", "visits"), rows)
+    return _table(("date", "person_id", "external_id", "person", "first_seen", "last_seen", "visits", "verified"), rows)
 
 
 def _table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:
@@ -58,6 +59,6 @@ def _visits(database: Database, wanted: recognitions.Filter) -> Iterator[Sequenc
         for row in page.items:
             times = time_text(row.first_seen), time_text(row.last_seen), str(row.ended).lower()
             who = row.camera_id, as_cell(names.get(row.camera_id)), row.person_id, as_cell(row.name)
-            yield row.id, *times, *who, f"{row.score:.3f}", row.reason
+            yield row.id, *times, *who, f"{row.score:.3f}", row.reason, row.person_id and str(row.verified).lower()
         if (cursor := page.next_cursor) is None:
             return

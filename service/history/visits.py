@@ -99,7 +99,7 @@ class VisitLog:
         events.add(connection, [Happening("ended", visit) for visit in ended], self.space)
 
     def keeps_crops(self, visit: VisitState) -> bool:
-        return self.keeps_strangers if visit.label is None else self.keeps_named
+        return self.keeps_strangers if visit.given.label is None else self.keeps_named
 
 
 class StoredLogbook(Logbook):
@@ -120,6 +120,8 @@ class StoredLogbook(Logbook):
     def _keep(self, step: Step, judged: Judged) -> None:
         connection, visit, space = self._connection, step.visit, self._log.space.id
         visits.save(connection, self._camera_id, step, space)
+        for other in step.displaced:
+            self._tell_of_displaced(other)
         if not self._log.keeps_crops(visit):
             visits.drop_crops(connection, visit.id)
         elif step.lends_crops:
@@ -137,6 +139,13 @@ class StoredLogbook(Logbook):
                 Happening(_type_of(row), row, other, former_reason=_former_reason(step, other))
                 for other in step.replaced or [None]
             ]
+
+    def _tell_of_displaced(self, visit: VisitState) -> None:
+        if not self._log.keeps_crops(visit):
+            visits.drop_crops(self._connection, visit.id)
+        faces.unplace(self._connection, visit.id)
+        row = recognitions.get(self._connection, visit.id)
+        self.news.append(Happening(_type_of(row), row))
 
 
 def _former_reason(step: Step, replaced: str | None) -> WhyNameless | None:

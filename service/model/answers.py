@@ -21,14 +21,17 @@ class Answer(NamedTuple):
     crop: Crop
     reason: WhyNameless | None
     candidates: list[PersonRow]
+    verified: bool | None
 
 
 def answers(connection: Connection, faces: Sequence[DecidedFace]) -> list[Answer]:
     """An answer for each face, which names nobody who has been erased since it was decided on."""
-    labels = {label for face in faces for label in (face.decision.label, *face.decision.candidates)}
+    labels = {label for face in faces for label in (face.decision.given.label, *face.decision.candidates)}
     named, found = people.by_label(connection, labels), []
     for box, shot, decided in faces:
         decision = reduce(Decision.without, labels - named.keys(), decided)
-        candidates = [named[label] for label in decision.candidates if decision.label is None]
-        found.append(Answer(box, named.get(decision.label), decision.score, shot.crop, decision.reason, candidates))
+        label, score, verified = decision.given
+        reason = decision.reason if label is None else None
+        candidates = [named[each] for each in decision.candidates if reason]
+        found.append(Answer(box, named.get(label), score, shot.crop, reason, candidates, verified))
     return found

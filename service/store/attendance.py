@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, func, select, union_all
+from sqlalchemy import Connection, case, func, select, union_all
 
 from facelearn.service.store.people import is_in
 from facelearn.service.store.rows import Query, all_of, asks
@@ -17,6 +17,8 @@ class Sightings:
     first_seen: float
     last_seen: float
     visits: int
+    verified: bool
+    """False if the names of all these visits are guesses."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,14 +41,13 @@ def first_from(connection: Connection, wanted: AttendanceFilter, start: float) -
 
 def between(connection: Connection, wanted: AttendanceFilter, start: float, end: float) -> list[Sightings]:
     """By name. A visit that reaches into the span counts with its whole times."""
-    own = select(recognitions.c.label, recognitions.c.first_seen, recognitions.c.last_seen).where(
-        recognitions.c.first_seen < end
-    )
+    own = select(*recognitions.c["label", "first_seen", "last_seen", "verified"]).where(recognitions.c.first_seen < end)
     visits = union_all(*_lasting(own, wanted, start)).subquery()
     figures = (
         func.min(visits.c.first_seen).label("first_seen"),
         func.max(visits.c.last_seen).label("last_seen"),
         func.count().label("visits"),
+        (func.count(case((visits.c.verified, 1))) > 0).label("verified"),
     )
     query = select(people.c.id.label("person_id"), people.c.name, people.c.external_id, *figures).join(
         visits, visits.c.label == people.c.label

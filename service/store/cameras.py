@@ -51,13 +51,14 @@ class CameraSetup:
     wanted_fps: float | None = None
     bodies: bool = False
     scenes: bool = False
+    closed_set: bool = False
 
     @property
     def watch_address(self) -> Address | None:
         return replace(self.address, location=self.watch_location) if self.watch_location else None
 
     def needs_reconnecting(self, other: "CameraSetup") -> bool:
-        at_once = {name: getattr(other, name) for name in ("name", "zones", "strictness", "scenes")}
+        at_once = {name: getattr(other, name) for name in ("name", "zones", "strictness", "scenes", "closed_set")}
         return replace(self, **at_once) != other
 
 
@@ -75,6 +76,7 @@ class CameraRow:
     economy: bool
     bodies: bool
     scenes: bool
+    closed_set: bool
     enabled: bool
     strictness: float | None
     min_face: int | None
@@ -105,8 +107,16 @@ class RemovedRow:
     name: str
 
 
-_STRICTNESSES = select(cameras.c.id, cameras.c.strictness).where(
-    cameras.c.id.in_(bindparam("ids", expanding=True)), cameras.c.strictness.is_not(None)
+@dataclass(frozen=True)
+class Manner:
+    """How a camera's faces are judged."""
+
+    strictness: float
+    closed_set: bool = False
+
+
+_MANNERS = select(cameras.c.id, cameras.c.strictness, cameras.c.closed_set).where(
+    cameras.c.id.in_(bindparam("ids", expanding=True))
 )
 _PLAIN = [each.name for each in fields(CameraSetup) if each.name not in ("address", "zones")]
 
@@ -187,9 +197,11 @@ def forget_unseen(connection: Connection) -> None:
     connection.execute(delete(removed_cameras).where(~is_seen))
 
 
-def strictnesses(connection: Connection, ids: Collection[str]) -> dict[str, float]:
-    """Of those among these cameras that have their own."""
-    return {row.id: row.strictness for row in connection.execute(_STRICTNESSES, {"ids": list(ids)})}
+def manners(connection: Connection, ids: Collection[str], strictness: float) -> dict[str, Manner]:
+    """Each of these cameras'. One that has no strictness of its own, or has been removed, gets this one."""
+    rows = connection.execute(_MANNERS, {"ids": list(ids)})
+    own = {row.id: Manner(strictness if row.strictness is None else row.strictness, row.closed_set) for row in rows}
+    return dict.fromkeys(ids, Manner(strictness)) | own
 
 
 def set_missed(connection: Connection, id: str, is_missed: bool) -> None:

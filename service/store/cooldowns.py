@@ -44,6 +44,8 @@ def begin(
     visit_id, label, now = event["recognition_id"], event["label"], event["created_at"]
     is_by_face = wishes.cooldown_per == "face" and event["type"] in OF_VISITS
     subject = f"{event['type']} {'anywhere' if is_by_face else event['camera_id']} {label}"
+    if not event["verified"]:  # A guess must not hold back the same name when the gate gives it.
+        subject += " unverified"
     # One that would end any later began before the clock went back, or under a longer cool-down.
     is_running = (cooldowns.c.until > now) & (cooldowns.c.until <= now + wishes.cooldown + 1)
     rows = connection.execute(

@@ -57,6 +57,7 @@ class EventRow:
     candidates: list[CandidateRow]
     former_reason: WhyNameless | None
     has_scene: bool = False
+    verified: bool = True
 
     @property
     def is_of_a_body(self) -> bool:
@@ -96,6 +97,7 @@ def add_of_camera(connection: Connection, type: str, camera_id: str, error: str 
         "first_seen": 0,
         "last_seen": 0,
         "ended": True,
+        "verified": True,
     }
     _add(connection, [{"type": type, "camera_id": camera_id, "error": error, **no_visit}], {}, None)
 
@@ -114,7 +116,7 @@ def _row(happening: Happening) -> dict[str, Any]:
     visit, replaces = happening.visit, happening.replaces
     state = {
         name: getattr(visit, name)
-        for name in ("camera_id", "label", "score", "first_seen", "last_seen", "ended", "reason")
+        for name in ("camera_id", "label", "score", "first_seen", "last_seen", "ended", "reason", "verified")
     }
     return state | {
         "type": happening.type,

@@ -42,7 +42,7 @@ def write_dossier(connection: Connection, person_id: str, file: IO[bytes]) -> No
         document: dict[str, Any] = {}
         for table in schema.metadata.sorted_tables:
             is_of_a_visit = "recognition_id" in table.c and table.c.recognition_id.references(schema.recognitions.c.id)
-            if is_of_a_visit and table is not schema.candidates:
+            if is_of_a_visit and table not in (schema.candidates, schema.votes):
                 own: ColumnElement[bool] = table.c.recognition_id.in_(own_visits)
             elif "label" in table.c and table is not schema.changes:
                 own = table.c.label == label

@@ -21,6 +21,7 @@ from facelearn.service.store.schema import (
     samples,
     tracks,
     twins,
+    votes,
 )
 
 _RECORDS = (enrollments, twins, corrections, candidates, merges)
@@ -57,7 +58,7 @@ def add(connection: Connection, person: PersonRow, to: int, lent: Sequence[str])
     details = {name: getattr(person, name) for name in ("id", "name", *LENDABLE)}
     connection.execute(insert(merges).values(**details, label=to, lent=lent, merged_at=time.time()))
     connection.execute(update(recognitions).where(recognitions.c.label == person.label).values(label=to, announced=to))
-    for table in (tracks, events, *_RECORDS):
+    for table in (tracks, events, votes, *_RECORDS):
         connection.execute(update(table).where(table.c.label == person.label).values(label=to))
     changes.note(connection, [person.label, to])
 
@@ -94,6 +95,7 @@ def _relabel(connection: Connection, visit_ids: Iterable[str], to: int, **more: 
     for batch in batches(visit_ids):
         own = update(recognitions).where(recognitions.c.id.in_(batch))
         connection.execute(own.values(label=to, announced=to, **more))
+        connection.execute(delete(votes).where(votes.c.recognition_id.in_(batch)))
         for table in (tracks, events):
             named = table.c.recognition_id.in_(batch) & table.c.label.is_not(None)
             connection.execute(update(table).where(named).values(label=to))

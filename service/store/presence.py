@@ -64,6 +64,7 @@ _BEST_CROP = (
     .limit(1)
     .correlate(recognitions)
 )
+_VERIFIED = case((recognitions.c.label.is_not(None), recognitions.c.verified)).label("verified")
 _AT_CAMERAS = (
     select(
         cameras.c.id,
@@ -80,6 +81,7 @@ _VISITORS = select(
     recognitions.c.first_seen,
     recognitions.c.last_seen,
     recognitions.c.score,
+    _VERIFIED,
     people.c.id.label("person_id"),
     people.c.name,
     case((recognitions.c.label.is_(None), recognitions.c.reason)).label("reason"),
@@ -103,6 +105,7 @@ _OF_PEOPLE = (
         recognitions.c.id.label("recognition_id"),
         recognitions.c.last_seen,
         recognitions.c.camera_id,
+        _VERIFIED,
         cameras.c.name.label("camera_name"),
     )
     .outerjoin_from(people, recognitions, recognitions.c.id == _LATEST.scalar_subquery())
@@ -139,6 +142,7 @@ class Visitor:
     first_seen: float
     last_seen: float
     score: float
+    verified: bool | None
     person_id: str | None
     name: str | None
     reason: str | None
@@ -160,6 +164,7 @@ class Whereabouts:
     last_seen: float | None
     camera_id: str | None
     camera_name: str | None
+    verified: bool | None
 
 
 def counters(connection: Connection) -> Counters:

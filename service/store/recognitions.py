@@ -49,6 +49,12 @@ class RecognitionRow:
     reason: WhyNameless | None
     candidates: list[CandidateRow]
     has_scene: bool
+    verified: bool
+    """False if its name is only a guess."""
+
+    @property
+    def has_verified_name(self) -> bool:
+        return self.label is not None and self.verified
 
 
 @dataclass(frozen=True)
@@ -143,7 +149,7 @@ def name_of_track(connection: Connection, track_id: str) -> TrackName | None:
     return first_of(TrackName, connection, query.where(tracks.c.id == track_id))
 
 
-def named_by_the_gate(connection: Connection, wanted: Filter) -> list[RecognitionRow]:
+def unconfirmed(connection: Connection, wanted: Filter) -> list[RecognitionRow]:
     return all_of(RecognitionRow, connection, _NAMED.where(~recognitions.c.confirmed, *matching(wanted)))
 
 
@@ -177,8 +183,10 @@ def explain(connection: Connection, id: str, reason: WhyNameless | None, labels:
         candidates.put(connection, id, labels)
 
 
-def rename(connection: Connection, scores: Mapping[str, float], label: int | None, *, confirmed: bool) -> None:
-    """Gives these visits and their tracks the label, each with its score."""
+def rename(
+    connection: Connection, scores: Mapping[str, float], label: int | None, *, confirmed: bool, verified: bool = True
+) -> None:
+    """Gives these visits and their tracks the label, each with its score. A track's label is never a guess."""
     rows = [{"which": id, "new_score": score} for id, score in scores.items()]
     name = {"label": label, "score": bindparam("new_score", type_=Float)}
     for batch in batches(scores):
@@ -186,8 +194,8 @@ def rename(connection: Connection, scores: Mapping[str, float], label: int | Non
         former = connection.scalars(select(recognitions.c.label).where(recognitions.c.id.in_(batch)))
         changes.note(connection, [label, *former])
     own_tracks = update(tracks).where(tracks.c.recognition_id == bindparam("which"))
-    connection.execute(own_tracks.values(**name, settled=False), rows)
-    own = update(recognitions).where(recognitions.c.id == bindparam("which"))
+    connection.execute(own_tracks.values(name if verified else {"label": None, "score": 0}).values(settled=False), rows)
+    own = update(recognitions).where(recognitions.c.id == bindparam("which")).values(verified=verified)
     connection.execute(own.values(**name, announced=label or 0, confirmed=confirmed, merged_from=None), rows)
 
 

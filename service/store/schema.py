@@ -280,6 +280,7 @@ cameras = Table(
     required("economy", Boolean),
     required("bodies", Boolean),
     required("scenes", Boolean),
+    required("closed_set", Boolean),
     # A scene from before then may show somebody who was erased, and is not stored.
     Column("scenes_after", Time, nullable=False, default=0),
     required("enabled", Boolean),
@@ -344,6 +345,8 @@ recognitions = Table(
     Column("merged_from", Text),
     # Why it has no name. It outlasts a name that a user gave, so that an undo finds it.
     Column("reason", Text),
+    # False if its label is only the ensemble's guess. To the rules of visits, and to learning, it then has none.
+    Column("verified", Boolean, nullable=False, default=True),
     Index("recognitions_in_order", "first_seen", "id"),
     Index("recognitions_by_label", "label", "first_seen", "id"),
     Index("recognitions_by_camera", "camera_id", "first_seen", "id"),
@@ -374,6 +377,17 @@ candidates = Table(
     Column("merged_from", Text),
     Index("candidates_by_recognition", "recognition_id"),
     Index("candidates_by_label", "label"),
+)
+
+# The ensemble's, on a visit whose name is a guess.
+votes = Table(
+    "votes",
+    metadata,
+    required("recognition_id", Text, ForeignKey("recognitions.id", ondelete="CASCADE")),
+    required("label", Integer, ForeignKey("people.label", ondelete="CASCADE")),
+    required("weight", Float),
+    Index("votes_by_recognition", "recognition_id"),
+    Index("votes_by_label", "label"),
 )
 
 # Triggers note here each change to the history's size, which is the sum of all rows.
@@ -528,6 +542,7 @@ events = Table(
     Column("reason", Text),
     # If all its news is another reason, or that a visit with no face was part of this one: the reason before.
     Column("former_reason", Text),
+    Column("verified", Boolean, nullable=False, default=True),
     Index("events_by_recognition", "recognition_id"),
     Index("events_by_label", "label"),
     Index("events_by_time", "created_at"),

@@ -16,7 +16,7 @@ from facelearn.pipeline.tracking.reports import CROPS, TrackReport
 from facelearn.pipeline.visits.judging import Judged
 from facelearn.pipeline.visits.rules import Step
 from facelearn.pipeline.visits.states import NEWEST, Part, VisitState
-from facelearn.service.store import candidates, cooldowns, faces, scenes
+from facelearn.service.store import candidates, cooldowns, faces, scenes, votes
 from facelearn.service.store.rows import all_of, batches, typed
 from facelearn.service.store.schema import RETIRED, corrections, crops, recognitions, samples, told, tracks
 from facelearn.service.store.schema import scenes as scene_rows
@@ -80,7 +80,7 @@ def around(connection: Connection, camera_id: str, judged: Judged, gap: float, s
         near[own.recognition_id] = connection.execute(_VISITS.where(recognitions.c.id == own.recognition_id)).one()
     if label not in (None, own and own.label):
         # Only a new name reaches back to the beginning of the visit that gets it, which may be hours ago.
-        begun = (row.first_seen for row in near.values() if row.label != label)
+        begun = (row.first_seen for row in near.values() if _visit(row).label != label)
         near |= _since(connection, [camera_id], min([report.first_seen, *begun]) - gap)
     return _with_parts(connection, near, space, own)[camera_id]
 
@@ -112,6 +112,7 @@ def refresh(connection: Connection, steps: Collection[Step]) -> None:
         connection.execute(_REFRESH_VISIT, [{"which": step.visit.id, **_columns(step.visit)} for step in steps])
         for visit in (step.visit for step in steps if step.visit.candidates):
             candidates.put(connection, visit.id, visit.candidates or ())
+        _put_votes(connection, (step.visit for step in steps))
 
 
 def save(connection: Connection, camera_id: str, step: Step, space: str) -> None:
@@ -124,6 +125,9 @@ def save(connection: Connection, camera_id: str, step: Step, space: str) -> None
     _put(connection, camera_id, visit)
     if visit.candidates:
         candidates.put(connection, visit.id, visit.candidates)
+    for other in step.displaced:
+        connection.execute(_REFRESH_VISIT, {"which": other.id, **_name(other)})
+    _put_votes(connection, [visit])
     for id in step.replaced:
         for table in (tracks, *_PICTURES, samples, corrections, told):
             connection.execute(update(table).where(table.c.recognition_id == id).values(recognition_id=visit.id))
@@ -219,15 +223,25 @@ def _with_parts(
     active = (typed(TrackRow, row) for batch in batches(rows) for row in connection.execute(_PARTS, {"ids": batch}))
     for track in filter(None, (*active, own)):
         parts[track.recognition_id][track.id] = _part(track, space)
-    by_camera = defaultdict(list)
+    by_camera, voted = defaultdict(list), votes.of_visits(connection, (id for id in rows if not rows[id].verified))
     for id, row in rows.items():
-        by_camera[row.camera_id].append(replace(_visit(row), parts=tuple(parts[id].values())))
+        by_camera[row.camera_id].append(replace(_visit(row), parts=tuple(parts[id].values()), votes=voted.get(id, ())))
     return by_camera
 
 
 def _columns(visit: VisitState) -> dict[str, Any]:
-    values = {name: getattr(visit, name) for name in ("label", "score", "first_seen", "last_seen", "ended", "reason")}
-    return values | {"box": visit.parts[-1].box, "announced": visit.label or 0}
+    values = {name: getattr(visit, name) for name in ("first_seen", "last_seen", "ended", "reason")}
+    return values | _name(visit) | {"box": visit.parts[-1].box}
+
+
+def _name(visit: VisitState) -> dict[str, Any]:
+    """A guess is stored as a name, so that every reader of the history finds it."""
+    label, score, _ = visit.given
+    return {"label": label, "score": score, "verified": visit.guess is None, "announced": label or 0}
+
+
+def _put_votes(connection: Connection, visits: Iterable[VisitState]) -> None:
+    votes.put(connection, {visit.id: visit.votes for visit in visits if visit.votes})
 
 
 def _put(connection: Connection, camera_id: str, visit: VisitState) -> None:
@@ -244,7 +258,8 @@ def _trim_crops(connection: Connection, id: str) -> None:
 
 def _visit(row: Row[*tuple[Any, ...]]) -> VisitState:
     names = ("id", "label", "first_seen", "last_seen", "score", "confirmed", "ended", "reason")
-    return VisitState(**{name: getattr(row, name) for name in names})
+    visit = VisitState(**{name: getattr(row, name) for name in names})
+    return visit if row.verified else replace(visit, label=None, score=0.0, guess=row.label)
 
 
 def _part(row: TrackRow, space: FeatureSpace) -> Part:

@@ -32,7 +32,7 @@ class Scanned:
 class Scans:
     """With the gallery as it is now."""
 
-    def __init__(self, context: Context, *, bodies: bool = False) -> None:
+    def __init__(self, context: Context, *, bodies: bool = False, closed_set: bool = False) -> None:
         with context.database.read() as connection:
             recognizer = context.model.without_ensemble(connection)
             with suppress(Unavailable):
@@ -57,6 +57,7 @@ class Scans:
             min_face=settings.min_face,
             fps=settings.fps,
             gap=settings.visit_gap,
+            closed_set=closed_set,
         )
 
     def scan_stream(self, address: Address, is_stopped: Callable[[], bool]) -> Scanned:
@@ -84,8 +85,8 @@ class Scans:
                     for visit in self._scanner.visits(
                         video, on_frame, annotator.note_entries if copy else lambda _: None
                     ):
-                        names[visit.id] = self.names.get(visit.label)
-                        scanned.visits.append(visit_of(visit, self.names))
+                        scanned.visits.append(shown := visit_of(visit, self.names))
+                        names[visit.id] = f"{shown.name} (unverified)" if shown.verified is False else shown.name
                 scanned.fault = video.fault
                 if copy:
                     with Video(file, threads=threads) as video, TemporaryDirectory(dir=copy.parent) as scratch:

@@ -118,6 +118,8 @@ class FrigateFollower(Worker):
         if person.has_ended and camera.bodies and event.body:
             log_body(self.context, camera, replace(event.body, last_seen=time.time()))
             event.body = None
+        if person.has_ended and named is None:  # Until then, a better snapshot may earn a name from the gate.
+            named = self._guessed(track_id)
         if named and named.name:
             event.is_labelled, self._fault = self._frigate.label(person.id, named.name, named.score), None
         return named is None or event.is_labelled
@@ -141,6 +143,12 @@ class FrigateFollower(Worker):
         with self.context.database.read() as connection:
             named = recognitions.name_of_track(connection, track_id)
         return named if named and named.name else None
+
+    def _guessed(self, track_id: str) -> TrackName | None:
+        """The name of this face's visit, if that is the ensemble's guess."""
+        with self.context.database.read() as connection:
+            visit = recognitions.of_track(connection, track_id)
+        return TrackName(visit.person_id, visit.name, visit.score) if visit and not visit.verified else None
 
     def _camera(self, name: str) -> CameraRow:
         with self.context.database.read() as connection:

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query
 from fastapi.responses import StreamingResponse
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from facelearn.service.api.http.callers import all_keys
 from facelearn.service.api.http.filters import filtering
@@ -32,6 +32,7 @@ class Attendance(BaseModel):
     first_seen: dates.datetime
     last_seen: dates.datetime
     visits: int
+    verified: bool = Field(description="False if their name was only guessed that day, in a closed set.")
 
 
 class Span:
@@ -51,7 +52,9 @@ class Span:
     def shown(self, day: dates.date, row: Sightings) -> Attendance:
         first, last = (dates.datetime.fromtimestamp(time, self.zone) for time in (row.first_seen, row.last_seen))
         person = Attendee(id=row.person_id, name=row.name, external_id=row.external_id)
-        return Attendance(date=day, person=person, first_seen=first, last_seen=last, visits=row.visits)
+        return Attendance(
+            date=day, person=person, first_seen=first, last_seen=last, visits=row.visits, verified=row.verified
+        )
 
 
 @router.get("")

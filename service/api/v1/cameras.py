@@ -12,6 +12,7 @@ from facelearn.service.api.http.parameters import LongPages, TheContext
 from facelearn.service.api.http.problems import documented
 from facelearn.service.api.http.replies import Page
 from facelearn.service.cameras import changes
+from facelearn.service.documents import CLOSED_SET
 from facelearn.service.errors import Refusal
 from facelearn.service.store import cameras
 from facelearn.service.store.cameras import CameraRow, CameraSetup, CameraStatus
@@ -35,6 +36,7 @@ WatchUrl = Annotated[
 Economy = Annotated[bool, Field(description="Whether to decode only key frames while nothing moves.")]
 Bodies = Annotated[bool, Field(description="Whether to follow people's bodies too, and log those who show no face.")]
 Scenes = Annotated[bool, Field(description="Whether to keep one picture of the whole frame for each visit.")]
+ClosedSet = Annotated[bool, Field(description=CLOSED_SET)]
 
 Enabled = Annotated[bool, Field(description="False pauses it.")]
 Strictness = Annotated[float | None, Field(ge=-1, le=1, description="Null for the service's.")]
@@ -80,6 +82,7 @@ class NewCamera(BaseModel, extra="forbid"):
     economy: Economy = False
     bodies: Bodies = False
     scenes: Scenes = False
+    closed_set: ClosedSet = False
     enabled: Enabled = True
     strictness: Strictness = None
     min_face: MinFace = None
@@ -100,6 +103,7 @@ class CameraChange(BaseModel, extra="forbid"):
     economy: Economy | None = None
     bodies: Bodies | None = None
     scenes: Scenes | None = None
+    closed_set: ClosedSet | None = None
     enabled: Enabled | None = None
     strictness: Strictness = None
     min_face: MinFace = None
@@ -107,7 +111,8 @@ class CameraChange(BaseModel, extra="forbid"):
     version: int | None = Field(None, description="Refuse the change unless the camera is still at this one.")
 
     def applied_to(self, old: CameraSetup) -> CameraSetup:
-        plain = self.model_dump(include={"name", "rotate", "economy", "bodies", "scenes", "enabled"}, exclude_none=True)
+        never_null = {"name", "rotate", "economy", "bodies", "scenes", "closed_set", "enabled"}
+        plain = self.model_dump(include=never_null, exclude_none=True)
         plain |= self.model_dump(include={"strictness", "min_face", "fps"}, exclude_unset=True, by_alias=True)
         new = replace(old, address=_changed_address(old.address, self), **plain)
         if "zones" in self.model_fields_set:
@@ -138,6 +143,7 @@ class Camera(BaseModel):
     economy: Economy
     bodies: Bodies
     scenes: Scenes
+    closed_set: ClosedSet
     enabled: Enabled
     strictness: Strictness
     min_face: MinFace
@@ -184,6 +190,7 @@ def add_camera(context: TheContext, camera: NewCamera) -> Camera:
         camera.fps,
         camera.bodies,
         camera.scenes,
+        camera.closed_set,
     )
     return Camera.of(changes.add_camera(context, setup))
 
@@ -222,7 +229,7 @@ def get_camera(context: TheContext, id: str) -> Camera:
 @router.patch("/{id}", responses=documented({**MISSING, 409: "The address belongs to the service's settings."}))
 @admins
 def change_camera(context: TheContext, id: str, change: CameraChange) -> Camera:
-    """Any change but of the name, the zones, the strictness or `scenes` reconnects the camera."""
+    """Any change but of the name, the zones, the strictness, `scenes` or `closed_set` reconnects the camera."""
     return Camera.of(changes.change_camera(context, id, change.applied_to, change.version))
 
 

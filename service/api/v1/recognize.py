@@ -10,7 +10,7 @@ from facelearn.pipeline.recognition.decisions import WhyNameless
 from facelearn.service.api.http.callers import all_keys
 from facelearn.service.api.http.parameters import TheContext, TheWorkshop, read_form, the_photo
 from facelearn.service.api.http.problems import documented
-from facelearn.service.documents import CANDIDATES, REASON, SCORE, PersonName
+from facelearn.service.documents import CANDIDATES, CLOSED_SET, REASON, SCORE, VERIFIED, PersonName
 from facelearn.service.gallery.recognizing import recognize
 from facelearn.service.model.answers import Answer
 
@@ -22,6 +22,7 @@ FORM = {"type": "object", "required": ["file"], "properties": {"file": {"type": 
 class AnsweredFace(BaseModel):
     box: Box = Field(description="In the pixels of the upright photo.")
     person: PersonName | None = Field(description="The decision on this face alone; null if it has no name.")
+    verified: bool | None = Field(None, description=VERIFIED)
     reason: WhyNameless | None = Field(None, description=REASON)
     candidates: list[PersonName] = Field([], description=CANDIDATES)
     score: float = Field(description=SCORE)
@@ -30,9 +31,8 @@ class AnsweredFace(BaseModel):
     def of(cls, answer: Answer, **more: Any) -> Self:
         person = answer.person and PersonName(id=answer.person.id, name=answer.person.name)
         candidates = [PersonName(id=each.id, name=each.name) for each in answer.candidates]
-        return cls(
-            box=answer.box, person=person, reason=answer.reason, candidates=candidates, score=answer.score, **more
-        )
+        plain = {name: getattr(answer, name) for name in ("box", "verified", "reason", "score")}
+        return cls(person=person, candidates=candidates, **plain, **more)
 
 
 class RecognizedFace(AnsweredFace):
@@ -56,10 +56,11 @@ async def recognize_photo(
     workshop: TheWorkshop,
     request: Request,
     crops: Annotated[bool, Query(description="Whether to give each face's crop.")] = False,
+    closed_set: Annotated[bool, Query(description=CLOSED_SET)] = False,
 ) -> RecognizedFaces:
     """Names the faces in one photo, and stores nothing."""
     async with read_form(request, context) as form:
-        naming = partial(recognize, context, file := the_photo(form))
+        naming = partial(recognize, context, file := the_photo(form), closed_set=closed_set)
         answers = await workshop.examine(naming, file)
     faces = [RecognizedFace.of(each, image=b64encode(each.crop.jpeg).decode() if crops else None) for each in answers]
     return RecognizedFaces(faces=faces)

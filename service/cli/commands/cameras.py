@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 import typer
 
 from facelearn.service.cli.client import ApiKey, Client, DataDir, Url
-from facelearn.service.cli.output import AsJson, Json, complain, print_json, print_table, say
+from facelearn.service.cli.output import CLOSED_SET, AsJson, ClosedSet, Json, complain, print_json, print_table, say
 
 app = typer.Typer()
 BODIES = "Follow bodies too, and log those who show no face."
@@ -41,6 +41,7 @@ def add(
     economy: Annotated[bool, typer.Option("--economy", help="Decode only key frames while nothing moves.")] = False,
     bodies: Annotated[bool, typer.Option("--bodies", help=BODIES)] = False,
     scenes: Annotated[bool, typer.Option("--scenes", help=SCENES)] = False,
+    closed_set: ClosedSet = False,
     as_json: AsJson = False,
     url: Url = None,
     api_key: ApiKey = None,
@@ -54,6 +55,7 @@ def add(
         options = {"rotate": rotate, "verify_tls": verify_tls, "watch_url": watch_url, "economy": economy}
         options |= {"bodies": True} if bodies else {}
         options |= {"scenes": True} if scenes else {}
+        options |= {"closed_set": True} if closed_set else {}
         if onvif:
             host, port = _host_and_port(onvif)
             found = client.call(
@@ -80,6 +82,7 @@ def change(
     fps: Annotated[float | None, typer.Option(help="Its own frames to analyse a second.")] = None,
     bodies: Annotated[bool | None, typer.Option("--bodies/--no-bodies", help=BODIES)] = None,
     scenes: Annotated[bool | None, typer.Option("--scenes/--no-scenes", help=SCENES)] = None,
+    closed_set: Annotated[bool | None, typer.Option("--closed-set/--no-closed-set", help=CLOSED_SET)] = None,
     reset: Annotated[bool, typer.Option("--reset", help="Go back to the service's three.")] = False,
     url: Url = None,
     api_key: ApiKey = None,
@@ -89,6 +92,7 @@ def change(
     given = {"enabled": enabled, "strictness": strictness, "min_face": min_face, "fps": fps, "bodies": bodies}
     body = {name: value for name, value in given.items() if value is not None or reset}
     body |= {} if scenes is None else {"scenes": scenes}
+    body |= {} if closed_set is None else {"closed_set": closed_set}
     with Client.under(context, url, api_key, data_dir) as client:
         _show([client.call("PATCH", f"/v1/cameras/{client.id_of('/v1/cameras', 'camera', camera)}", json=body)])
 
@@ -123,5 +127,7 @@ def _show(cameras: list[Json]) -> None:
             say(f"{camera['name']}: {camera['error']}")
         if camera["watch_error"]:
             say(f"{camera['name']}: Its watch_url is not in use. {camera['watch_error']}")
+        if camera.get("closed_set"):
+            say(f"{camera['name']}: Everybody here is taken to be enrolled, so strangers get names too.")
         if camera["suggested_rotate"] is not None:
             say(f"{camera['name']}: Its faces are not upright. Set its rotate to {camera['suggested_rotate']}.")

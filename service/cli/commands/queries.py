@@ -9,6 +9,7 @@ from facelearn.service.cli.client import ApiKey, Client, DataDir, Url, upload
 from facelearn.service.cli.folders import files_in
 from facelearn.service.cli.output import (
     AsJson,
+    ClosedSet,
     Json,
     box_text,
     complain,
@@ -28,6 +29,7 @@ Limit = Annotated[int, typer.Option(min=1, help="How many to show.")]
 
 def recognize(
     paths: Annotated[list[Path], typer.Argument(exists=True, help="Photos, or folders of them.")],
+    closed_set: ClosedSet = False,
     as_json: AsJson = False,
     url: Url = None,
     api_key: ApiKey = None,
@@ -35,7 +37,8 @@ def recognize(
 ) -> None:
     """Name the faces in photos. Nothing is stored. Exits with 1 if a file could not be read."""
     with Client.find(url, api_key, data_dir) as client, progress_bar() as progress:
-        results = [_ask(client, path) for path in progress.track(list(files_in(paths)), description="Recognizing")]
+        files = progress.track(list(files_in(paths)), description="Recognizing")
+        results = [_ask(client, path, {"closed_set": True} if closed_set else {}) for path in files]
     if as_json:
         print_json({"items": results})
     else:
@@ -53,10 +56,10 @@ def recognize(
         raise typer.Exit(1)
 
 
-def _ask(client: Client, path: Path) -> Json:
+def _ask(client: Client, path: Path, query: Json) -> Json:
     try:
         with path.open("rb") as file:
-            faces = client.call("POST", "/v1/recognize", files={"file": upload(path, file)})["faces"]
+            faces = client.call("POST", "/v1/recognize", params=query, files={"file": upload(path, file)})["faces"]
     except Refusal as refusal:
         if refusal.extra.get("status") not in (413, 422):
             raise

@@ -7,7 +7,7 @@ import typer
 
 from facelearn.service.cli.client import ApiKey, Client, DataDir, Url
 from facelearn.service.cli.commands.queries import Limit, Since, Until
-from facelearn.service.cli.output import AsCsv, AsJson, Json, local_time, print_json, print_table
+from facelearn.service.cli.output import AsCsv, AsJson, Json, local_time, print_json, print_table, who
 
 
 def attendance(
@@ -36,7 +36,7 @@ def attendance(
             return typer.echo(client.download(f"/v1/attendance.csv?{urlencode(query)}"), nl=False)
         page = client.items("/v1/attendance", **query)
     rows = (
-        (r["date"], r["person"]["name"], r["first_seen"][11:19], r["last_seen"][11:19], r["visits"])
+        (r["date"], who(r["person"], r), r["first_seen"][11:19], r["last_seen"][11:19], r["visits"])
         for r in page["items"]
     )
     return (

@@ -15,7 +15,17 @@ import typer
 from facelearn.pipeline.cameras.addresses import Address
 from facelearn.service.cli.commands.serve import read_settings
 from facelearn.service.cli.folders import files_in
-from facelearn.service.cli.output import AsCsv, AsJson, Json, complain, print_json, print_table, progress_bar, who
+from facelearn.service.cli.output import (
+    AsCsv,
+    AsJson,
+    ClosedSet,
+    Json,
+    complain,
+    print_json,
+    print_table,
+    progress_bar,
+    who,
+)
 from facelearn.service.cli.store import DatabaseUrl, DataDir, opened, require_store
 from facelearn.service.documents import as_cell
 from facelearn.service.errors import Refusal
@@ -24,7 +34,7 @@ if TYPE_CHECKING:
     from facelearn.pipeline.engine.results import Visit
     from facelearn.service.videos.scans import Scanned, Scans
 
-COLUMNS = ("file", "name", "start", "end", "score", "reason")
+COLUMNS = ("file", "name", "start", "end", "score", "reason", "verified")
 
 
 def scan(
@@ -35,6 +45,7 @@ def scan(
     bodies: Annotated[
         bool, typer.Option("--bodies", help="Follow bodies too, and list those who show no face.")
     ] = False,
+    closed_set: ClosedSet = False,
     model_dir: Annotated[Path | None, typer.Option(help="The folder with the networks.")] = None,
     as_json: AsJson = False,
     as_csv: AsCsv = False,
@@ -64,7 +75,7 @@ def scan(
         database = in_newest_format(stored)
         with database.read() as connection:
             choice = choices.get(connection)
-        scans = Scans(context_for(choice, settings, database, LocalBus()), bodies=bodies)
+        scans = Scans(context_for(choice, settings, database, LocalBus()), bodies=bodies, closed_set=closed_set)
     if not scans.names:
         complain("Nobody is enrolled, so everybody will be unknown.")
     outcomes = {stream.shown: _follow(scans, stream)} if stream else _scan_all(scans, files, annotate)
@@ -163,4 +174,6 @@ def _print_csv(rows: list[Json]) -> None:
         sys.stdout, COLUMNS, lineterminator="\n", quoting=csv.QUOTE_NONNUMERIC, extrasaction="ignore"
     )
     writer.writeheader()
-    writer.writerows(row | {name: as_cell(row[name]) for name in ("file", "name")} for row in rows)
+    for row in rows:
+        cells = {name: as_cell(row[name]) for name in ("file", "name")}
+        writer.writerow(row | cells | {"verified": row["name"] and str(row["verified"]).lower()})

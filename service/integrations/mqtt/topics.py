@@ -62,6 +62,7 @@ class Topics:
             "state": row and _state(row.name),
             "name": row and row.name,
             "person_id": row and row.person_id,
+            "verified": row and row.verified,
             "reason": row and row.reason,
             "recognition_id": row and row.id,
             "score": row and round(row.score, 2),
@@ -77,7 +78,8 @@ class Topics:
         topic, device = f"{self._prefix}/person/{row.id}/seen", ("person", row.id, row.name)
         yield self._config(device, "sensor", "Last seen", **_sensor(topic, "time"), device_class="timestamp")
         time = row.last_seen and time_text(row.last_seen)
-        yield Message(topic, _json({"time": time, "camera_id": row.camera_id, "camera": row.camera_name}))
+        seen = {"time": time, "camera_id": row.camera_id, "camera": row.camera_name, "verified": row.verified}
+        yield Message(topic, _json(seen))
 
     def of_event(self, row: EventRow, picture: str | None) -> Iterator[Message]:
         """`picture` is the topic that holds the face of its visit."""

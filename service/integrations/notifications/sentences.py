@@ -39,7 +39,7 @@ def wording_of(event: EventRow, tz: str | None, as_text: Callable[[str], str]) -
 
 def _who(event: EventRow, as_text: Callable[[str], str]) -> str:
     if event.name is not None:
-        return as_text(event.name)
+        return as_text(event.name) if event.verified else f"{as_text(event.name)} (unverified)"
     if event.candidates:
         return f"Somebody who may be {' or '.join(as_text(each.name) for each in event.candidates)}"
     return "A stranger" if event.reason == "stranger" else NAMELESS.get(event.reason or "", "Somebody")

@@ -9,7 +9,8 @@ import { ask, form, openDialog, submitButton } from "./dialogs.js";
 import { button, check, field, note, select, showError, toast, VERBATIM, working } from "./widgets.js";
 
 export const TURNS = { 0: "As it comes", 90: "Turn right", 180: "Turn by 180°", 270: "Turn left" };
-const NEW = { name: "", url: "", rotate: 0, verify_tls: false, economy: false, bodies: false, scenes: false };
+const SWITCHES = { verify_tls: false, economy: false, bodies: false, scenes: false, closed_set: false };
+const NEW = { name: "", url: "", rotate: 0, ...SWITCHES };
 
 /** Of an address, or of a bare host. */
 const hostIn = (text) => text.trim().match(/^(?:\w+:\/\/)?(?:[^/]*@)?(\[[^\]]*\]|[^:/?#]*)(?::(\d+))?/);
@@ -53,6 +54,7 @@ function makeControls() {
     economy: select({ false: "Every frame", true: "Only key frames" }),
     bodies: select({ false: "Faces", true: "Faces and bodies" }),
     scenes: select({ false: "The face", true: "The face and the whole scene" }),
+    closed_set: select({ false: "Anybody", true: "Only enrolled people" }),
     strictness: number(-1, 1, "any"),
     min_face: number(24, 4096, 1),
     fps: number(1, 60, "any"),
@@ -109,6 +111,11 @@ export function editCamera(camera = null) {
         "div.stack",
         field("Follow", controls.bodies, `With bodies, somebody who shows no face is logged too. ${BODIES_COST}`),
         field("Keep of each visit", controls.scenes, "A scene shows what happened, and whoever else was there."),
+        field(
+          "Who passes here",
+          controls.closed_set,
+          "With only enrolled people, every usable face gets a name. So does a stranger's, marked as unverified.",
+        ),
         h("div.pair", field("Picture", controls.rotate), field("TLS certificate", controls.verify_tls)),
         field(
           "Small stream",

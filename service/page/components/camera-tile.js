@@ -49,7 +49,8 @@ export function cameraTile(camera) {
     const turn =
       camera.suggested_rotate !== null &&
       `Its faces are not upright, so nobody is named. Edit it, and choose “${TURNS[camera.suggested_rotate]}”.`;
-    syncList(faults, [camera.error, watch, overload, turn].filter(Boolean), (text) => note("warning", text));
+    const closed = camera.closed_set && "Strangers get names here: this camera takes everybody to be enrolled.";
+    syncList(faults, [camera.error, watch, overload, turn, closed].filter(Boolean), (text) => note("warning", text));
   }
 
   return { element, update, stop: () => life.abort() };

@@ -3,7 +3,17 @@
 import { post } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { announceChange } from "../lib/store.js";
-import { button, toast } from "./widgets.js";
+import { acting, button, toast } from "./widgets.js";
+
+/** Says that an unverified name is right. */
+export function confirmButton({ id, person }) {
+  async function confirm() {
+    await post(`recognitions/${id}/correction`, { verdict: "person", person_id: person.id });
+    toast(`The visit is ${person.name}'s, and its face is being learned.`);
+    announceChange();
+  }
+  return button("Confirm", acting(confirm), { kind: "link" });
+}
 
 /** A button for each candidate, and one for none of them. `onAnswered` is called once the service has the answer. */
 export function answerButtons({ id, candidates }, { kind, onAnswered } = {}) {

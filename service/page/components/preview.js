@@ -21,6 +21,7 @@ function faceBox({ box, recognition }, picture) {
   const kind = !recognition ? "undecided" : recognition.person ? "named" : "unnamed";
   const label = recognition && h("span.label", whoIs(recognition));
   const element = place(h("div.face", { class: kind }, label), box, picture);
+  element.classList.toggle("guessed", recognition?.verified === false);
   element.classList.toggle("low", box.y + box.height > 0.85 * picture.height);
   element.classList.toggle("right", box.x > 0.6 * picture.width);
   return element;

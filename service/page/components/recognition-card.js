@@ -3,7 +3,7 @@
 import { correct } from "./corrections.js";
 import { h } from "../lib/dom.js";
 import { enrollRecognition } from "./enroll.js";
-import { answerButtons } from "./guesses.js";
+import { answerButtons, confirmButton } from "./guesses.js";
 import { duration, moment } from "../lib/format.js";
 import { isAdmin } from "../lib/session.js";
 import { cameraName } from "../lib/store.js";
@@ -13,6 +13,7 @@ import { button, visitCrop, whoIs } from "./widgets.js";
 /** What an admin can do with a recognition. Each returns a control, or nothing where it does not apply. */
 const ACTIONS = [
   (recognition) => recognition.candidates.length > 0 && answerButtons(recognition, { kind: "link" }),
+  (recognition) => recognition.verified === false && confirmButton(recognition),
   (recognition) =>
     !["no_face", "unsure"].includes(recognition.reason) &&
     button("Enroll this face", () => enrollRecognition(recognition), { kind: "link" }),
@@ -21,10 +22,10 @@ const ACTIONS = [
 
 /** Takes a recognition with its `camera_name`. */
 export function recognitionCard(recognition) {
-  const { id, person, score, first_seen, last_seen, ended, camera_name, stranger_id, likeness } = recognition;
+  const { id, verified, score, first_seen, last_seen, ended, camera_name, stranger_id, likeness } = recognition;
   const stay = ended ? duration(first_seen, last_seen) : h("span.ongoing", "ongoing");
   const figure =
-    (likeness || person) && h("span.badge", { title: likeness ? "Likeness" : "Score" }, (likeness ?? score).toFixed(2));
+    (likeness || verified) && h("span.badge", { title: likeness ? "Likeness" : "Score" }, (likeness ?? score).toFixed(2));
   return h(
     "li.recognition",
     { class: recognition.reason === "no_face" && "faceless" },

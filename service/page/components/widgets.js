@@ -98,9 +98,12 @@ export function who(person, { linked = false } = {}) {
 }
 
 const NAMELESS = { unsure: "Not sure who", poor_face: "Unclear face", no_face: "No face" };
+const GUESS = "The likeliest of the enrolled people. On this camera a stranger gets a name too.";
 
 /** A recognition's person, or why it has none. */
-export function whoIs({ person, reason, candidates }, options) {
+export function whoIs({ person, verified, reason, candidates }, options) {
+  if (verified === false)
+    return h("span", who(person, options), " ", h("span.badge.warning", { title: GUESS }, "unverified"));
   if (person || !NAMELESS[reason]) return who(person, options);
   const names = candidates.map(({ name }, index) => [index > 0 && " or ", h("bdi", name)]);
   const words = names.length ? h("span", "Is this ", names, "?") : NAMELESS[reason];

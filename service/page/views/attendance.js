@@ -2,7 +2,7 @@
 
 import { cameraFilter, filterBar, plainFilter, spanFilters } from "../components/filters.js";
 import { pagedList, row, tableOf } from "../components/paged-list.js";
-import { empty, exportButton, heading, who } from "../components/widgets.js";
+import { empty, exportButton, heading, whoIs } from "../components/widgets.js";
 import { h } from "../lib/dom.js";
 import { dayOf, timeOfDay, timeZone } from "../lib/format.js";
 
@@ -19,8 +19,10 @@ export async function attendanceView({ signal, query }) {
     path: "attendance",
     query: wanted,
     ...tableOf("Attendance", ["Day", "Person", "External id", "First seen", "Last seen", "Visits"]),
-    make: ({ date, person, first_seen, last_seen, visits }) =>
-      row(date, who(person, { linked: true }), person.external_id, timeOfDay(first_seen), timeOfDay(last_seen), visits),
+    make: ({ date, person, verified, first_seen, last_seen, visits }) => {
+      const name = whoIs({ person, verified }, { linked: true });
+      return row(date, name, person.external_id, timeOfDay(first_seen), timeOfDay(last_seen), visits);
+    },
     nothing: () => empty("clock", "Nobody enrolled was seen", "Choose other days, or clear the filters."),
     size: 200,
     words: ["Earlier", "Later"],

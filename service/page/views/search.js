@@ -21,7 +21,7 @@ export async function searchView({ signal, query }) {
   const input = h("input", { type: "file", hidden: true, "aria-label": "Photo" });
 
   function results({ items, next_cursor, unread }, { person, file }) {
-    const unknown = items.filter((visit) => !visit.person);
+    const unknown = items.filter((visit) => !visit.verified);
     const found = next_cursor ? `The best ${SHOWN} visits` : count(items.length, "visit");
     const naming =
       unknown.length > 0 &&

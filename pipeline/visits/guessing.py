@@ -1,0 +1,65 @@
+"""Which name the ensemble's votes give a visit that the gate has not named.
+
+The rules make the visits first, from the gate's decisions alone. So a guess joins no two visits, and costs none a name.
+"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+from facelearn.pipeline.recognition.decisions import Votes, ranked
+from facelearn.pipeline.visits.states import VisitState
+
+LEAD = 1.25
+"""A guess gives way only to so many times its votes, so that a close race is not announced again and again."""
+REMEMBERED = 8
+"""A visit keeps the votes of so many people."""
+
+
+def with_guesses(visit: VisitState, votes: Votes, others: Sequence[VisitState]) -> tuple[VisitState, list[VisitState]]:
+    """The visit once these votes are added, and those of the camera's other visits that lose their guess to it."""
+    visit = _guessed(replace(visit, votes=visit.votes + votes), others, may_take=True)
+    if (label := visit.given.label) is None:
+        return visit, []
+    losers = [other for other in others if other.guess == label and _are_two_people(visit, other)]
+    rest, displaced = [visit, *(other for other in others if other not in losers)], list[VisitState]()
+    for loser in losers:
+        displaced.append(_guessed(loser, [*rest, *displaced], may_take=False))
+    return visit, displaced
+
+
+def _guessed(visit: VisitState, others: Sequence[VisitState], *, may_take: bool) -> VisitState:
+    """With the name that leads among those that nobody beside it has. It `may_take` a guess that has far fewer."""
+    if visit.label is not None or visit.confirmed or not visit.votes:
+        return replace(visit, guess=None, votes=())
+    tally = _tally(visit)
+    free = dict(ranked(tally))
+    for other in others:
+        label = other.given.label
+        if label in free and _are_two_people(visit, other):
+            is_outvoted = may_take and other.guess is not None and free[label] > LEAD * _tally(other)[label]
+            if not is_outvoted:
+                del free[label]
+    if not free:
+        return replace(visit, guess=None, votes=())
+    leader = next(iter(free))
+    stays = visit.guess in free and LEAD * free[visit.guess] >= free[leader]
+    guess = visit.guess if stays else leader
+    kept = tuple(vote for place, vote in enumerate(ranked(tally)) if place < REMEMBERED or vote[0] == guess)
+    return replace(visit, guess=guess, votes=kept)
+
+
+def _tally(visit: VisitState) -> dict[int, float]:
+    tally = defaultdict[int, float](float)
+    for label, weight in visit.votes:
+        tally[label] += weight
+    return tally
+
+
+def _are_two_people(visit: VisitState, other: VisitState) -> bool:
+    """Whether they were in view at the same moment."""
+    return any(
+        max(one.first_seen, two.first_seen) <= min(one.last_seen, two.last_seen) and not one.is_on_the_body_of(two)
+        for one in visit.parts
+        for two in other.parts
+    )
