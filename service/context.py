@@ -9,6 +9,7 @@ from facelearn.pipeline.bodies.protocols import BodyDetector
 from facelearn.pipeline.frontends.protocols import FrontEnd
 from facelearn.service.bus.channels import Bus
 from facelearn.service.model.current import CurrentModel
+from facelearn.service.model.inspection import Inspection
 from facelearn.service.settings import Settings
 from facelearn.service.store.choices import Choice
 from facelearn.service.store.database import Database
@@ -28,9 +29,11 @@ class Context:
     """Loads it when first called, and downloads it if need be. Raises Refusal."""
     kernels_ready: threading.Event = field(default_factory=threading.Event)
     opened_at: float = field(default_factory=time.time)
+    inspection: Inspection = field(init=False)
 
     def __post_init__(self) -> None:
         self.model.front_end = self.front_end
+        object.__setattr__(self, "inspection", Inspection(self.database, self.model, self.front_end))
 
     def close(self) -> None:
         self.bus.close()

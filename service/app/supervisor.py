@@ -23,6 +23,7 @@ from facelearn.service.store import cameras, leases
 from facelearn.service.store.database import OUTAGES, cause_of
 from facelearn.service.store.leases import Kind, Progress
 from facelearn.service.workers.capture import CaptureWorker
+from facelearn.service.workers.checker import Checker
 from facelearn.service.workers.faults import Faults
 from facelearn.service.workers.grouper import Grouper
 from facelearn.service.workers.housekeeping import Housekeeper
@@ -127,6 +128,8 @@ class Supervisor:
 
     def _start(self) -> None:
         context, workers = self.context, dict[Kind, list[Worker]]()
+        if "api" in self._ids:
+            workers["api"] = [Checker(context)]
         if "capture" in self._ids:
             workers["capture"] = [CaptureWorker(context, self._ids["capture"])]
         if "match" in self._ids:

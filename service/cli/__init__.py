@@ -14,6 +14,7 @@ from facelearn.service.cli.commands import (
     demo,
     enroll,
     evaluate,
+    findings,
     fit,
     keys,
     people,
@@ -69,6 +70,7 @@ app.command()(sync.sync)
 app.command()(reports.attendance)
 app.command()(reports.audit)
 app.add_typer(people.app, name="people")
+app.command()(findings.findings)
 app.add_typer(cameras.app, name="cameras")
 app.add_typer(webhooks.app, name="webhooks")
 app.add_typer(keys.app, name="keys")

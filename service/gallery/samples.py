@@ -6,6 +6,7 @@ import numpy as np
 from sqlalchemy import Connection
 
 from facelearn.pipeline.recognition.decisions import NOBODY
+from facelearn.pipeline.rejections import Reason
 from facelearn.service.context import Context
 from facelearn.service.errors import Conflict, Refusal
 from facelearn.service.gallery.editing import editing
@@ -89,7 +90,7 @@ def move_sample(context: Context, id: str, person_id: str) -> None:
         with rejudging(context, connection, owner, sample.created_at, receivers=[label]):
             _doubt(context, connection, [sample])
             if give(connection, [sample], label):
-                raise Refusal("That person already has this very sample.")
+                raise Refusal("That person already has this very sample.", reason=Reason.DUPLICATE)
         audit.note(connection, "sample.move", id)
 
 

@@ -4,9 +4,20 @@ import { closeDialogs } from "./components/dialogs.js";
 import { icon } from "./components/icons.js";
 import { button, empty, note, toast } from "./components/widgets.js";
 import { access } from "./lib/api.js";
-import { fill, h, syncList } from "./lib/dom.js";
+import { fill, h, setText, syncList } from "./lib/dom.js";
+import { findings, watchFindings } from "./lib/findings.js";
+import { count } from "./lib/format.js";
 import { place } from "./lib/place.js";
-import { forgetSession, isAdmin, resume, session, signIn, signOut, takeKeyFromAddress } from "./lib/session.js";
+import {
+  forgetSession,
+  isAdmin,
+  resume,
+  seesSamples,
+  session,
+  signIn,
+  signOut,
+  takeKeyFromAddress,
+} from "./lib/session.js";
 import { onBeat, state, watchService } from "./lib/store.js";
 import { pause } from "./lib/timing.js";
 import { sections } from "./sections.js";
@@ -33,10 +44,21 @@ function showProblems() {
   syncList(document.querySelector("#problems"), problems, (text) => note(outage ? "error" : "warning", text));
 }
 
+function showTally(badge) {
+  setText(badge, findings.open ? findings.open.toLocaleString() : "");
+  badge.title = count(findings.open, "finding");
+  badge.hidden = !findings.open;
+  return badge;
+}
+
+/** The number of open findings, for a link that leads to these views. */
+const tallyOf = (views) => views.some(({ name }) => name === "findings") && showTally(h("span.badge.warning.tally"));
+
 function showMasthead(current) {
-  const links = sections().map(({ title, symbol, views }) =>
-    h("a", { href: `#/${views[0].name}`, "aria-current": title === current.title && "page" }, icon(symbol), title),
-  );
+  const links = sections().map(({ title, symbol, views }) => {
+    const attributes = { href: `#/${views[0].name}`, "aria-current": title === current.title && "page" };
+    return h("a", attributes, icon(symbol), title, tallyOf(views));
+  });
   const leave = () =>
     signOut().then(
       () => showSignIn(),
@@ -72,6 +94,7 @@ function failure(error, signal, again) {
 function startWatching() {
   const life = new AbortController();
   onBeat(life.signal, showProblems);
+  if (seesSamples()) watchFindings(life.signal, () => document.querySelectorAll(".tally").forEach(showTally));
   return { life, first: watchService(life.signal) };
 }
 
@@ -82,7 +105,7 @@ async function showView() {
   const section = sections().find(({ views }) => views.some(({ name }) => name === asked)) ?? sections()[0];
   const { name, title, view } = section.views.find(({ name }) => name === asked) ?? section.views[0];
   const tabs = section.views.map((each) =>
-    h("a", { href: `#/${each.name}`, "aria-current": each.name === name && "page" }, each.title),
+    h("a", { href: `#/${each.name}`, "aria-current": each.name === name && "page" }, each.title, tallyOf([each])),
   );
   document.title = `${title} · facelearn`;
   showMasthead(section);

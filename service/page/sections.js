@@ -7,6 +7,7 @@ import { attendanceView } from "./views/attendance.js";
 import { auditView } from "./views/audit.js";
 import { correctionsView } from "./views/corrections.js";
 import { enrollmentsView } from "./views/enrollments.js";
+import { findingsView } from "./views/findings.js";
 import { historyView } from "./views/history.js";
 import { keysView } from "./views/keys.js";
 import { learnedView } from "./views/learned.js";
@@ -29,6 +30,7 @@ const SECTIONS = [
     "person",
     entry("People", (route) => (route.id ? personView : peopleView)(route)),
     entry("Enrollments", enrollmentsView, seesSamples),
+    entry("Findings", findingsView, seesSamples),
   ),
   section("Strangers", "question", entry("Strangers", strangersView), entry("Unsure", unsureView)),
   section(

@@ -113,6 +113,12 @@ def ids_by_enrollment(connection: Connection, enrollment_ids: Iterable[str]) -> 
     return found
 
 
+def ids_by_serial(connection: Connection, serials: Iterable[int]) -> dict[int, str]:
+    """Only of those that still exist."""
+    queries = (select(samples.c.serial, samples.c.id).where(samples.c.serial.in_(own)) for own in batches(serials))
+    return {serial: id for query in queries for serial, id in connection.execute(query)}
+
+
 def remove(connection: Connection, leaving: Sequence[SampleRow]) -> None:
     """Deletes samples, and the blocks that this empties unless they are a user's enrollments."""
     for batch in batches(sample.serial for sample in leaving):

@@ -86,6 +86,8 @@ export function crop(source, alt, missing = "No crop") {
 
 export const portrait = (person) => crop(person.samples > 0 && address(`people/${person.id}/image`), "", "No samples");
 
+export const captioned = (picture, caption) => h("figure", picture, h("figcaption.muted", h("bdi", caption)));
+
 export const visitCrop = (id) => crop(address(`recognitions/${id}/image`), "", "Expired");
 
 export const sampleCrop = (id) => crop(address(`samples/${id}/image`), "Face crop");

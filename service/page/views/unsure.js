@@ -4,13 +4,11 @@ import { correct } from "../components/corrections.js";
 import { answerButtons } from "../components/guesses.js";
 import { pagedList } from "../components/paged-list.js";
 import { dressed } from "../components/recognition-card.js";
-import { button, crop, empty, heading, visitCrop, whoIs } from "../components/widgets.js";
+import { button, captioned, crop, empty, heading, visitCrop, whoIs } from "../components/widgets.js";
 import { address } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { moment } from "../lib/format.js";
 import { isAdmin } from "../lib/session.js";
-
-const captioned = (picture, caption) => h("figure", picture, h("figcaption.muted", h("bdi", caption)));
 
 function guessCard(visit) {
   const { id, candidates, first_seen, camera_name } = visit;

@@ -1,0 +1,59 @@
+"""What the gallery has found wrong with itself."""
+
+from fastapi import APIRouter
+from pydantic import BaseModel, Field
+from sqlalchemy import Connection
+
+from facelearn.pipeline.recognition.findings import Finding, FindingKind
+from facelearn.service.api.http.callers import viewers
+from facelearn.service.api.http.parameters import ShortPages, TheContext
+from facelearn.service.api.http.replies import Page, numbered
+from facelearn.service.documents import PersonName
+from facelearn.service.store import people, samples
+
+router = APIRouter(prefix="/v1/gallery", tags=["samples"])
+
+
+class GalleryFinding(BaseModel):
+    kind: FindingKind
+    person: PersonName = Field(description="Whose samples are in question. Of a pair, the one who was enrolled later.")
+    other: PersonName | None = Field(
+        description="Whom a misplaced sample shows, or null if that is nobody who is enrolled. Of a pair, the other."
+    )
+    sample_ids: list[str] = Field(
+        description="The misplaced or the weak samples. Of a pair, the two that are most alike, the person's first."
+    )
+
+
+class FindingsPage(Page[GalleryFinding]):
+    total: int = Field(description="The findings on all pages.")
+    complete: bool = Field(description="False while somebody has yet to be checked, so that more may be found.")
+
+
+@router.get("/findings")
+@viewers
+def list_findings(context: TheContext, paging: ShortPages) -> FindingsPage:
+    """Misplaced samples, one face under two names, look-alikes and people with only weak samples, in that order."""
+    part = numbered(paging)
+    found, is_complete = context.inspection.findings()
+    with context.database.read() as connection:
+        items = _still_true(connection, found[part])
+    next_cursor = str(part.stop) if part.stop < len(found) else None
+    return FindingsPage(items=items, next_cursor=next_cursor, total=len(found), complete=is_complete)
+
+
+def _still_true(connection: Connection, found: list[Finding]) -> list[GalleryFinding]:
+    """Names the findings, but for those whose people or samples have gone since the check."""
+    rows = people.by_label(connection, (label for each in found for label in (each.label, each.other)))
+    names = {label: PersonName(id=row.id, name=row.name) for label, row in rows.items()}
+    ids = samples.ids_by_serial(connection, (serial for each in found for serial in each.serials))
+    return [
+        GalleryFinding(
+            kind=each.kind,
+            person=names[each.label],
+            other=names.get(each.other),
+            sample_ids=[ids[serial] for serial in each.serials],
+        )
+        for each in found
+        if ids.keys() >= set(each.serials) and names.keys() >= {each.label, each.other} - {None}
+    ]
