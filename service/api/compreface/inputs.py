@@ -19,7 +19,7 @@ from facelearn.service.context import Context
 from facelearn.service.errors import Refusal
 
 
-class Finding(BaseModel):
+class FaceOptions(BaseModel):
     det_prob_threshold: float = Field(0, ge=0, le=1, description="Faces that the detector is less sure of are skipped.")
 
     @model_validator(mode="before")
@@ -30,11 +30,11 @@ class Finding(BaseModel):
         return {name: value for name, value in query.items() if name == "subject" or value not in blanks}
 
 
-class Adding(Finding):
+class Adding(FaceOptions):
     subject: str = Field(description="Made if new.")
 
 
-class Detecting(Finding):
+class Detecting(FaceOptions):
     limit: int = Field(0, ge=0, description="So many of the largest faces; 0 is all.")
     status: bool = Field(False, description="Adds `plugins_versions`.")
 
