@@ -3,6 +3,7 @@
 import csv
 import functools
 import hashlib
+import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, product
@@ -79,7 +80,7 @@ def cached(front_end: FrontEnd, cache: Path | None, path: Path, manner: str, com
     name = hashlib.sha256(manner.encode() + path.read_bytes()).hexdigest()[:24]
     file = cache / front_end.space.id / f"{name}.npy"
     if not file.exists():
-        seen, partial = compute(), file.with_suffix(".partial.npy")
+        seen, partial = compute(), file.with_suffix(f".{os.getpid()}.npy")  # Runs may share a cache.
         file.parent.mkdir(parents=True, exist_ok=True)
         np.save(partial, np.column_stack([seen.vectors, seen.qualities]))
         partial.replace(file)
