@@ -106,6 +106,7 @@ def test_a_box_goes_into_opencv_and_a_match_into_json(gallery):
         "box": dataclasses.asdict(unsure.box),
         "name": None,
         "score": unsure.score,
+        "verified": None,
         "reason": "unsure",
         "candidates": [{"id": "Grace", "name": "Grace"}],
         "track": None,
@@ -119,7 +120,8 @@ def test_a_visit_is_still_its_tuple(gallery):
     (visit,) = gallery.scan(clip(frames("collins")[:10]))
     assert (visit, visit._fields) == (facelearn.Visit(*visit), ("name", "start", "end", "score"))
     assert pickle.loads(pickle.dumps(visit)).reason == visit._replace(start=1).reason == "stranger"
-    assert json.loads(json.dumps(visit.as_dict())) == visit._asdict() | {"reason": "stranger", "candidates": []}
+    beside = {"verified": None, "reason": "stranger", "candidates": []}
+    assert json.loads(json.dumps(visit.as_dict())) == visit._asdict() | beside
 
 
 def test_a_folder_is_enrolled_by_its_largest_faces_without_what_systems_leave_there(tmp_path):

@@ -41,7 +41,8 @@ def test_a_stranger_is_corrected_and_stays_one_while_the_real_person_is_still_na
     api.enroll("Grace Hopper", portrait("hopper"), other_photo("hopper"))
     (wrong,) = visit(api, look_alike())
     assert name_in(wrong) == "Grace Hopper"
-    assert correct(api, wrong, "stranger").json() == wrong | {"person": None, "score": 0, "reason": "stranger"}
+    nameless = {"person": None, "verified": None, "score": 0, "reason": "stranger"}
+    assert correct(api, wrong, "stranger").json() == wrong | nameless
 
     api = start(strictness=-1)
     assert [name_in(each) for each in visit(api, look_alike()) + visit(api, frames("hopper")[5:20])] == [

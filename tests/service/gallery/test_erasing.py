@@ -10,6 +10,7 @@ from sqlalchemy import JSON, LargeBinary, Text, select
 
 from facelearn.models.projection import unit
 from facelearn.pipeline.faces import Box
+from facelearn.pipeline.shots.photos import faces_in
 from facelearn.service.bus.messages import faces_of
 from facelearn.service.gallery import remarks
 from facelearn.service.model.current import CurrentModel
@@ -86,6 +87,9 @@ def test_erasing_reaches_every_table_that_can_hold_a_face_a_vector_or_a_name(dee
     api.merge(twin, grace)
     visit_of(api, other_photo("hopper"))
     api.correct(near_miss(api, hopper())["id"], person_id=grace)
+    (sample,) = faces_in(api.context.front_end, hopper(), min_face=48)
+    faint, room = unit(0.3 * sample.take().vector + face_of(api.context, 7)), api.add_camera(None, closed_set=True)
+    MatchWorker(api.context).match(message_of(api.context, faint, "guessed", camera=room))
     until(lambda: all(filled_tables(api).values()))
 
     api.delete(f"/v1/people/{grace}")

@@ -143,7 +143,7 @@ def test_what_was_no_face_is_announced_as_gone(either_store, api, receiver):
     api.post("/v1/webhooks", json={"url": receiver.url})
     api.post(f"/v1/recognitions/{seen['id']}/correction", json={"verdict": "not_a_face"})
     posted = json.loads(until(lambda: receiver.calls, 10)[0][0])["data"]
-    gone = {"type": "corrected", "person": None, "score": 0, "ended": True, "replaces": seen["id"]}
+    gone = {"type": "corrected", "person": None, "verified": None, "score": 0, "ended": True, "replaces": seen["id"]}
     assert posted.items() >= (seen | gone).items()
     with listening(api, after="0") as stream:
         assert next(stream) == posted

@@ -74,6 +74,11 @@ def test_the_released_inputs_stay_and_serve_a_service_without_pictures():
     assert notification(state())["data"]["image"] == "/api/image_proxy/image.door_last_face"
 
 
+def test_a_guess_is_marked():
+    said = [notification(state(person={"name": "Grace"}, verified=each))["message"] for each in (False, True)]
+    assert said == ["Grace (unverified) is at door.", "Grace is at door."]
+
+
 def test_a_name_stays_text():
     event = state(person={"name": "<b>O'Hara & {{ 1+1 }}</b>"}, camera_name="<i>door")
     assert notification(event)["message"] == "\u2039b\u203aO'Hara & {{ 1+1 }}\u2039/b\u203a is at \u2039i\u203adoor."
