@@ -3,7 +3,6 @@
 import math
 from itertools import count
 from time import monotonic
-from typing import Any
 
 import numpy as np
 
@@ -88,12 +87,9 @@ class Watcher:
         jpeg = judged.report.crops[0].jpeg if judged else b""
         if state and (state.given.label is None or state.given.label in self._names):
             visit = visit_of(state, self._names)
-            details: dict[str, Any] = {
-                "verified": visit.verified,
-                "reason": visit.reason,
-                "candidates": list(visit.candidates),
-            }
-            return Match(box, visit.name, visit.score, jpeg, **details, track=track)
+            shown = box, visit.name, visit.score, jpeg
+            candidates = list(visit.candidates)
+            return Match(*shown, verified=visit.verified, reason=visit.reason, candidates=candidates, track=track)
         # Nothing has been announced yet, so nobody is called a stranger.
         decision = judged and judged.decision.refused()
         if decision and (guess := self._names.get(decision.given.label)) and guess not in taken:

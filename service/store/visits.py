@@ -112,7 +112,7 @@ def refresh(connection: Connection, steps: Collection[Step]) -> None:
         connection.execute(_REFRESH_VISIT, [{"which": step.visit.id, **_columns(step.visit)} for step in steps])
         for visit in (step.visit for step in steps if step.visit.candidates):
             candidates.put(connection, visit.id, visit.candidates or ())
-        _put_votes(connection, (step.visit for step in steps))
+        votes.put(connection, {step.visit.id: step.visit.votes for step in steps if step.visit.votes})
 
 
 def save(connection: Connection, camera_id: str, step: Step, space: str) -> None:
@@ -127,7 +127,7 @@ def save(connection: Connection, camera_id: str, step: Step, space: str) -> None
         candidates.put(connection, visit.id, visit.candidates)
     for other in step.displaced:
         connection.execute(_REFRESH_VISIT, {"which": other.id, **_name(other)})
-    _put_votes(connection, [visit])
+    votes.put(connection, {each.id: each.votes for each in (visit, *step.displaced)})
     for id in step.replaced:
         for table in (tracks, *_PICTURES, samples, corrections, told):
             connection.execute(update(table).where(table.c.recognition_id == id).values(recognition_id=visit.id))
@@ -238,10 +238,6 @@ def _name(visit: VisitState) -> dict[str, Any]:
     """A guess is stored as a name, so that every reader of the history finds it."""
     label, score, _ = visit.given
     return {"label": label, "score": score, "verified": visit.guess is None, "announced": label or 0}
-
-
-def _put_votes(connection: Connection, visits: Iterable[VisitState]) -> None:
-    votes.put(connection, {visit.id: visit.votes for visit in visits if visit.votes})
 
 
 def _put(connection: Connection, camera_id: str, visit: VisitState) -> None:
