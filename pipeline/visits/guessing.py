@@ -59,7 +59,7 @@ def _tally(visit: VisitState) -> dict[int, float]:
 def _are_two_people(visit: VisitState, other: VisitState) -> bool:
     """Whether they were in view at the same moment."""
     return any(
-        max(one.first_seen, two.first_seen) <= min(one.last_seen, two.last_seen) and not one.is_on_the_body_of(two)
+        max(one.first_seen, two.first_seen) <= min(one.last_seen, two.last_seen)
         for one in visit.parts
         for two in other.parts
     )

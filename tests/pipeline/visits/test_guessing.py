@@ -87,11 +87,18 @@ def test_a_guess_gives_way_to_somebody_beside_it_who_earns_that_name(votes, left
     assert names(history) == [(1, False), left_with, (1, True)]
 
 
+def test_a_visit_that_only_goes_on_takes_its_name_from_a_guess_that_has_come_meanwhile():
+    history = History(report("a", (0, 2), 1), voted("b", (3, 5), {1: 9, 2: 0}, **BESIDE))
+    before = history.open[0]
+    step = history.see("a", (0, 6), 1)
+    assert (step.is_news, step.only_refreshes(before), names(history)) == (False, False, [(1, True), (2, False)])
+
+
 def test_of_two_in_view_the_one_with_far_more_votes_has_the_name_and_two_mistaken_ones_swap():
     history = History(voted("a", (0, 2), {1: 4, 2: 0}), voted("b", (1, 3), {1: 5, 2: 0}, **BESIDE))
     assert names(history) == [(1, False), (2, False)]
     step = history.add(voted("b", (1, 4), {1: 1}, **BESIDE))
-    assert (names(history), step.only_refreshes(step.visit)) == ([(2, False), (1, False)], False)
+    assert (names(history), len(step.displaced)) == ([(2, False), (1, False)], 1)
 
 
 def test_a_visit_remembers_few_people_and_always_its_guess():
