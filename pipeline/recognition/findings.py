@@ -40,7 +40,7 @@ class Finding(NamedTuple):
     """Of a pair, the one who was enrolled later."""
     other: int | None
     serials: tuple[int, ...]
-    """The samples in question. Of a pair, the two that are most alike, with this person's first."""
+    """The samples in question. Of a pair, each one's most typical, with this person's first."""
 
 
 def findings_of(
@@ -100,11 +100,15 @@ def _pairs(
         label = int(people.labels[asked[row]])
         earlier, later = sorted((label, int(people.labels[nearest])))
         own, theirs = _of(samples, later), _of(samples, earlier)
-        between = own.vectors @ theirs.vectors.T
-        is_same = is_identical or (closeness >= floor + SAME * margin and between.mean() >= floor + ALIKE * margin)
-        one, other = np.unravel_index(between.argmax(), between.shape)
+        between = own.vectors.mean(axis=0) @ theirs.vectors.mean(axis=0)
+        is_same = is_identical or (closeness >= floor + SAME * margin and between >= floor + ALIKE * margin)
         kind = FindingKind.SAME_FACE if is_same else FindingKind.LOOKALIKES
-        yield label, Finding(kind, later, earlier, (int(own.serials[one]), int(theirs.serials[other])))
+        yield label, Finding(kind, later, earlier, (_most_typical(own), _most_typical(theirs)))
+
+
+def _most_typical(own: SampleTable) -> int:
+    """The serial of the sample nearest to their mean. A pair's most alike samples would suggest a merge unduly."""
+    return int(own.serials[(own.vectors @ own.vectors.sum(axis=0)).argmax()])
 
 
 def _coherence(vectors: Vectors) -> float:

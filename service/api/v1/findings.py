@@ -21,7 +21,7 @@ class GalleryFinding(BaseModel):
         description="Whom a misplaced sample shows, or null if that is nobody who is enrolled. Of a pair, the other."
     )
     sample_ids: list[str] = Field(
-        description="The misplaced or the weak samples. Of a pair, the two that are most alike, the person's first."
+        description="The misplaced or the weak samples. Of a pair, a typical one of each, the person's first."
     )
 
 

@@ -10,7 +10,7 @@ const EVERY = 5000;
 
 export const findings = { open: 0, complete: true };
 
-/** A pair stays accepted whichever of their samples are most alike. */
+/** A pair stays accepted whichever of their samples are shown. */
 function keyOf({ kind, person, other, sample_ids }) {
   const isPair = kind === "same_face" || kind === "lookalikes";
   return (isPair ? [person.id, other.id].sort() : [person.id, ...sample_ids]).join(" ");

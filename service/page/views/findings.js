@@ -36,7 +36,7 @@ const KINDS = {
   misplaced_sample(finding) {
     const { person, other, sample_ids } = finding;
     const samples = count(sample_ids.length, "sample");
-    const caption = sample_ids.length === 1 ? "This sample" : `One of ${samples}`;
+    const caption = sample_ids.length === 1 ? "This sample" : `1 of ${sample_ids.length}`;
     const deleting = () => deleteMisplaced(finding);
     return {
       pictures: [ownFace(finding), captioned(sampleCrop(sample_ids[0]), caption), other && portraitOf(other)],

@@ -77,6 +77,12 @@ def test_a_face_between_its_person_and_another_stays(faces):
     assert found([a, a, faces.like((a, 0.38), (b, 0.6))], [b]) == {2: 1}
 
 
+def test_a_sample_that_agrees_with_its_persons_others_stays(faces):
+    a, b = faces.new(), faces.new()
+    assert found([a, a, a, faces.like((a, 0.52), (b, 0.8))], [b]) == {}
+    assert found([a, a, a, faces.like((a, 0.48), (b, 0.8))], [b]) == {3: 1}
+
+
 def test_somebody_with_one_odd_photo_does_not_lose_the_others_to_a_sibling(faces):
     sibling, odd = faces.new(), faces.new()
     assert found([odd, *faces.photos(faces.like((sibling, 0.75)), 4, 0.9)], [sibling]) == {}

@@ -49,11 +49,11 @@ def kinds(*people, **options):
 
 def test_each_kind_is_found_once_and_the_most_harmful_comes_first(faces):
     a, b, c, d, e = (faces.new() for _ in range(5))
-    twice, sibling = faces.photos(c, 1), faces.like((d, 0.62))
-    people = [e, e], [d], [sibling], [*twice, c], [faces.like((c, 0.8)), c], [a, a, b, b], [b]
-    assert found(*people, qualities=[0.6, 0.5, *[1] * 11]) == [
-        Finding("misplaced_sample", 5, 6, (10, 11)),
-        Finding("same_face", 4, 3, (7, 5)),
+    first, second = ([*faces.photos(c, 2), c] for _ in range(2))
+    people = [e, e], [d], [faces.like((d, 0.62))], first, second[::-1], [a, a, b, b], [b]
+    assert found(*people, qualities=[0.6, 0.5, *[1] * 13]) == [
+        Finding("misplaced_sample", 5, 6, (12, 13)),
+        Finding("same_face", 4, 3, (7, 6)),
         Finding("lookalikes", 2, 1, (3, 2)),
         Finding("weak_samples", 0, None, (0, 1)),
     ]
@@ -134,6 +134,16 @@ def test_a_change_withdraws_its_findings_at_once_and_costs_no_new_round(faces):
     check.step()
     assert check.left == 2
     assert finished(check) == []
+
+
+def test_a_new_person_can_settle_a_finding_that_does_not_name_them(faces):
+    a, b = faces.new(), faces.new()
+    index = GalleryIndex.of(table_of({0: [a, a, b], 1: [b]}))
+    check = check_of(index, finds_strays=False)
+    assert [finding.kind for finding in finished(check)] == ["misplaced_sample"]
+    index.replace([2], table_of({2: [b]}))
+    check.note([2])
+    assert [finding.kind for finding in finished(check)] == ["same_face"]
 
 
 def test_following_changes_finds_what_a_new_check_would():

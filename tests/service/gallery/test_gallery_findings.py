@@ -86,8 +86,9 @@ def test_what_goes_between_the_check_and_the_reply_is_not_named(start, monkeypat
     assert api.items(PATH) == []
 
 
-def test_a_large_gallery_is_checked_in_the_background(start, monkeypatch):
-    monkeypatch.setattr(inspection, "FEW", 3)
+@pytest.mark.parametrize(("limit", "value"), [("FEW", 3), ("PATIENCE", 0)])
+def test_what_would_hold_up_a_reply_is_checked_in_the_background(start, monkeypatch, limit, value):
+    monkeypatch.setattr(inspection, limit, value)
     monkeypatch.setattr(checker, "LOOK_EVERY", 0.01)
     may_work, step = threading.Event(), inspection.Inspection.step
     monkeypatch.setattr(inspection.Inspection, "step", lambda self: may_work.is_set() and step(self))
@@ -115,6 +116,7 @@ def test_the_command_lists_and_cures_only_what_is_confirmed(start):
     assert listed(api) == [("misplaced_sample", "Bob", "Ann"), SAME]
     assert command(api, "findings", "--fix", input="y\ny\n").exit_code == 0
     assert {each["name"]: each["samples"] for each in api.items("/v1/people")} == {"Ann": 4, "Bob": 6, "Cy": 4}
+    assert json.loads(command(api, "findings", "--json").stdout)["items"] == []
     assert (command(api, "findings").stdout, "Findings" in command(api, "status").stdout) == ("No findings.\n", False)
 
 
