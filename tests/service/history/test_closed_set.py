@@ -204,6 +204,17 @@ def test_visits_are_guessed_anew_when_their_samples_are_taken_back(idle):
     assert room.names() == [("Person 2", False), ("Person 3", False), ("Person 2", False), ("Person 3", True)]
 
 
+def test_a_guess_that_was_taken_back_does_not_return_by_its_old_votes(idle):
+    room = Room(idle, 1, 2)
+    room.now, path = time.time(), f"/v1/cameras/{room.id}"
+    for since in (2, 4, 6):
+        room.see("a", room.faint(1), since)
+    idle.patch(path, json={"closed_set": False})
+    (enrollment,) = (each for each in idle.items("/v1/enrollments") if name_in(each) == "Person 1")
+    idle.delete(f"/v1/enrollments/{enrollment['id']}")
+    assert room.names() == room.see("a", room.faint(1), 8) == [("Person 2", False)]
+
+
 @pytest.mark.slow
 def test_erasing_a_stranger_reaches_their_visits_under_a_guessed_name(start):
     api = start(front_end="deep", model_dir=model_dir())
