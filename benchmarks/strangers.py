@@ -88,11 +88,12 @@ def erasing(front_end: FrontEnd, root: Path, cache: Path | None, part: slice) ->
             (who, seen) for who, seen in spoiled if len(seen) and USABLE <= seen.qualities[0] < grouping.CLEAR_ENOUGH
         ]
         visits = FaceTable([who for who, _ in poor], *vars(joined([seen for _, seen in poor])).values())
+        calibration = front_end.space.calibration.without_crowding()  # As erasing does.
         gone = Counter(
             owner == who
             for who, group in groups.items()
             for owner, _ in passing_for(
-                SampleTable.of(group.vectors, [0] * len(group), group.qualities), [visits], front_end.space, 0
+                SampleTable.of(group.vectors, [0] * len(group), group.qualities), [visits], calibration, 0
             )
         )
         row(fault, len(poor), f"{gone[True] / len(poor):.1%}", f"{gone[False] / len(poor) / (len(groups) - 1):.3%}")

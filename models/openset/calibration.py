@@ -1,6 +1,9 @@
 """The constants that fit the gate to a front end's vectors."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
+
+from facelearn.models.openset.crowding import Crowding
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -16,7 +19,7 @@ class Calibration:
     maturity: float = 0.0
     """Added as a person's samples grow many: their mean loses its noise, and comes closer to strangers too."""
     lookalike: float = 0.0
-    """The most that is added for a person whom another enrolled person nearly passes for."""
+    """The most that is added for a person whom another enrolled person nearly passes for. `crowding` replaces it."""
     chance: float | None = None
     """The threshold for a poor face against clear samples, among few people. None if the floor serves every face."""
     chance_growth: float = 0.0
@@ -39,3 +42,8 @@ class Calibration:
     """A face this far past the threshold scores 0.73, and one this far short of it 0.27."""
     reach: float
     """Added to the threshold at a strictness of 1, and taken off at −1."""
+    crowding: Crowding | None = None
+    """None if it was not measured on enough people."""
+
+    def without_crowding(self) -> Self:
+        return replace(self, crowding=None)

@@ -2,13 +2,15 @@
 
 A classifier always answers with somebody, and neither fuzzy ARTMAP's match value nor its share of the vote tells a
 stranger apart. The gate does, from cosines between unit vectors. A poor face comes less close to its own person, but
-also to their look-alikes, so less is asked of it: down to what chance alone gives a stranger.
+also to their look-alikes, so less is asked of it: down to what chance alone gives a stranger. Where many people's faces
+crowd together, as children's do, more is asked.
 """
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from facelearn.models.openset.calibration import Calibration
 from facelearn.models.openset.looks import Candidates, Looks, given, poorness
@@ -24,12 +26,15 @@ MOST_SPOILED = 0.45
 """A mean in which poor samples have this share lets no poor face off."""
 CHANCE_CROWD = 40
 """People up to whom chance hardly grows, since it is set for strangers from the same room."""
+CLOSE = 0.1
+"""A face that falls short of somebody's threshold by no more than this is a near miss."""
 
 
 class Likeness(NamedTuple):
     """Faces × people."""
 
     cosines: Floats
+    """Less what crowding explains."""
     worth: Floats
     """The cosine between a clear face and clear samples that a stranger would be as unlikely to reach."""
     total: Floats
@@ -79,9 +84,18 @@ class Gate:
         typical = np.quantile(self._excess(likeness)[1:], 0.5, axis=0, method="lower")
         return self._squashed(np.minimum(together, typical + calibration.frame_allowance) - doubt * calibration.caution)
 
-    def excess(self, faces: Floats, qualities: Floats | None = None) -> Floats:
+    def excess(self, faces: Floats, qualities: Floats | None = None, *, allows_for_crowding: bool = True) -> Floats:
         """Faces × people: how far each likeness is past the threshold, whoever else the face also resembles."""
-        return self._excess(self._likeness(faces, qualities))
+        return self._excess(self._likeness(faces, qualities, allows_for_crowding=allows_for_crowding))
+
+    def is_near(self, faces: Floats, qualities: Floats | None = None) -> NDArray[np.bool_]:
+        """Faces × people: whether the face is too like the person to be called a stranger.
+
+        Crowding is a reason to withhold a name, and no evidence that this is somebody else. Nor does a likeness to
+        the rest of a family make a stranger of a face that reaches the threshold.
+        """
+        likeness = self._likeness(faces, qualities, allows_for_crowding=False)
+        return np.asarray((self._excess(likeness) >= -CLOSE) | (likeness.worth >= self._thresholds))
 
     def _lookalike_rise(self, thresholds: Floats) -> Floats:
         """Where one other person comes within two margins of somebody's threshold, a stranger may come closer still."""
@@ -92,26 +106,34 @@ class Gate:
         closest: Floats = cosines.max(axis=1)
         return np.clip(closest + 2 * self._calibration.margin - thresholds, 0, self._calibration.lookalike)
 
-    def _likeness(self, faces: Floats, qualities: Floats | None) -> Likeness:
+    def _likeness(self, faces: Floats, qualities: Floats | None, *, allows_for_crowding: bool = True) -> Likeness:
         """By the best of a person's looks: the mean of all their samples, that of the clear ones, or one sample."""
-        calibration, poor = self._calibration, poorness(given(qualities, len(faces)), *FACE_QUALITIES)[:, None]
+        calibration, candidates = self._calibration, self._candidates
+        poor = poorness(given(qualities, len(faces)), *FACE_QUALITIES)[:, None]
         kinship = calibration.kinship * (1 + poor) / 2
-        candidates = self._candidates
-        cosines, spoiled = np.asarray(faces @ candidates.means.vectors.T, np.float32), candidates.means.poorness
-        worth = cosines + poor * np.maximum(1 - spoiled / MOST_SPOILED, 0) * self._relief - kinship * spoiled
 
-        def consider(looks: Looks, discount: float, relief: Floats | float) -> None:
-            near = faces @ looks.vectors.T - discount
-            allowance = poor * (1 - looks.poorness) * relief - kinship * looks.poorness
-            np.maximum(cosines, looks.best(near), out=cosines)
-            np.maximum(worth, looks.best(near + allowance), out=worth)
+        def by(looks: Looks, allowance: Floats | float) -> tuple[Floats, Floats]:
+            near = faces @ looks.vectors.T
+            crowding = self._crowding(faces, looks.vectors) if allows_for_crowding else 0
+            # Faces that are spoiled alike are a crowd too, so the two are not added up.
+            alike = np.maximum(crowding, kinship * looks.poorness)
+            return looks.best(near - crowding), looks.best(near - alike + allowance)
 
+        means, clearest, discount = candidates.means, candidates.clearest, calibration.sample_discount
         # One sample that seems clear may be spoiled as the face is, so only means let a poor face off.
-        consider(candidates.samples, calibration.sample_discount, 0)
+        ways = [
+            by(means, poor * np.maximum(1 - means.poorness / MOST_SPOILED, 0) * self._relief),
+            np.subtract(by(candidates.samples, 0), discount),
+        ]
         if calibration.chance:
-            consider(candidates.clearest, 0, self._relief)
+            ways.append(by(clearest, poor * (1 - clearest.poorness) * self._relief))
+        cosines, worth = np.max(ways, axis=0)
         total = cosines.sum(axis=1) + (0 if candidates.others_sum is None else faces @ candidates.others_sum)
         return Likeness(cosines, worth, total[:, None])
+
+    def _crowding(self, faces: Floats, others: Floats) -> Floats | float:
+        crowding = self._calibration.crowding
+        return crowding.between(faces, others) if crowding else 0
 
     def _excess(self, likeness: Likeness) -> Floats:
         above_usual = likeness.total - likeness.cosines - self._rivals * self._calibration.usual
@@ -123,7 +145,8 @@ class Gate:
         """A face that is more like a person's impostor than like the person is not them."""
         slack = self._slack_among_people(likeness)
         for person, impostor in self._impostors:
-            lead = likeness.cosines[:, person] - (faces @ impostor.T).max(axis=1)[:, None]
+            theirs = faces @ impostor.T - self._crowding(faces, impostor)
+            lead = likeness.cosines[:, person] - theirs.max(axis=1)[:, None]
             slack[:, person] = np.minimum(slack[:, person], lead)
         return slack
 

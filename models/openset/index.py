@@ -93,6 +93,7 @@ class GalleryIndex:
                 Looks.singly(self._samples.vectors[rows], self._samples.qualities[rows], own.counts),
                 Looks(own.means, own.poorness, each),
                 Looks(own.clearest, own.clearest_poorness, each),
+                self._samples.qualities[rows],
                 others,
                 (self._sum - own.means.sum(axis=0)).astype(np.float32) if others else None,
             )

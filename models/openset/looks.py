@@ -55,6 +55,8 @@ class Candidates(NamedTuple):
     means: Looks
     clearest: Looks
     """The mean of each one's clear samples."""
+    qualities: Floats
+    """Of the samples."""
     others: int = 0
     """How many more are enrolled, who are too unlike the face to be listed."""
     others_sum: Floats | None = None
@@ -68,7 +70,16 @@ class Candidates(NamedTuple):
         order, (people, counts) = np.argsort(labels, kind="stable"), np.unique(labels, return_counts=True)
         own = vectors[order], given(qualities, len(labels))[order], counts
         everything = np.ones(len(labels), bool)
-        return cls(people, Looks.singly(*own), Looks.means(*own, everything), Looks.means(*own, own[1] >= FAIR))
+        means, clearest = Looks.means(*own, everything), Looks.means(*own, own[1] >= FAIR)
+        return cls(people, Looks.singly(*own), means, clearest, own[1])
+
+    def without(self, samples: NDArray[np.bool_]) -> "Candidates":
+        """As if these samples had never been enrolled. At least one must remain."""
+        if not samples.any():
+            return self
+        labels = self.labels.repeat(self.samples.counts)
+        rest = Candidates.of(self.samples.vectors[~samples], labels[~samples], self.qualities[~samples])
+        return rest._replace(others=self.others, others_sum=self.others_sum)
 
 
 def given(qualities: ArrayLike | None, count: int) -> Floats:

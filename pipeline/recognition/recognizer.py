@@ -8,9 +8,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from facelearn.models.openset.gate import Gate
+from facelearn.models.openset.gate import CLOSE, Gate
 from facelearn.models.openset.index import GalleryIndex, SampleTable
 from facelearn.models.openset.looks import Candidates, given
+from facelearn.models.openset.misplaced import misplaced
 from facelearn.models.projection import unit
 from facelearn.pipeline.faces import Vectors
 from facelearn.pipeline.frontends.protocols import FeatureSpace
@@ -19,8 +20,6 @@ from facelearn.pipeline.recognition.naming import Namer
 from facelearn.pipeline.shots.quality import GOOD, USABLE
 from facelearn.pipeline.shots.shots import likeness, together
 
-CLOSE = 0.1
-"""Somebody is on the shortlist if a face comes this close to their threshold."""
 MOST_CANDIDATES = 3
 FEWEST_FRAMES = 2
 """Usable ones, for a track to be named."""
@@ -93,20 +92,22 @@ class Recognizer:
         """The enrolled people, other than `besides`, whom these new samples would pass for, likeliest first.
 
         Neither the learner nor the margin has a say: the samples may be learned already, under the new name.
+        Nor has crowding, since erasing a child must reach as many of their faces as erasing an adult does.
         """
         samples = self._rows(vectors)
         if not len(samples) or (gate := self._gate(mean := unit(samples.sum(axis=0)))) is None:
             return []
         # Each sample counts by itself too, since one photo of somebody else among many hardly moves their mean.
         worth = given(qualities, len(samples))
-        of_mean, *alone = gate.excess(np.vstack([mean, samples]), np.append(worth.mean(), worth))
+        faces = np.vstack([mean, samples])
+        of_mean, *alone = gate.excess(faces, np.append(worth.mean(), worth), allows_for_crowding=False)
         excess = np.maximum(of_mean, np.max(alone, axis=0) - self.space.calibration.frame_allowance)
         return [int(gate.people[n]) for n in np.argsort(-excess) if excess[n] >= 0 and gate.people[n] != besides]
 
     def close_to(self, face: Vectors, quality: float = 1) -> list[int]:
         """Those whose threshold the face comes close to."""
         gate = self._gate(face)
-        return list(_close(gate, face, quality).tolist()) if gate else []
+        return list(gate.people[gate.is_near(face[None], given([quality], 1))[0]].tolist()) if gate else []
 
     def could_be(self, label: int, faces: Vectors, qualities: ArrayLike | None = None) -> NDArray[np.bool_]:
         """For each face, whether it comes close to this person's threshold, and to nobody else's."""
@@ -131,9 +132,11 @@ class Recognizer:
             candidates = approved._replace(others=candidates.others, others_sum=candidates.others_sum)
         if candidates is None:
             return None
+        calibration = self.space.calibration
+        candidates = candidates.without(misplaced(candidates.samples, candidates.means, calibration) >= 0)
         listed = candidates.labels.tolist() if self.impostors else ()
         impostors = [(label, self._rows(faces)) for label in listed for faces in self.impostors.get(label, ())]
-        return Gate(self.space.calibration, candidates, strictness=self.strictness, impostors=impostors)
+        return Gate(calibration, candidates, strictness=self.strictness, impostors=impostors)
 
     def _rows(self, vectors: ArrayLike) -> Vectors:
         return np.asarray(vectors, np.float32).reshape(-1, self.space.dimensions)
@@ -147,7 +150,7 @@ class Recognizer:
         excess = gate.excess(views, qualities)
         shortlist = gate.people[excess[0] >= -CLOSE]
         # A single frame that passes names nobody, but may be the first good look at them.
-        is_near = (excess[0] >= -CLOSE) | (excess >= 0).any(axis=0)
+        is_near = gate.is_near(views[:1], qualities[:1])[0] | (excess >= 0).any(axis=0)
         ranked = gate.people[is_near][np.argsort(-scores[is_near])].tolist()
         candidates = tuple(label for label in ranked if not self._is_denied(label, views))[:MOST_CANDIDATES]
         if score < THRESHOLD:
@@ -161,7 +164,3 @@ class Recognizer:
         """Whether a user has said that this face is not that person's."""
         denied = (self._rows(faces) for faces in self.impostors.get(label, ()))
         return any(likeness(faces, views[1:] if len(views) > 1 else views) >= self.space.same_visit for faces in denied)
-
-
-def _close(gate: Gate, face: Vectors, quality: float) -> NDArray[np.int64]:
-    return np.asarray(gate.people[gate.excess(face[None], given([quality], 1))[0] >= -CLOSE])

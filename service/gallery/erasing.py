@@ -76,7 +76,8 @@ def erase_stranger(context: Context, id: str) -> None:
         vectors = np.array([member.vector for member in own], np.float32).reshape(-1, space.dimensions)
         face = SampleTable.of(vectors, [0] * len(own), [member.quality for member in own])
         loose = faces.tables(connection, space, Filter(), only_ungrouped=True)
-        scores = dict(search.passing_for(face, loose, space, context.settings.strictness) if own else [])
+        uncrowded = space.calibration.without_crowding()  # Or less of a child would be erased than of an adult.
+        scores = dict(search.passing_for(face, loose, uncrowded, context.settings.strictness) if own else [])
         passing = strangers.faces_of(connection, scores)
     # Nobody is twice in one picture.
     ungrouped = [each for each in passing if not any(each.member.is_beside(other.member) for other in members)]

@@ -5,12 +5,12 @@ from typing import BinaryIO, NamedTuple
 
 import numpy as np
 
+from facelearn.models.openset.calibration import Calibration
 from facelearn.models.openset.gate import Gate
 from facelearn.models.openset.index import SampleTable
 from facelearn.models.openset.looks import Candidates
 from facelearn.pipeline.enrollment.samples import from_photo
 from facelearn.pipeline.faces import Box
-from facelearn.pipeline.frontends.protocols import FeatureSpace
 from facelearn.pipeline.media.photos import read_photo
 from facelearn.pipeline.recognition.decisions import THRESHOLD
 from facelearn.pipeline.shots.quality import USABLE
@@ -46,16 +46,17 @@ def face_in(context: Context, file: BinaryIO, box: Box | None) -> SampleTable:
 def search(context: Context, face: SampleTable, wanted: Filter) -> Hits:
     space, unread = context.front_end.space, describing.catch_up(context, wanted)
     with context.database.read() as connection:
-        found = passing_for(face, faces.tables(connection, space, wanted), space, context.settings.strictness)
+        tables = faces.tables(connection, space, wanted)
+        found = passing_for(face, tables, space.calibration, context.settings.strictness)
     return Hits(sorted(found, key=lambda hit: (-hit[1], hit[0])), unread)
 
 
 def passing_for(
-    face: SampleTable, tables: Iterable[FaceTable], space: FeatureSpace, strictness: float
+    face: SampleTable, tables: Iterable[FaceTable], calibration: Calibration, strictness: float
 ) -> list[tuple[str, float]]:
     """The visits that would be named if this face were all that is enrolled, with their scores."""
     candidates, found = Candidates.of(face.vectors, face.labels, face.qualities), []
-    gate = Gate(space.calibration, candidates, strictness=strictness)
+    gate = Gate(calibration, candidates, strictness=strictness)
     for visits in tables:
         scores = gate.scores(visits.vectors, visits.qualities)[:, 0]
         passing = np.flatnonzero((scores >= THRESHOLD) & (visits.qualities >= USABLE))

@@ -1,5 +1,6 @@
 import io
 from dataclasses import replace
+from types import SimpleNamespace
 
 import av
 import cv2
@@ -8,6 +9,7 @@ import pytest
 
 from facelearn.models.amcs.ensemble import Ensemble
 from facelearn.models.isvm_learnpp.fusion import Fusion
+from facelearn.models.openset.crowding import Crowding
 from facelearn.models.projection import unit
 from facelearn.pipeline.frontends.table import load_front_end
 from facelearn.pipeline.recognition.decisions import Decision
@@ -194,3 +196,45 @@ def test_one_photo_names_a_video_of_itself_and_nobody_else(name):
         assert enrolled(front_end, samples, [0, 1]).decide(*track).label == person
         assert enrolled(front_end, [samples[person]], [person]).decide(*track).label == person
         assert enrolled(front_end, [samples[1 - person]], [1 - person]).decide(*track).label is None
+
+
+def child(*looks):
+    """Along the first axis lies what all children share."""
+    return unit(np.float32([*looks, *[0] * (256 - len(looks))]))
+
+
+@pytest.fixture
+def nursery(classic):
+    crowding = Crowding(axes=(tuple(0.9 * child(1)),), usual=0.05)
+    return SimpleNamespace(
+        space=replace(classic.space, calibration=replace(classic.space.calibration, crowding=crowding))
+    )
+
+
+def test_another_child_gets_no_name_by_being_a_child_and_is_no_stranger_either(classic, nursery):
+    own, other = child(1.2, 1), child(1.2, 0, 1)
+    assert enrolled(classic, [own], [70]).identify([other])[0].label == 70
+    recognizer = enrolled(nursery, [own], [70])
+    for decision in (*recognizer.identify([other]), recognizer.decide([other] * 3, [1, 1, 1])):
+        assert (decision.label, decision.reason, decision.candidates) == (None, "unsure", (70,))
+    assert recognizer.identify([child(1.2, 1, 0.3)])[0].label == 70
+    assert recognizer.resembles([other], besides=None) == recognizer.close_to(other) == [70]
+
+
+@pytest.mark.parametrize("childhood", [0, 1, 2])
+def test_a_face_that_passes_for_two_siblings_is_unsure_between_them(nursery, childhood):
+    elder, younger, between = child(childhood, 1, 0.6), child(childhood, 1, 0, 0.6), child(childhood, 1, 0.31, 0.3)
+    recognizer = enrolled(nursery, [elder, younger, BOB], [1, 2, 3])
+    for decision in (*recognizer.identify([between]), recognizer.decide([between] * 3, [1, 1, 1])):
+        assert (decision.label, decision.reason, decision.candidates) == (None, "unsure", (1, 2))
+    assert recognizer.identify([BOB])[0].label == 3
+
+
+@pytest.mark.parametrize("own_photos", [1, 2, 5])
+def test_a_photo_in_the_wrong_folder_lends_nobody_a_name_and_costs_nobody_theirs(classic, own_photos):
+    random = np.random.default_rng(0)
+    adas, bobs = (unit(each + 0.5 * unit(random.normal(size=(7, 256)))) for each in (ADA, BOB))
+    recognizer = enrolled(classic, [*adas[:own_photos], bobs[0], *bobs[1:3]], [70] * (own_photos + 1) + [3, 3])
+    for faces, label in ((adas[-1:], 70), (bobs[:1], 3), (bobs[-1:], 3)):
+        for decision in (*recognizer.identify(faces), recognizer.decide(faces.repeat(3, axis=0), [1, 1, 1])):
+            assert (decision.label, decision.candidates) == (label, (label,))
