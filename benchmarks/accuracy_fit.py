@@ -1,10 +1,11 @@
-"""Fits the shipped aligner, projections and measure of quality again, in place.
+"""Fits the shipped aligner, projections, measure of quality and crowding again, in place.
 
-python -m benchmarks.accuracy_fit DATA [--model-dir MODELS] [alignment] [classic] [paper] [deep]
+python -m benchmarks.accuracy_fit DATA [--model-dir MODELS] [alignment] [classic] [paper] [deep] [crowding]
 """
 
 import argparse
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -15,6 +16,7 @@ from facelearn.pipeline.calibrating.fitting import calibrate
 from facelearn.pipeline.calibrating.portraits import portraits_in
 from facelearn.pipeline.faces import Image
 from facelearn.pipeline.frontends.deep import profiles
+from facelearn.pipeline.frontends.deep.profiles import Profile
 from facelearn.pipeline.frontends.deep.yunet import YuNet
 from facelearn.pipeline.frontends.haar.alignment_fitting import fit_alignment
 from facelearn.pipeline.frontends.haar.arrays import SHIPPED
@@ -36,13 +38,17 @@ def lfw(data: Path, part: slice) -> list[tuple[str, Path]]:
     return [each for name in ("known", "strangers") for each in files(data / "lfw" / name, "*.jpg", part)]
 
 
+def cfp(data: Path, pattern: str) -> list[tuple[str, Path]]:
+    return [(f"cfp {person}", path) for person, path in files(data / "cfp", pattern, TUNING)]
+
+
 def pictures(paths: list[tuple[str, Path]]) -> Iterator[tuple[str, Image]]:
     return ((person, cv2.imread(str(path))) for person, path in paths)
 
 
 def news_photos(data: Path) -> list[tuple[str, Path]]:
     """All that `classic` is fitted on, except Pointing'04."""
-    return lfw(data, EVERYBODY) + [(f"cfp {person}", path) for person, path in files(data / "cfp", "frontal/*", TUNING)]
+    return lfw(data, EVERYBODY) + cfp(data, "frontal/*")
 
 
 def fit_haar(part: str, data: Path) -> int:
@@ -54,20 +60,43 @@ def fit_haar(part: str, data: Path) -> int:
     return fit_projection(part, pictures(paths), out)
 
 
-def fit_deep(data: Path, model_dir: Path) -> int:
+def calibrated(paths: list[tuple[str, Path]], model_dir: Path) -> tuple[Profile, int]:
+    """What `facelearn calibrate` makes of SFace on these photos, and on how many faces."""
     detector, limits, portraits = YuNet(YUNET.checked(model_dir), open_runtime()), Settings().upload_limits, []
-    cfp = [(f"cfp {person}", path) for person, path in files(data / "cfp", "*/0[1-6].jpg", TUNING)]
-    for person, path in lfw(data, TUNING) + cfp:
+    for person, path in paths:
         with path.open("rb") as file:
             try:
                 portraits += portraits_in(person, file, detector, limits)
             except Rejected:
                 continue
-    known = profiles.Profile.read(profiles.SHIPPED)
-    fitted = calibrate(SFACE.checked(model_dir), detector, portraits, known, iter)
-    profile = known.model_copy(update={name: getattr(fitted, name) for name in MEASURED})
-    profiles.SHIPPED.write_text(profile.model_dump_json(indent=1) + "\n")
-    return len(portraits)
+    return calibrate(SFACE.checked(model_dir), detector, portraits, shipped(), iter), len(portraits)
+
+
+def shipped() -> Profile:
+    return Profile.read(profiles.SHIPPED)
+
+
+def fit_deep(data: Path, model_dir: Path) -> int:
+    fitted, faces = calibrated(lfw(data, TUNING) + cfp(data, "*/0[1-6].jpg"), model_dir)
+    shipped().model_copy(update={name: getattr(fitted, name) for name in MEASURED}).write(profiles.SHIPPED)
+    return faces
+
+
+def fit_crowding(data: Path, model_dir: Path) -> int:
+    """Mostly on families, since no other set holds children. Unlike a new quality, it voids no stored vector."""
+    families = [
+        (f"{family.name} {member}", path)
+        for family in people_of(data / "families", TUNING)
+        for member, path in files(family, "*.jpg", EVERYBODY)
+    ]
+    others = files(data / "lfw" / "strangers", "*.jpg", TUNING)[::4] + cfp(data, "frontal/0[12].jpg")
+    fitted, faces = calibrated(families + others + cfp(data, "profile/01.jpg"), model_dir)
+    gate = replace(shipped().gate, crowding=fitted.gate.crowding, lookalike=0)
+    shipped().model_copy(update={"gate": gate}).write(profiles.SHIPPED)
+    return faces
+
+
+DEEP_PARTS = {"deep": fit_deep, "crowding": fit_crowding}
 
 
 def main() -> None:
@@ -77,7 +106,8 @@ def main() -> None:
     parser.add_argument("--model-dir", type=Path, help="the folder with the models of the front end 'deep'")
     options = parser.parse_intermixed_args()
     for part in options.parts:
-        faces = fit_deep(options.data, options.model_dir) if part == "deep" else fit_haar(part, options.data)
+        fit = DEEP_PARTS.get(part)
+        faces = fit(options.data, options.model_dir) if fit else fit_haar(part, options.data)
         print(f"{part}: fitted on {faces} faces", flush=True)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from facelearn.models.openset.calibration import Calibration
+from facelearn.models.openset.crowding import Crowding
 from facelearn.models.projection import unit
 from facelearn.pipeline.calibrating.spoiling import Spoiling
 from facelearn.pipeline.faces import Face, Image, Vectors
@@ -41,6 +42,10 @@ REAL_MASK = 0.88
 """A painted mask leaves the outline and the light as they were, so it costs less than a real one does."""
 LEVELS = ("floor", "chance", "usual")
 UNSCALED = ("crowd", "pooling")
+FEWEST_IN_A_CROWD = 200
+"""People. The fullest directions among fewer would be those people's own faces."""
+LOOKALIKE = 0.06
+"""What stands in for crowding where there are too few, in SFace's cosines."""
 
 
 class CannotCalibrate(Exception):
@@ -118,11 +123,16 @@ def calibrate(
     cosines = Cosines.of(rows[kept >= CLEAR, CUES:], names[kept >= CLEAR])
     _check(cosines)
     shares = np.append(kept, [kept[n] * share for n, share, _ in spoiled])
-    weights = _regression(
-        np.vstack([rows, *(signs for *_, signs in spoiled)]), (shares - UNREADABLE) / (1 - UNREADABLE)
-    )
+    faces = np.vstack([rows, *(signs for *_, signs in spoiled)])
+    weights = _regression(faces, (shares - UNREADABLE) / (1 - UNREADABLE))
     own = {"sha256": sha256_of(path), "feeding": feeding, "weak": round(weak, 4), "legibility": weights}
-    return _moved(known, cosines).model_copy(update=own)
+    crowding = crowding_of(faces[:, CUES:], names)
+    return moved(known, cosines, crowding).model_copy(update=own)
+
+
+def crowding_of(vectors: Vectors, people: NDArray[np.str_]) -> Crowding | None:
+    """None if there are too few people to tell a crowd from a person."""
+    return Crowding.fit(vectors) if len(set(people)) >= FEWEST_IN_A_CROWD else None
 
 
 def _feeding(embedder: Embedder, detector: YuNet, portraits: Sequence[Portrait]) -> tuple[Feeding, float]:
@@ -186,7 +196,7 @@ def _regression(signs: Vectors, qualities: NDArray[np.floating]) -> list[float]:
     return list(np.linalg.solve(rows.T @ rows + np.diag(ridge), rows.T @ qualities).round(4).tolist())
 
 
-def _moved(known: Profile, cosines: Cosines) -> Profile:
+def moved(known: Profile, cosines: Cosines, crowding: Crowding | None) -> Profile:
     """A threshold keeps its place between two bounds: as far above strangers, and as far on the way to one's own."""
     mean, spread = known.strangers
     by_strangers = cosines.spread / spread
@@ -195,9 +205,11 @@ def _moved(known: Profile, cosines: Cosines) -> Profile:
     def level(cosine: float) -> float:
         return round(cosines.strangers + scale * (cosine - mean), 3)
 
+    constants = asdict(known.gate) | {"lookalike": 0 if crowding else LOOKALIKE}
+    del constants["crowding"]
     gate = {
         name: level(value) if name in LEVELS else value if name in UNSCALED else round(scale * value, 3)
-        for name, value in asdict(known.gate).items()
+        for name, value in constants.items()
     }
     gate["chance"] = max(gate["chance"], round(cosines.highest, 3))
     gate["floor"] = max(gate["floor"], gate["chance"] + gate["margin"])
@@ -207,6 +219,6 @@ def _moved(known: Profile, cosines: Cosines) -> Profile:
             "own": round(cosines.own, 3),
             "same_track": level(known.same_track),
             "same_visit": level(known.same_visit),
-            "gate": Calibration(**gate),
+            "gate": Calibration(**gate, crowding=crowding),
         }
     )

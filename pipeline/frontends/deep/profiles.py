@@ -1,5 +1,6 @@
 """All that has to be known about an embedder, as `facelearn calibrate` writes it beside the network's file."""
 
+import re
 from pathlib import Path
 from typing import Self
 
@@ -33,6 +34,12 @@ class Profile(BaseModel, frozen=True, allow_inf_nan=False):
             raise ValueError("unit, spread and crowd must be above 0")
         return self
 
+    @model_validator(mode="after")
+    def _fits_its_vectors(self) -> Self:
+        if self.gate.crowding and set(map(len, self.gate.crowding.axes)) != {self.dimensions}:
+            raise ValueError("each axis of crowding must have a value for each dimension")
+        return self
+
     @property
     def dimensions(self) -> int:
         return len(self.legibility) - CUES
@@ -43,6 +50,11 @@ class Profile(BaseModel, frozen=True, allow_inf_nan=False):
             return cls.model_validate_json(path.read_text(encoding="utf-8-sig"))
         except (ValidationError, UnicodeError):
             raise ValueError(f"{path} is damaged, or was not written by `facelearn calibrate`") from None
+
+    def write(self, path: Path) -> None:
+        """With each list of numbers on one line."""
+        text = re.sub(r"\[[^][{}]*\]", lambda numbers: "".join(numbers[0].split()), self.model_dump_json(indent=1))
+        path.write_text(text + "\n")
 
 
 def beside(embedder: Path) -> Path:

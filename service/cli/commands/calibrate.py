@@ -51,13 +51,17 @@ def calibrate(
             profile = fitting.calibrate(embedder, detector, portraits, Profile.read(SHIPPED), track)
     except fitting.CannotCalibrate as error:
         raise Refusal(f"Cannot calibrate {embedder} on {folder}. {error}") from None
-    beside(embedder).write_text(profile.model_dump_json(indent=1) + "\n")
+    profile.write(beside(embedder))
 
     feeding, gate, people = profile.feeding, profile.gate, len({portrait.person for portrait in portraits})
     say(f"Calibrated on {len(portraits)} faces of {people} people.")
     say(f"It reads best in {'RGB' if feeding.rgb else 'BGR'}, as (level - {feeding.center:g}) / {feeding.unit:g}.")
     say(f"Its cosine is {profile.own:.2f} for one person's faces, and {profile.strangers[0]:.2f} for two people's.")
     say(f"The thresholds start at {gate.floor:.2f} for a clear face, and {gate.chance:.2f} for a poor one.")
+    if gate.crowding:
+        say("More is asked of faces that crowd together, as far as the folder holds such faces, such as children's.")
+    else:
+        say(f"It takes {fitting.FEWEST_IN_A_CROWD} people to measure which faces crowd together, as children's do.")
     if people < ENOUGH_PEOPLE:
         complain(f"Warning: with fewer than {ENOUGH_PEOPLE} people, the thresholds are rough.")
     say(f"Wrote {beside(embedder)}. Check it on other people with: facelearn evaluate DIR --embedder {embedder}")

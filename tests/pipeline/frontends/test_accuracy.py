@@ -118,6 +118,25 @@ def test_deep_names_real_masks_and_full_profiles(deep):
     assert false_names(masks) + false_names(profiles) == 0
 
 
+CHILDREN = (
+    "F0448/MID2 F0748/MID3 F0499/MID3 F0601/MID21 F0015/MID3 F0187/MID3 F0552/MID4 F0939/MID3 F0063/MID3 F0870/MID3"
+)
+"""Of the tuning half, model-labelled."""
+
+
+@pytest.mark.slow
+def test_deep_names_a_child_and_hardly_another_familys_for_knowing_how_children_crowd(deep):
+    paths = {child: sorted((dataset("families") / child).iterdir())[:5] for child in CHILDREN.split()}
+    photos = {child: [photo(deep.front_end, path, central=True) for path in own] for child, own in paths.items()}
+    split = Split(first_photos(photos, 3).samples, [(child, seen) for child, own in photos.items() for seen in own[3:]])
+    space = replace(deep.front_end.space, calibration=deep.front_end.space.calibration.without_crowding())
+    wary, lax = (
+        replace(deep, front_end=each).drawn(split, 2) for each in (deep.front_end, SimpleNamespace(space=space))
+    )
+    assert named(wary) >= 0.5
+    assert 5 * wary["admitted"] < lax["admitted"]
+
+
 @pytest.mark.slow
 def test_samples_that_are_spoiled_alike_let_no_stranger_in(deep, poses):
     split = poses.in_conditions([None, "night"], ["night"])

@@ -5,6 +5,7 @@ import json
 import time
 import zipfile
 
+import numpy as np
 import pytest
 from sqlalchemy import JSON, LargeBinary, Text, select
 
@@ -176,6 +177,19 @@ def test_a_stranger_s_poor_visits_go_with_them_but_not_another_s_or_one_beside_t
     assert len(api.items("/v1/recognitions")) == 5
     erase_stranger(api, 2)
     assert {visit["id"] for visit in api.items("/v1/recognitions")} == kept
+
+
+@pytest.mark.slow
+def test_a_stranger_s_poor_visit_goes_with_them_however_crowded_their_kind_of_face_is(start):
+    api, now = start(front_end="deep", model_dir=model_dir()), time.time() - 3600
+    childhood = unit(np.float32(api.context.front_end.space.calibration.crowding.axes[0]))
+    clear, poor = (unit(childhood + face_of(api.context, seed)) for seed in (1, 2))
+    kept = stored_face(api.context, 3, now + 400, quality=0.3)
+    for view in (1, 2):
+        stored_face(api.context, 1, now + 100 * view, view=view, vector=clear)
+    stored_face(api.context, 1, now, quality=0.3, vector=poor)
+    erase_stranger(api, 2)
+    assert [visit["id"] for visit in api.items("/v1/recognitions")] == [kept]
 
 
 @pytest.mark.slow
