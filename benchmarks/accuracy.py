@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks import accuracy_families
 from benchmarks.accuracy_data import MIN_SIZE, Pointing, Seen, Split, clip, first_photos, folders, frames
 from benchmarks.accuracy_faults import FAULTS
 from benchmarks.accuracy_hard import HardPictures
@@ -21,6 +22,7 @@ from benchmarks.accuracy_parts import PARTS
 from benchmarks.accuracy_rooms import report, unseen_rooms
 from benchmarks.accuracy_trials import LEARNERS, Bench
 from facelearn.models.projection import unit
+from facelearn.pipeline.calibrating.fitting import LOOKALIKE
 from facelearn.pipeline.enrollment.samples import from_file
 from facelearn.pipeline.frontends.table import load_front_end
 from facelearn.pipeline.images import resized
@@ -167,6 +169,11 @@ def hard(bench: Bench, data: Path) -> None:
         row(bench, f"{title} (a face in {np.mean([len(seen) for _, seen in split.tests]):.1%})", split, enrolled)
 
 
+def families(bench: Bench, data: Path) -> None:
+    for line in accuracy_families.report(bench, data / "families"):
+        print(line, flush=True)
+
+
 def learners(bench: Bench, data: Path) -> None:
     for title, split, enrolled in (*main_rows(bench, data), *HardPictures(bench, data).several_looks()):
         counts = {name: replace(bench, learner=name).drawn(split, enrolled) for name in LEARNERS}
@@ -197,10 +204,8 @@ def speed(bench: Bench, data: Path) -> None:
         print(f"{title}: {1000 * np.median(timeit.repeat(job, timer=time.process_time, number=1, repeat=15)):.2f} ms")
 
 
-SETS: dict[str, Callable[[Bench, Path], None]] = {
-    run.__name__: run
-    for run in (lfw, pointing, orl, signers, rooms, enrollment, nofaces, spoiled, hard, learners, strictness, speed)
-}
+RUNS = (lfw, pointing, orl, signers, rooms, enrollment, nofaces, spoiled, hard, families, learners, strictness, speed)
+SETS: dict[str, Callable[[Bench, Path], None]] = {run.__name__: run for run in RUNS}
 
 
 def main() -> None:
@@ -215,6 +220,7 @@ def main() -> None:
     parser.add_argument("--draws", type=int, default=20, help="of the people to enroll")
     parser.add_argument("--strictness", type=float, default=0.0, help="from -1 to 1, as the service's setting")
     parser.add_argument("--flat", action="store_true", help="take every photo and sample for clear")
+    parser.add_argument("--uncrowded", action="store_true", help="for 'deep', the rise for look-alikes, not crowding")
     options = parser.parse_intermixed_args()
     if unknown := set(options.sets) - set(SETS):
         parser.error(f"no such set: {', '.join(sorted(unknown))}")
@@ -223,6 +229,9 @@ def main() -> None:
         front_end = load_front_end(options.front_end, model_dir=options.model_dir)
     except ValueError as error:
         parser.error(str(error))
+    if options.uncrowded:
+        calibration = replace(front_end.space.calibration, crowding=None, lookalike=LOOKALIKE)
+        front_end.space = replace(front_end.space, calibration=calibration)
     print(f"{front_end.space.id}, loaded in {1000 * (time.process_time() - started):.0f} ms")
     bench = Bench(
         front_end, options.cache, options.draws, options.learner, options.strictness, PARTS[options.part], options.flat

@@ -30,10 +30,11 @@ class HardPictures:
         frontal, profiles = self._cfp()
         return "Full profiles", split([(frontal, slice(5))], [(profiles, slice(None))]), 50
 
-    def news(self, fault: str) -> Row:
+    def news(self, fault: str, *, enrolled_so: bool) -> Row:
         known, strangers = self._lfw(fault)
-        clear = self._folders(self._data / "lfw" / "known", "*.jpg")
-        return f"LFW, {fault}", split([(clear, slice(5))], [(known, slice(5, None)), (strangers, slice(1))]), None
+        enrolled = known if enrolled_so else self._folders(self._data / "lfw" / "known", "*.jpg")
+        title = f"LFW, {fault}, enrolled {'so' if enrolled_so else 'clear'}"
+        return title, split([(enrolled, slice(5))], [(known, slice(5, None)), (strangers, slice(1))]), None
 
     def room(self, *, enrolled_so: bool) -> Row:
         poses = Pointing(self._bench.front_end, self._data / "pointing04", self._bench.cache, part=self._bench.part)
@@ -43,7 +44,7 @@ class HardPictures:
 
     def rows(self) -> Iterator[Row]:
         yield from (self.masks(), self.profiles())
-        yield from map(self.news, ("night", "smeared"))
+        yield from (self.news(fault, enrolled_so=each) for each in (False, True) for fault in ("night", "smeared"))
         yield from (self.room(enrolled_so=each) for each in (False, True))
 
     def several_looks(self) -> Iterator[Row]:

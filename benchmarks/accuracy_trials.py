@@ -71,7 +71,9 @@ class Bench:
     def counted(people: list[str], person: str, decisions: list[Decision]) -> Counter[str]:
         names = [people[decision.label] for decision in decisions if decision.label is not None]
         if person in people:
-            return Counter(known=1, named=int(names == [person]), misnamed=int(names not in ([], [person])))
+            alarms = sum(decision.reason == "stranger" for decision in decisions)
+            misnamed = int(names not in ([], [person]))
+            return Counter(known=1, named=int(names == [person]), misnamed=misnamed, alarms=alarms)
         return Counter(strangers=1, admitted=len(names))
 
     def trial(self, samples: dict[str, Seen], tests: Iterable[tuple[str, Seen]]) -> Counter[str]:
