@@ -28,20 +28,25 @@ class Perceptron(NamedTuple):
         scale = np.where(scale > 1e-9 * np.abs(center), scale, np.inf) * np.sqrt(rows.shape[1])
         inputs = _biased((rows - center) / scale)
         units = min(FEWEST_HIDDEN + 2 * len(people), MOST_HIDDEN)
-        hidden, output = rng.normal(0, 0.3, (inputs.shape[1], units)), np.zeros((units + 1, len(people)))
-        moments = [(np.zeros_like(layer), np.zeros_like(layer)) for layer in (hidden, output)]
+        # Both layers lie in one array, so that a step of Adam moves them together.
+        border = inputs.shape[1] * units
+        weights, gradient, mean, square = np.zeros((4, border + (units + 1) * len(people)))
+        hidden, output = weights[:border].reshape(-1, units), weights[border:].reshape(units + 1, -1)
+        hidden[:] = rng.normal(0, 0.3, hidden.shape)
+        truth = targets[:, None] == np.arange(len(people))
+        activity = np.ones((min(len(rows), BATCH), units + 1))
         for step in range(1, STEPS + 1):
-            batch = rng.integers(len(rows), size=BATCH) if len(rows) > BATCH else np.arange(len(rows))
-            activity = _biased(np.tanh(inputs[batch] @ hidden))
-            errors = softmax(activity @ output)
-            errors[np.arange(len(batch)), targets[batch]] -= 1
-            gradients = inputs[batch].T @ (errors @ output[:-1].T * (1 - activity[:, :-1] ** 2)), activity.T @ errors
-            for layer, gradient, (mean, square) in zip((hidden, output), gradients, moments, strict=True):
-                mean += 0.1 * (gradient - mean)
-                square += 0.01 * (gradient**2 - square)
-                layer -= RATE * (mean / (1 - 0.9**step) / (np.sqrt(square / (1 - 0.99**step)) + 1e-8) + DECAY * layer)
+            batch = rng.integers(len(rows), size=BATCH) if len(rows) > BATCH else slice(None)
+            given = inputs[batch]
+            activity[:, :-1] = excited = np.tanh(given @ hidden)
+            errors = softmax(activity @ output) - truth[batch]
+            gradient[:border] = (given.T @ (errors @ output[:-1].T * (1 - excited**2))).ravel()
+            gradient[border:] = (activity.T @ errors).ravel()
+            mean += 0.1 * (gradient - mean)
+            square += 0.01 * (gradient**2 - square)
+            weights -= RATE * (mean / (1 - 0.9**step) / (np.sqrt(square / (1 - 0.99**step)) + 1e-8) + DECAY * weights)
         hidden[:-1] /= scale[:, None]
-        return cls(center, hidden, output, people)
+        return cls(center, hidden.copy(), output.copy(), people)
 
     def predict(self, rows: Reals) -> Labels:
         activity = np.tanh((rows - self.center) @ self.hidden[:-1] + self.hidden[-1])
