@@ -57,6 +57,7 @@ class Server:
         self.supervisor.stopping.set()
         self._api_thread.join(STOP_SECONDS + 1)
         self.app.state.workshop.close()
+        self.context.bus.hurry()
         self._held.close()
 
 

@@ -12,6 +12,8 @@ from facelearn.service.errors import Unavailable
 
 Message = TypeVar("Message")
 
+HURRIED_SECONDS = 0.02
+
 
 @dataclass(frozen=True)
 class Channel(Generic[Message]):
@@ -51,6 +53,9 @@ class Bus(ABC):
     @abstractmethod
     def clear(self, channel: Channel[Message]) -> None: ...
 
+    def hurry(self) -> None:  # noqa: B027 (optional)
+        """Cuts short this process's waits for a message, now and from now on, so that its workers can stop at once."""
+
     def close(self) -> None:  # noqa: B027 (optional)
         """After the last use."""
 
@@ -70,6 +75,7 @@ class LocalBus(Bus):
     def __init__(self) -> None:
         self._queues: dict[str, deque[object]] = {}
         self._changed = threading.Condition()
+        self._is_hurried = False
 
     def put(self, channel: Channel[Message], message: Message) -> int:
         with self._changed:
@@ -82,8 +88,15 @@ class LocalBus(Bus):
     @contextmanager
     def handle(self, channels: Sequence[Channel[Message]], timeout: float, *, most: int = 1) -> Iterator[list[Message]]:
         taken: dict[Channel[Message], list[object]] = {}
+
+        def has_come() -> bool:
+            return any(channel.name in self._queues for channel in channels)
+
         with self._changed:
-            self._changed.wait_for(lambda: any(channel.name in self._queues for channel in channels), timeout)
+            if self._is_hurried:  # It still waits a little, or a worker's loop would spin.
+                self._changed.wait_for(has_come, min(timeout, HURRIED_SECONDS))
+            else:
+                self._changed.wait_for(lambda: has_come() or self._is_hurried, timeout)
             for channel in channels:
                 if queue := self._queues.get(channel.name):
                     taken[channel] = [queue.popleft() for _ in range(min(most, len(queue)))]
@@ -97,6 +110,11 @@ class LocalBus(Bus):
                     later = self._queues.get(channel.name, ())
                     self._queues[channel.name] = deque([*taken[channel], *later], channel.capacity)
             raise
+
+    def hurry(self) -> None:
+        with self._changed:
+            self._is_hurried = True
+            self._changed.notify_all()
 
     def waiting(self, *channels: Channel[Message]) -> int:
         return sum(len(self._queues.get(channel.name, ())) for channel in channels)
