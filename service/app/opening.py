@@ -7,8 +7,8 @@ from pathlib import Path
 
 from facelearn.pipeline.frontends.protocols import FrontEnd
 from facelearn.pipeline.frontends.table import DEFAULT, FRONT_ENDS, RECOMMENDED
-from facelearn.service.app.data_folder import DataFolder
 from facelearn.service.app.model_files import open_body_detector, open_front_end
+from facelearn.service.app.storage import open_database
 from facelearn.service.bus.channels import Bus, LocalBus
 from facelearn.service.context import Context
 from facelearn.service.ids import new_id
@@ -17,8 +17,6 @@ from facelearn.service.settings import Settings
 from facelearn.service.store import choices, leases, sessions
 from facelearn.service.store.choices import Choice
 from facelearn.service.store.database import Database
-from facelearn.service.store.dialects.postgres import Postgres
-from facelearn.service.store.dialects.sqlite import Sqlite
 
 
 def open_context(settings: Settings) -> Context:
@@ -80,14 +78,6 @@ def context_for(
         front_end = front_end or open_front_end(choice.front_end, projection, settings, embedder)
     model, bodies = CurrentModel(front_end.space, settings.strictness), cache(partial(open_body_detector, settings))
     return Context(settings, database, bus, choice, front_end, model, bodies)
-
-
-def open_database(settings: Settings) -> Database:
-    if settings.database_url:
-        return Postgres(settings.database_url.get_secret_value())
-    folder = DataFolder(settings.data_dir)
-    folder.create()
-    return Sqlite(folder.database)
 
 
 def _open_bus(settings: Settings) -> Bus:

@@ -14,6 +14,9 @@ M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 """The numbers of two options in glibc's malloc.h."""
 LARGE_BLOCK = 2**23
 """A 1080p frame in color is smaller. Mapping one anew each time would cost more than decoding it."""
+USUAL_THRESHOLDS = gc.get_threshold()
+WHILE_LOADING = 50_000
+"""New objects between collections. Loading the libraries makes a great many, and hardly any garbage."""
 
 
 def prepare_process() -> None:
@@ -36,6 +39,11 @@ def prepare_process() -> None:
         glibc.mallopt(M_TRIM_THRESHOLD, LARGE_BLOCK)
 
 
+def collect_seldom() -> None:
+    """Shorten a service's start. `tidy_up` ends it."""
+    gc.set_threshold(WHILE_LOADING)
+
+
 def tidy_up(loaded: threading.Event) -> Iterator[None]:
     """Take a step every few seconds."""
     trim = glibc.malloc_trim if (glibc := _glibc()) else lambda _: None
@@ -43,12 +51,23 @@ def tidy_up(loaded: threading.Event) -> Iterator[None]:
         yield
     gc.collect()
     gc.freeze()  # The libraries' objects, which would make each collection take a tenth of a second.
+    gc.set_threshold(*USUAL_THRESHOLDS)
     for step in count():
         # A closed stream's decoder and frames hang in cycles, which Python lets pile up since they are few objects.
         if step % 3 == 0:
             gc.collect()
         trim(0)  # glibc otherwise keeps what each thread once needed for a large photo or clip.
         yield
+
+
+def leave_stuck_cameras() -> None:
+    """End the process here, after a clean stop, if a reader still waits for a silent camera.
+
+    FFmpeg calls into Python ten times a second while it waits, which crashes once Python has shut down.
+    """
+    if any(thread.name == "camera-reader" for thread in threading.enumerate()):
+        sys.stdout.flush()
+        os._exit(0)
 
 
 def _glibc() -> ctypes.CDLL | None:

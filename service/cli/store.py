@@ -34,7 +34,7 @@ def opened(data_dir: Path | None, database_url: str | None) -> Iterator["Databas
     prepare_process()
     from sqlalchemy.exc import DBAPIError
 
-    from facelearn.service.app.opening import open_database
+    from facelearn.service.app.storage import open_database
     from facelearn.service.store import audit
     from facelearn.service.store.database import OUTAGES, cause_of
 

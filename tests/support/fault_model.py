@@ -15,7 +15,8 @@ from hypothesis.stateful import RuleBasedStateMachine
 from sqlalchemy import select
 
 from facelearn.pipeline.shots.shots import Crop, Shot
-from facelearn.service.app.opening import context_for, open_context, open_database
+from facelearn.service.app.opening import context_for, open_context
+from facelearn.service.app.storage import open_database
 from facelearn.service.model.current import CurrentModel
 from facelearn.service.store import backups, leases, people, samples, schema
 from facelearn.service.store.database import OUTAGES

@@ -11,7 +11,7 @@ from datetime import UTC, datetime
 import httpx
 import pytest
 
-from facelearn.service.app.opening import open_database
+from facelearn.service.app.storage import open_database
 from facelearn.service.learning.optimizer import OptimizerState
 from facelearn.service.model.snapshot import ModelSnapshot
 from facelearn.service.settings import Settings

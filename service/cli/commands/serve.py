@@ -15,7 +15,7 @@ from pydantic.fields import FieldInfo
 
 from facelearn.service.app.data_folder import DataFolder
 from facelearn.service.app.logs import start_logging
-from facelearn.service.app.process import prepare_process, tidy_up
+from facelearn.service.app.process import collect_seldom, leave_stuck_cameras, prepare_process, tidy_up
 from facelearn.service.cli.output import say
 from facelearn.service.errors import Refusal, summarize
 from facelearn.service.settings import FrontEndName, LearnerName, Settings
@@ -67,6 +67,7 @@ def serve(**options: object) -> None:
             if tell is say and (is_new or sys.stdout.isatty()):  # Not into a log at every start.
                 say(f"Sign in: {server.url}/#key={quote(key, safe='')}")
         _run(server.supervisor)
+    leave_stuck_cameras()
 
 
 def worker(kind: Literal["capture", "match", "learn"], **options: object) -> None:
@@ -78,11 +79,13 @@ def worker(kind: Literal["capture", "match", "learn"], **options: object) -> Non
 
     with Supervisor(settings, [kind]) as supervisor:
         _run(supervisor)
+    leave_stuck_cameras()
 
 
 def _prepare(options: dict[str, object]) -> Settings:
     settings = read_settings(**options)
     prepare_process()
+    collect_seldom()
     start_logging(as_json=settings.log_format == "json")
     # While it starts, it has nothing to wind down, and may be waiting for a download or a database.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from sqlalchemy import inspect
 
-from facelearn.service.app.opening import open_database
+from facelearn.service.app.storage import open_database
 from facelearn.service.cli.commands.backups import backup, restore
 from facelearn.service.errors import Refusal
 from facelearn.service.settings import Settings
