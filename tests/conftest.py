@@ -10,12 +10,13 @@ import pytest
 from facelearn.models.artmap.kernels import warm_up
 from facelearn.service.app import model_files
 from facelearn.service.app.data_folder import DataFolder
-from facelearn.service.app.opening import open_database
+from facelearn.service.app.storage import open_database
 from facelearn.service.settings import Settings
 from tests.support.datasets import model_dir
 from tests.support.front_ends import for_a_service, shipped
 from tests.support.running import Process, in_process
 from tests.support.servers import PostgresServer, RedisServer
+from tests.support.sharing import UNSHARED, Answers, share_compiled_sql, share_opencv
 from tests.support.store_files import protect_open_stores
 from tests.support.streams import RtspServer
 
@@ -27,10 +28,13 @@ def pytest_addoption(parser):
     parser.addoption("--spread-out", action="store_true", help="Run every service on PostgreSQL and Redis.")
 
 
+def pytest_configure():
+    gc.set_threshold(20_000)  # Importing, and starting a service, make many objects and little garbage.
+
+
 def pytest_collection_finish():
     cv2.setNumThreads(1)  # As a service does, so that no test depends on whether one ran before it.
     gc.freeze()  # Or every full collection would walk through all libraries and tests.
-    gc.set_threshold(20_000)  # Starting a service makes many objects, and little garbage.
     sys.addaudithook(protect_open_stores)
 
 
@@ -47,6 +51,36 @@ def _no_settings_of_the_user(monkeypatch, tmp_path):
             monkeypatch.delenv(name)
     monkeypatch.setenv("FACELEARN_DATA_DIR", str(tmp_path / "data"))
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")  # Only a test with a hub of its own may download.
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _answers(request, tmp_path_factory):
+    folder = tmp_path_factory.getbasetemp()
+    of_the_run = folder.parent if hasattr(request.config, "workerinput") else folder
+    with pytest.MonkeyPatch.context() as patch, closing(Answers(of_the_run / "answers.sqlite")) as answers:
+        share_opencv(patch, answers)
+        share_compiled_sql(patch)
+        yield answers
+
+
+@pytest.fixture(autouse=True)
+def _no_shared_answers_where_they_would_matter(request, _answers):
+    _answers.is_used = not any(part in request.node.nodeid for part in UNSHARED)
+    yield
+    _answers.is_used = True
+
+
+@pytest.fixture(scope="session")
+def _postgres_servers():
+    """The shared one, once a test has asked for it."""
+    return []
+
+
+@pytest.fixture(autouse=True)
+def _no_databases_left(_postgres_servers):
+    yield
+    for server in _postgres_servers:
+        server.drop_databases()
 
 
 @pytest.fixture(scope="session")
@@ -71,8 +105,9 @@ def front_end_settings(request):
 
 
 @pytest.fixture(scope="session")
-def postgres():
+def postgres(_postgres_servers):
     with PostgresServer() as server:
+        _postgres_servers.append(server)
         yield server
 
 
@@ -85,7 +120,7 @@ def redis():
 @pytest.fixture(scope="session")
 def new_postgres_store(postgres):
     """Gives the URL of an empty store, copied from one that was migrated once."""
-    url = postgres.new_database()
+    url = postgres.new_database(is_kept=True)
     with closing(open_database(Settings(database_url=url))) as database:
         database.upgrade()
     return lambda: postgres.new_database(template=url.rpartition("/")[2])

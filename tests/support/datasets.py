@@ -1,6 +1,7 @@
 """Real faces for tests: a data folder that may be missing, and two portraits that are always there."""
 
 import os
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -23,13 +24,18 @@ def dataset(name):
 
 def collins():
     """Eileen Collins, by NASA, in BGR."""
-    return np.ascontiguousarray(data.astronaut()[..., ::-1])
+    return _portraits()[0].copy()
 
 
 def hopper():
     """Grace Hopper, by the US Navy, in BGR."""
+    return _portraits()[1].copy()
+
+
+@cache
+def _portraits():
     with Image.open(cbook.get_sample_data("grace_hopper.jpg", asfileobj=False)) as image:
-        return np.ascontiguousarray(np.asarray(image.convert("RGB"))[..., ::-1])
+        return [np.ascontiguousarray(rgb[..., ::-1]) for rgb in (data.astronaut(), np.asarray(image.convert("RGB")))]
 
 
 def model_dir():

@@ -16,7 +16,7 @@ RATE = 25
 
 
 def as_pillow(image):
-    return Image.fromarray(image[..., ::-1])
+    return Image.fromarray(cv2.cvtColor(image, cv2.COLOR_BGR2RGB) if image.ndim == 3 else image)
 
 
 def saved(image, format="JPEG", **options):

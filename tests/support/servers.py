@@ -59,6 +59,7 @@ class PostgresServer(_Server):
         found = max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None) or shutil.which("initdb")
         self._bin = Path(found or pytest.skip("PostgreSQL is not installed")).parent
         self._folder, self.port = tempfile.mkdtemp(prefix="facelearn-postgres-"), free_port()
+        self._databases = []
         self._options = {"cwd": self._folder, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         if os.geteuid() == 0:  # It refuses to run as root.
             shutil.chown(self._folder, "nobody")
@@ -69,11 +70,21 @@ class PostgresServer(_Server):
     def url(self, database="postgres"):
         return f"postgresql://facelearn:{PASSWORD}@127.0.0.1:{self.port}/{database}"
 
-    def new_database(self, encoding="UTF8", *, template="template0"):
+    def new_database(self, encoding="UTF8", *, template="template0", is_kept=False):
         name = f"test_{uuid.uuid4().hex}"
         with psycopg.connect(self.url(), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name} TEMPLATE {template} ENCODING {encoding}")
+            # Copying the files is what earlier versions do, and is quicker than logging each page.
+            strategy = "STRATEGY FILE_COPY" if connection.info.server_version >= 150000 else ""
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {template} ENCODING {encoding} {strategy}")
+        if not is_kept:
+            self._databases.append(name)
         return self.url(name)
+
+    def drop_databases(self):
+        """Each has hundreds of files, which are slow to delete once the system has written them to the disk."""
+        while self._databases:
+            with psycopg.connect(self.url(), autocommit=True) as connection:
+                connection.execute(f"DROP DATABASE {self._databases.pop()} WITH (FORCE)")
 
     def start(self):
         # The tests kill processes and not the machine, so the system's cache is durable enough.
