@@ -2,12 +2,13 @@
 
 import numpy as np
 import pytest
-from sklearn.svm import SVC
 
 from facelearn.models import IncrementalSvm
 
 
 def batch(X, y, **settings):
+    from sklearn.svm import SVC  # It takes seconds, which only the workers that run these tests need spend.
+
     return SVC(tol=1e-9, shrinking=False, **settings).fit(X, y)
 
 
