@@ -56,7 +56,7 @@ def read_group_list(path: Path, encoding: str, people: Collection[str]) -> Group
 
 
 def _read(path: Path, encoding: str, people: Mapping[str, str]) -> list[_Row]:
-    """The rows that are not blank, by the separator that gives the most people a group."""
+    """The rows that are not blank, by the separator with which the most rows name a folder."""
     lines = read_lines(path, encoding)
 
     def rows(delimiter: str) -> Iterator[_Row]:
@@ -65,7 +65,7 @@ def _read(path: Path, encoding: str, people: Mapping[str, str]) -> list[_Row]:
                 name, group, *_ = (" ".join(cell.split()) for cell in [*cells, ""])
                 yield _Row(line, name, group, people.get(name_key(name)))
 
-    delimiter = max(DELIMITERS, key=lambda each: sum(bool(row.person and row.group) for row in rows(each)))
+    delimiter = max(DELIMITERS, key=lambda each: sum(bool(row.person) for row in rows(each)))
     for line, cells in records(lines, 0, delimiter):
         if cells is None:
             raise Refusal(f"{path}, line {line}: a quotation mark is not closed.")

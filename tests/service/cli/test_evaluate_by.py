@@ -49,7 +49,8 @@ def test_another_encoding_is_read_only_when_it_is_named(read):
 
 
 def test_numbered_groups_are_in_order_of_their_numbers(read):
-    assert list(read("Zoë;10-19\nDoe, Jo;2-9\nAnn Lee;old").members) == ["2-9", "10-19", "old"]
+    groups = read("Zoë;10-19\nDoe, Jo;2-9\nAnn Lee;old")
+    assert (list(groups.members), groups.header) == (["2-9", "10-19", "old"], None)
 
 
 def test_stray_rows_and_people_without_a_group_are_named(read):

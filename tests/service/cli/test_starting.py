@@ -49,7 +49,8 @@ def test_a_services_certificate_is_checked(tmp_path, scheme):
 
 
 @pytest.mark.parametrize(("thread", "output"), [("camera-reader", "stopped"), ("other", "stoppedshut down")])
-def test_python_is_not_shut_down_under_a_reader_that_is_stuck(thread, output):
+def test_python_is_not_shut_down_under_a_reader_that_is_stuck(thread, output, monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
     program = f"""
 import threading
 from facelearn.service.app.process import leave_stuck_cameras
