@@ -31,11 +31,7 @@ class Client:
         self._url = url.rpartition("@")[2]
         try:
             headers = {"Authorization": f"Bearer {key}"}
-            # Loading the authorities' certificates takes longer than most commands' requests.
-            needs_certificates = httpx.URL(url).scheme != "http"
-            self._http = httpx.Client(
-                base_url=url, headers=headers, timeout=timeout, trust_env=use_proxies, verify=needs_certificates
-            )
+            self._http = httpx.Client(base_url=url, headers=headers, timeout=timeout, trust_env=use_proxies)
         except httpx.InvalidURL as error:
             raise Refusal(f"The service's address is not a URL: {error}") from None
 
