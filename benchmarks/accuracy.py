@@ -22,7 +22,6 @@ from benchmarks.accuracy_parts import PARTS
 from benchmarks.accuracy_rooms import report, unseen_rooms
 from benchmarks.accuracy_trials import LEARNERS, Bench
 from facelearn.models.projection import unit
-from facelearn.pipeline.calibrating.fitting import LOOKALIKE
 from facelearn.pipeline.enrollment.samples import from_file
 from facelearn.pipeline.frontends.table import load_front_end
 from facelearn.pipeline.images import resized
@@ -220,7 +219,7 @@ def main() -> None:
     parser.add_argument("--draws", type=int, default=20, help="of the people to enroll")
     parser.add_argument("--strictness", type=float, default=0.0, help="from -1 to 1, as the service's setting")
     parser.add_argument("--flat", action="store_true", help="take every photo and sample for clear")
-    parser.add_argument("--uncrowded", action="store_true", help="for 'deep', the rise for look-alikes, not crowding")
+    parser.add_argument("--uncrowded", action="store_true", help="for 'deep': make no allowance for crowding")
     options = parser.parse_intermixed_args()
     if unknown := set(options.sets) - set(SETS):
         parser.error(f"no such set: {', '.join(sorted(unknown))}")
@@ -230,8 +229,7 @@ def main() -> None:
     except ValueError as error:
         parser.error(str(error))
     if options.uncrowded:
-        calibration = replace(front_end.space.calibration, crowding=None, lookalike=LOOKALIKE)
-        front_end.space = replace(front_end.space, calibration=calibration)
+        front_end.space = replace(front_end.space, calibration=front_end.space.calibration.without_crowding())
     print(f"{front_end.space.id}, loaded in {1000 * (time.process_time() - started):.0f} ms")
     bench = Bench(
         front_end, options.cache, options.draws, options.learner, options.strictness, PARTS[options.part], options.flat

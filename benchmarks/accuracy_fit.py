@@ -91,7 +91,7 @@ def fit_crowding(data: Path, model_dir: Path) -> int:
     ]
     others = files(data / "lfw" / "strangers", "*.jpg", TUNING)[::4] + cfp(data, "frontal/0[12].jpg")
     fitted, faces = calibrated(families + others + cfp(data, "profile/01.jpg"), model_dir)
-    gate = replace(shipped().gate, crowding=fitted.gate.crowding, lookalike=0)
+    gate = replace(shipped().gate, crowding=fitted.gate.crowding)
     shipped().model_copy(update={"gate": gate}).write(profiles.SHIPPED)
     return faces
 

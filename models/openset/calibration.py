@@ -19,7 +19,10 @@ class Calibration:
     maturity: float = 0.0
     """Added as a person's samples grow many: their mean loses its noise, and comes closer to strangers too."""
     lookalike: float = 0.0
-    """The most that is added for a person whom another enrolled person nearly passes for. `crowding` replaces it."""
+    """The most that is added for a person whom another enrolled person nearly passes for.
+
+    Where `crowding` is known, a household does without it.
+    """
     chance: float | None = None
     """The threshold for a poor face against clear samples, among few people. None if the floor serves every face."""
     chance_growth: float = 0.0

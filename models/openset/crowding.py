@@ -13,7 +13,7 @@ import numpy as np
 from facelearn.models.projection import Floats
 
 MOST_AXES = 64
-USUAL_SHARE = 0.72
+USUAL_SHARE = 0.8
 """Of what the average face shares with itself, the part that is let pass. More would name other people's children."""
 
 
@@ -37,7 +37,7 @@ class Crowding:
         discounts = 1 - reaches[count] / reaches[:count]
         axes = (np.sqrt(discounts)[:, None] * directions[:count]).astype(np.float64).round(4)
         usual = USUAL_SHARE * float(np.square(vectors @ axes.T).sum(axis=1).mean())
-        return cls(axes=tuple(map(tuple, axes.tolist())), usual=round(usual, 3))
+        return cls(axes=tuple(map(tuple, axes.tolist())), usual=round(usual, 2))
 
     def between(self, faces: Floats, others: Floats) -> Floats:
         """Faces × others: what to take off each cosine. It is never negative, so it lets no stranger in."""

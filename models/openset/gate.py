@@ -26,6 +26,8 @@ MOST_SPOILED = 0.45
 """A mean in which poor samples have this share lets no poor face off."""
 CHANCE_CROWD = 40
 """People up to whom chance hardly grows, since it is set for strangers from the same room."""
+HOUSEHOLD = 10
+"""Among so few people, a look-alike is usually a relative, and no sign that strangers come close too."""
 CLOSE = 0.1
 """A face that falls short of somebody's threshold by no more than this is a near miss."""
 
@@ -37,6 +39,8 @@ class Likeness(NamedTuple):
     """Less what crowding explains."""
     worth: Floats
     """The cosine between a clear face and clear samples that a stranger would be as unlikely to reach."""
+    crowding: Floats
+    """How much more it would be worth but for crowding."""
     total: Floats
     """Each face's cosines to everybody who is enrolled, summed."""
 
@@ -86,7 +90,8 @@ class Gate:
 
     def excess(self, faces: Floats, qualities: Floats | None = None, *, allows_for_crowding: bool = True) -> Floats:
         """Faces × people: how far each likeness is past the threshold, whoever else the face also resembles."""
-        return self._excess(self._likeness(faces, qualities, allows_for_crowding=allows_for_crowding))
+        likeness = self._likeness(faces, qualities)
+        return self._excess(likeness) + (0 if allows_for_crowding else likeness.crowding)
 
     def is_near(self, faces: Floats, qualities: Floats | None = None) -> NDArray[np.bool_]:
         """Faces × people: whether the face is too like the person to be called a stranger.
@@ -94,42 +99,45 @@ class Gate:
         Crowding is a reason to withhold a name, and no evidence that this is somebody else. Nor does a likeness to
         the rest of a family make a stranger of a face that reaches the threshold.
         """
-        likeness = self._likeness(faces, qualities, allows_for_crowding=False)
-        return np.asarray((self._excess(likeness) >= -CLOSE) | (likeness.worth >= self._thresholds))
+        likeness = self._likeness(faces, qualities)
+        nearness = np.maximum(self._excess(likeness) + CLOSE, likeness.worth - self._thresholds)
+        return np.asarray(nearness + likeness.crowding >= 0)
 
     def _lookalike_rise(self, thresholds: Floats) -> Floats:
         """Where one other person comes within two margins of somebody's threshold, a stranger may come closer still."""
-        if not self._calibration.lookalike:
+        if not self._calibration.lookalike or (self._calibration.crowding and self._rivals < HOUSEHOLD):
             return np.zeros_like(thresholds)
-        cosines = self._candidates.means.vectors @ self._candidates.means.vectors.T
+        means = self._candidates.means.vectors
+        cosines = means @ means.T - self._crowding(means, means)
         np.fill_diagonal(cosines, -1)
         closest: Floats = cosines.max(axis=1)
         return np.clip(closest + 2 * self._calibration.margin - thresholds, 0, self._calibration.lookalike)
 
-    def _likeness(self, faces: Floats, qualities: Floats | None, *, allows_for_crowding: bool = True) -> Likeness:
+    def _likeness(self, faces: Floats, qualities: Floats | None) -> Likeness:
         """By the best of a person's looks: the mean of all their samples, that of the clear ones, or one sample."""
         calibration, candidates = self._calibration, self._candidates
         poor = poorness(given(qualities, len(faces)), *FACE_QUALITIES)[:, None]
         kinship = calibration.kinship * (1 + poor) / 2
 
-        def by(looks: Looks, allowance: Floats | float) -> tuple[Floats, Floats]:
-            near = faces @ looks.vectors.T
-            crowding = self._crowding(faces, looks.vectors) if allows_for_crowding else 0
-            # Faces that are spoiled alike are a crowd too, so the two are not added up.
-            alike = np.maximum(crowding, kinship * looks.poorness)
-            return looks.best(near - crowding), looks.best(near - alike + allowance)
+        def by(looks: Looks, discount: float, allowance: Floats | float) -> list[Floats]:
+            """The cosines, their worth, and what that would be without crowding."""
+            near, crowding = faces @ looks.vectors.T - discount, self._crowding(faces, looks.vectors)
+            uncrowded = near + allowance - kinship * looks.poorness
+            # Faces that are spoiled alike are a crowd too, so the two corrections are not added up.
+            worth = np.minimum(uncrowded, near + allowance - crowding)
+            return [looks.best(np.asarray(each, np.float32)) for each in (near - crowding, worth, uncrowded)]
 
-        means, clearest, discount = candidates.means, candidates.clearest, calibration.sample_discount
+        means, clearest = candidates.means, candidates.clearest
         # One sample that seems clear may be spoiled as the face is, so only means let a poor face off.
         ways = [
-            by(means, poor * np.maximum(1 - means.poorness / MOST_SPOILED, 0) * self._relief),
-            np.subtract(by(candidates.samples, 0), discount),
+            by(means, 0, poor * np.maximum(1 - means.poorness / MOST_SPOILED, 0) * self._relief),
+            by(candidates.samples, calibration.sample_discount, 0),
         ]
         if calibration.chance:
-            ways.append(by(clearest, poor * (1 - clearest.poorness) * self._relief))
-        cosines, worth = np.max(ways, axis=0)
+            ways.append(by(clearest, 0, poor * (1 - clearest.poorness) * self._relief))
+        cosines, worth, uncrowded = np.max(ways, axis=0)
         total = cosines.sum(axis=1) + (0 if candidates.others_sum is None else faces @ candidates.others_sum)
-        return Likeness(cosines, worth, total[:, None])
+        return Likeness(cosines, worth, uncrowded - worth, total[:, None])
 
     def _crowding(self, faces: Floats, others: Floats) -> Floats | float:
         crowding = self._calibration.crowding
@@ -156,7 +164,8 @@ class Gate:
         second, first = np.split(np.sort(likeness.cosines, axis=1)[:, -2:], 2, axis=1)
         rival = np.where(likeness.cosines == first, second, first)
         lead = likeness.cosines - rival - self._calibration.margin
-        return np.asarray(np.minimum(self._excess(likeness) - self._wariness, lead), np.float32)
+        wariness = np.maximum(self._wariness - likeness.crowding, 0)  # Both are for people who look alike.
+        return np.asarray(np.minimum(self._excess(likeness) - wariness, lead), np.float32)
 
     def _squashed(self, slack: Floats) -> Floats:
         return np.asarray(0.5 + 0.5 * np.tanh(slack / (2 * self._calibration.spread)), np.float32)

@@ -44,8 +44,6 @@ LEVELS = ("floor", "chance", "usual")
 UNSCALED = ("crowd", "pooling")
 FEWEST_IN_A_CROWD = 200
 """People. The fullest directions among fewer would be those people's own faces."""
-LOOKALIKE = 0.06
-"""What stands in for crowding where there are too few, in SFace's cosines."""
 
 
 class CannotCalibrate(Exception):
@@ -205,11 +203,10 @@ def moved(known: Profile, cosines: Cosines, crowding: Crowding | None) -> Profil
     def level(cosine: float) -> float:
         return round(cosines.strangers + scale * (cosine - mean), 3)
 
-    constants = asdict(known.gate) | {"lookalike": 0 if crowding else LOOKALIKE}
-    del constants["crowding"]
     gate = {
         name: level(value) if name in LEVELS else value if name in UNSCALED else round(scale * value, 3)
-        for name, value in constants.items()
+        for name, value in asdict(known.gate).items()
+        if name != "crowding"
     }
     gate["chance"] = max(gate["chance"], round(cosines.highest, 3))
     gate["floor"] = max(gate["floor"], gate["chance"] + gate["margin"])

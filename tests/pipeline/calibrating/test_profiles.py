@@ -16,18 +16,18 @@ RELEASED = Path(__file__).parents[2] / "released" / "embedder.calibration.json"
 VECTORS = unit(np.random.default_rng(0).normal(size=(400, 128)).astype(np.float32))
 
 
-@pytest.mark.parametrize(("people", "lookalike"), [(199, 0.06), (200, 0)])
-def test_crowding_is_measured_on_enough_people_and_otherwise_lookalikes_raise_thresholds(people, lookalike, tmp_path):
+@pytest.mark.parametrize(("people", "are_enough"), [(199, False), (200, True)])
+def test_crowding_is_measured_on_enough_people_and_never_taken_over_from_another_network(people, are_enough, tmp_path):
     known, crowding = Profile.read(SHIPPED), crowding_of(VECTORS, (np.arange(400) % people).astype(str))
     moved(known, Cosines(known.own, *known.strangers, 0), crowding).write(tmp_path / "own.json")
     gate = Profile.read(tmp_path / "own.json").gate
-    assert gate == replace(known.gate, lookalike=lookalike, crowding=crowding)
-    assert (gate.crowding is None) == bool(lookalike)
+    assert gate == replace(known.gate, crowding=crowding)
+    assert (gate.crowding is not None) == are_enough
 
 
 def test_a_released_calibration_keeps_its_thresholds_and_no_stored_vector_is_void():
     released, shipped = Profile.read(RELEASED), Profile.read(SHIPPED)
-    assert released.gate == replace(shipped.gate, crowding=None, lookalike=0.06, kinship=0.05)
+    assert released.gate == shipped.gate.without_crowding()
     assert DeepSpace.of(released).id == DeepSpace.of(shipped).id
 
 
