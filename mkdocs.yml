@@ -39,5 +39,5 @@ nav:
       - operating/licences.md
   - Reference: [reference/routes.md, reference/commands.md, reference/settings.md, reference/library.md]
   - How it works: [how-it-works/architecture.md, how-it-works/front-ends.md, how-it-works/method.md]
-  - Benchmarks: [benchmarks/accuracy.md, benchmarks/doorway.md, benchmarks/alerts.md, benchmarks/speed.md, benchmarks/learning.md, benchmarks/papers.md]
+  - Benchmarks: [benchmarks/accuracy.md, benchmarks/closed-set.md, benchmarks/findings.md, benchmarks/doorway.md, benchmarks/alerts.md, benchmarks/speed.md, benchmarks/learning.md, benchmarks/papers.md]
   - contributing/development.md
