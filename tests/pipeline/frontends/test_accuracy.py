@@ -131,7 +131,8 @@ def test_deep_names_a_child_and_hardly_another_familys_for_knowing_how_children_
     split = Split(first_photos(photos, 3).samples, [(child, seen) for child, own in photos.items() for seen in own[3:]])
     space = replace(deep.front_end.space, calibration=deep.front_end.space.calibration.without_crowding())
     wary, lax = (
-        replace(deep, front_end=each).drawn(split, 2) for each in (deep.front_end, SimpleNamespace(space=space))
+        sum((bench.trial({child: own}, split.tests) for child, own in split.samples.items()), Counter())
+        for bench in (deep, replace(deep, front_end=SimpleNamespace(space=space)))
     )
     assert named(wary) >= 0.5
     assert 5 * wary["admitted"] < lax["admitted"]
