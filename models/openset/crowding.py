@@ -41,9 +41,10 @@ class Crowding:
 
     def between(self, faces: Floats, others: Floats) -> Floats:
         """Faces × others: what to take off each cosine. It is never negative, so it lets no stranger in."""
-        shared = faces @ self._matrix.T @ self._matrix @ others.T
+        shared = faces @ self._discounting @ others.T
         return np.asarray(np.maximum(shared - self.usual, 0), np.float32)
 
     @cached_property
-    def _matrix(self) -> Floats:
-        return np.array(self.axes, np.float32)
+    def _discounting(self) -> Floats:
+        axes = np.array(self.axes, np.float32)
+        return axes.T @ axes

@@ -99,19 +99,24 @@ class Gate:
         Crowding is a reason to withhold a name, and no evidence that this is somebody else. Nor does a likeness to
         the rest of a family make a stranger of a face that reaches the threshold.
         """
+        return self.excess_and_nearness(faces, qualities)[1]
+
+    def excess_and_nearness(self, faces: Floats, qualities: Floats | None) -> tuple[Floats, NDArray[np.bool_]]:
+        """What `excess` and `is_near` give, for the cost of one."""
         likeness = self._likeness(faces, qualities)
-        nearness = np.maximum(self._excess(likeness) + CLOSE, likeness.worth - self._thresholds)
-        return np.asarray(nearness + likeness.crowding >= 0)
+        excess = self._excess(likeness)
+        return excess, np.maximum(excess + CLOSE, likeness.worth - self._thresholds) + likeness.crowding >= 0
 
     def _lookalike_rise(self, thresholds: Floats) -> Floats:
         """Where one other person comes within two margins of somebody's threshold, a stranger may come closer still."""
         if not self._calibration.lookalike or (self._calibration.crowding and self._rivals < HOUSEHOLD):
             return np.zeros_like(thresholds)
         means = self._candidates.means.vectors
-        cosines = means @ means.T - self._crowding(means, means)
+        cosines, onset = means @ means.T, thresholds - 2 * self._calibration.margin
         np.fill_diagonal(cosines, -1)
-        closest: Floats = cosines.max(axis=1)
-        return np.clip(closest + 2 * self._calibration.margin - thresholds, 0, self._calibration.lookalike)
+        alike = cosines.max(axis=1) > onset  # Few are, and crowding only lowers a cosine.
+        cosines[alike] -= self._crowding(means[alike], means)
+        return np.asarray(np.clip(cosines.max(axis=1) - onset, 0, self._calibration.lookalike))
 
     def _likeness(self, faces: Floats, qualities: Floats | None) -> Likeness:
         """By the best of a person's looks: the mean of all their samples, that of the clear ones, or one sample."""

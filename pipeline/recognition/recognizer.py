@@ -147,10 +147,10 @@ class Recognizer:
         `views` are the face, then any frames that it is the mean of. The learner may name the person in any of them.
         """
         nearest, score = int(gate.people[scores.argmax()]), float(scores.max())
-        excess = gate.excess(views, qualities)
+        excess, is_close = gate.excess_and_nearness(views, qualities)
         shortlist = gate.people[excess[0] >= -CLOSE]
         # A single frame that passes names nobody, but may be the first good look at them.
-        is_near = gate.is_near(views[:1], qualities[:1])[0] | (excess >= 0).any(axis=0)
+        is_near = is_close[0] | (excess >= 0).any(axis=0)
         ranked = gate.people[is_near][np.argsort(-scores[is_near])].tolist()
         candidates = tuple(label for label in ranked if not self._is_denied(label, views))[:MOST_CANDIDATES]
         if score < THRESHOLD:
