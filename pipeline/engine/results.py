@@ -65,7 +65,7 @@ class Match:
 
 def match_of(box: Box, decision: Decision, jpeg: bytes, names: Names) -> Match:
     label, score, verified = decision.given
-    reason = decision.reason if label is None else None
+    reason = decision.given_reason
     candidates = suspects(decision.candidates, names) if reason else []
     return Match(box, names.get(label), score, jpeg, verified=verified, reason=reason, candidates=candidates)
 

@@ -102,6 +102,11 @@ class Decision:
         return GivenName.of(self.label, self.score, self.votes[0][0] if self.votes else None)
 
     @property
+    def given_reason(self) -> WhyNameless | None:
+        """What users are told. A face with a guess has a name, and so no reason."""
+        return None if self.votes else self.reason
+
+    @property
     def reason(self) -> WhyNameless | None:
         if self.label is not None:
             return None

@@ -31,7 +31,7 @@ def answers(connection: Connection, faces: Sequence[DecidedFace]) -> list[Answer
     for box, shot, decided in faces:
         decision = reduce(Decision.without, labels - named.keys(), decided)
         label, score, verified = decision.given
-        reason = decision.reason if label is None else None
+        reason = decision.given_reason
         candidates = [named[each] for each in decision.candidates if reason]
         found.append(Answer(box, named.get(label), score, shot.crop, reason, candidates, verified))
     return found
