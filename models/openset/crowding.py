@@ -40,7 +40,7 @@ class Crowding:
         return cls(axes=tuple(map(tuple, axes.tolist())), usual=round(usual, 2))
 
     def between(self, faces: Floats, others: Floats) -> Floats:
-        """Faces × others: what to take off each cosine. It is never negative, so it lets no stranger in."""
+        """Faces × others: what to take off each cosine. It is never negative."""
         shared = faces @ self._discounting @ others.T
         return np.asarray(np.maximum(shared - self.usual, 0), np.float32)
 
