@@ -14,6 +14,7 @@ from facelearn.pipeline.bodies.loading import BODY_FILES, load_body_detector
 from facelearn.pipeline.bodies.protocols import BodyDetector
 from facelearn.pipeline.cameras.addresses import Address
 from facelearn.pipeline.cameras.broadcasts import Broadcast
+from facelearn.pipeline.cores import core_budget
 from facelearn.pipeline.engine import saving
 from facelearn.pipeline.engine.defaults import FPS, LONGEST_NAME, MIN_FACE, VISIT_GAP
 from facelearn.pipeline.engine.inputs import File, Photo, decoded, each_of, image_of, opened
@@ -120,7 +121,7 @@ class Gallery:
             if isinstance(video, str) and "://" in video:
                 source = Broadcast(Address.of_url(video), fps=FPS)
             else:
-                source = held.enter_context(Video(held.enter_context(opened(video)), threads=0))
+                source = held.enter_context(Video(held.enter_context(opened(video)), threads=core_budget()))
             for visit in held.enter_context(closing(scanner.visits(source))):
                 yield visit_of(visit, self._names)
         if source.fault:

@@ -1,10 +1,11 @@
 """Lends OpenCV's detectors and networks, which keep buffers and serve one thread at a time."""
 
-import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from queue import LifoQueue
 from typing import Generic, TypeVar
+
+from facelearn.pipeline.cores import core_budget
 
 T = TypeVar("T")
 
@@ -15,7 +16,7 @@ class Pool(Generic[T]):
     def __init__(self, load: Callable[[], T], *, most: int | None = None) -> None:
         self._load = load
         self._idle: LifoQueue[T | None] = LifoQueue()
-        cores = os.cpu_count() or 1
+        cores = core_budget()
         for _ in range(min(cores, most or cores)):
             self._idle.put(None)
 

@@ -21,7 +21,6 @@ LONGEST_GAP = 3600.0
 
 class Video:
     def __init__(self, file: BinaryIO, *, threads: int) -> None:
-        """With 0 threads, FFmpeg takes one a core."""
         self._container = open_clip(file, UploadLimits())
         self._stream = self._container.streams.video[0]
         self._stream.thread_type, self._stream.codec_context.thread_count = "AUTO", threads

@@ -1,13 +1,13 @@
 """The capture worker: keeps a watch running for each camera that is its share, and reports their health."""
 
 import logging
-import os
 import time
 from dataclasses import replace
 from pathlib import Path
 
 from sqlalchemy import Connection
 
+from facelearn.pipeline.cores import core_budget
 from facelearn.pipeline.tracking.turns import Turns
 from facelearn.service.bus.messages import CAMERAS_CHANGED
 from facelearn.service.cameras.assignment import share
@@ -31,7 +31,7 @@ class CaptureWorker(Worker):
 
     def __init__(self, context: Context, id: str) -> None:
         super().__init__(context, "capture")
-        self._id, self._turns = id, Turns(os.cpu_count() or 1)
+        self._id, self._turns = id, Turns(core_budget())
         self._retired_frames = 0
         self._watches: dict[str, CameraWorker] = {}
         self._reported: dict[CameraWorker, CameraHealth] = {}

@@ -14,6 +14,7 @@ from typing import BinaryIO, TypeVar
 from anyio import CapacityLimiter
 from anyio.to_thread import run_sync
 
+from facelearn.pipeline.cores import core_budget
 from facelearn.pipeline.media.uploads import UploadLimits
 from facelearn.pipeline.media.weighing import weight_of
 from facelearn.pipeline.rejections import Rejected
@@ -48,7 +49,7 @@ class _Lane:
 
 class Workshop:
     def __init__(self, limits: UploadLimits, stopping: threading.Event) -> None:
-        cores = os.cpu_count() or 1
+        cores = core_budget()
         self._limits, self._stopping, self._weighing = limits, stopping, CapacityLimiter(2)
         self._asking = _Lane("photos", max(cores, 2), SMALL_TOGETHER, niceness=4)
         self._enrolling = _Lane("samples", max(cores, 2), SMALL_TOGETHER, niceness=6)

@@ -1,7 +1,6 @@
 """`facelearn scan`."""
 
 import csv
-import os
 import signal
 import sys
 import threading
@@ -13,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from facelearn.pipeline.cameras.addresses import Address
+from facelearn.pipeline.cores import core_budget
 from facelearn.service.cli.commands.serve import read_settings
 from facelearn.service.cli.folders import files_in
 from facelearn.service.cli.output import (
@@ -123,7 +123,7 @@ def _scan_all(scans: "Scans", files: list[Path], annotate: Path | None) -> dict[
     import cv2
 
     cv2.setNumThreads(1)
-    cores, copies, stopping = os.cpu_count() or 1, _copies(files, annotate), threading.Event()
+    cores, copies, stopping = core_budget(), _copies(files, annotate), threading.Event()
     sizes = {file: file.stat().st_size if file.is_file() else 0 for file in files}
     with progress_bar(counts=False) as progress, ThreadPoolExecutor(cores) as pool:
         task, done = progress.add_task("Scanning", total=sum(sizes.values())), dict.fromkeys(files, 0)

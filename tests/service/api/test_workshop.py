@@ -30,7 +30,7 @@ def test_an_upload_weighs_its_pixels_and_not_its_bytes():
 
 
 def test_heavy_work_takes_turns_and_small_work_passes_it(monkeypatch):
-    monkeypatch.setattr(workshop.os, "cpu_count", lambda: 8)
+    monkeypatch.setenv("FACELEARN_CORES", "8")
     shop, may_end, running, most = workshop.Workshop(LIMITS, threading.Event()), threading.Event(), [], []
 
     def heavy():
