@@ -1,11 +1,11 @@
 """`facelearn cameras`."""
 
 from typing import Annotated, Literal
-from urllib.parse import urlsplit
 
 import typer
 
 from facelearn.service.cli.client import ApiKey, Client, DataDir, Url
+from facelearn.service.cli.commands.onvif import OnvifChannel, OnvifHost, find_addresses
 from facelearn.service.cli.output import CLOSED_SET, AsJson, ClosedSet, Json, complain, print_json, print_table, say
 
 app = typer.Typer()
@@ -34,7 +34,8 @@ def add(
     stream: Annotated[
         str, typer.Argument(help="Its rtsp, rtsps, rtmp, http or https URL; none if it sends pictures.")
     ] = "",
-    onvif: Annotated[str | None, typer.Option(help="Ask the camera at this HOST[:PORT] for its URLs.")] = None,
+    onvif: OnvifHost = None,
+    channel: OnvifChannel = None,
     username: Annotated[str | None, typer.Option(help="The password is then asked for, on standard input.")] = None,
     rotate: Annotated[int, typer.Option(help="Degrees clockwise that make the picture upright: 90, 180 or 270.")] = 0,
     verify_tls: Annotated[bool, typer.Option("--verify-tls", help="Refuse a self-signed certificate.")] = False,
@@ -52,6 +53,8 @@ def add(
     data_dir: DataDir = None,
 ) -> None:
     """Watch a camera."""
+    if channel and not onvif:
+        raise typer.BadParameter("--channel needs --onvif.")
     with Client.under(context, url, api_key, data_dir) as client:
         # Never an option, which every user of the machine could read in the process list.
         password = typer.prompt("Password", hide_input=True, err=True) if username else None
@@ -62,11 +65,7 @@ def add(
         options |= {"closed_set": True} if closed_set else {}
         options |= _direction(direction)
         if onvif:
-            host, port = _host_and_port(onvif)
-            found = client.call(
-                "POST", "/v1/onvif", json={"host": host, "port": port, "username": username, "password": password}
-            )
-            options |= {"url": stream or found["url"], "watch_url": watch_url or found["watch_url"]}
+            options |= find_addresses(client, onvif, channel, body | options)
         camera = client.call("POST", "/v1/cameras", json=body | options)
     print_json(camera) if as_json else _show([camera])
     if not camera["url"]:
@@ -120,14 +119,6 @@ def delete(
 
 def _direction(given: str | None) -> Json:
     return {} if given is None else {"direction": None if given == "none" else given}
-
-
-def _host_and_port(text: str) -> tuple[str | None, int]:
-    try:
-        parts = urlsplit(text if "://" in text else f"//{text}")
-        return parts.hostname, parts.port or 80
-    except ValueError:
-        raise typer.BadParameter("--onvif takes a host, and perhaps a port, as camera.example:8000.") from None
 
 
 def _show(cameras: list[Json]) -> None:

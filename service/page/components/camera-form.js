@@ -6,7 +6,8 @@ import { announceChange, state } from "../lib/store.js";
 import { pause } from "../lib/timing.js";
 import { BODIES_COST } from "./bodies-offer.js";
 import { ask, form, openDialog, submitButton } from "./dialogs.js";
-import { button, check, field, note, select, showError, toast, VERBATIM, working } from "./widgets.js";
+import { onvifFinder } from "./onvif-finder.js";
+import { button, check, field, note, select, toast, VERBATIM, working } from "./widgets.js";
 
 export const TURNS = { 0: "As it comes", 90: "Turn right", 180: "Turn by 180°", 270: "Turn left" };
 export const DIRECTIONS = { in: "Way in", out: "Way out" };
@@ -70,31 +71,12 @@ function valueOf(name, { value, type }) {
   return (name === "password" ? value : value.trim()) || null;
 }
 
-function onvifButton({ url, watch_url, username, password }, outlet) {
-  async function find() {
-    const [, host, port] = hostIn(url.value);
-    if (!host) throw new Error("Type the camera's host into Address, and its login below.");
-    fill(outlet, working("Asking the camera…"));
-    const at = { host: host.replace(/[[\]]/g, ""), port: url.value.startsWith("rt") ? 80 : Number(port ?? 80) };
-    const found = await post("onvif", { ...at, username: username.value, password: password.value });
-    [url.value, watch_url.value] = [found.url, found.watch_url ?? ""];
-    url.dispatchEvent(new Event("input", { bubbles: true }));
-    fill(
-      outlet,
-      note("good", `It named its stream${found.watch_url ? ", and a small one to look for motion in" : ""}.`),
-    );
-  }
-  return button("Find the address over ONVIF", () => find().catch((error) => showError(outlet, error)), {
-    kind: "link",
-  });
-}
-
 /** Without a camera, it adds one. */
 export function editCamera(camera = null) {
   openDialog(camera ? "Edit camera" : "Add a camera", ({ close, signal }) => {
     const controls = makeControls();
     const { name, url, username, password } = controls;
-    const [sends, follows, found, elsewhere] = [h("input"), h("input"), h("div"), h("span")];
+    const [sends, follows, elsewhere] = [h("input"), h("input"), h("span")];
     const sending = check(sends, "It has no stream, and sends snapshots, as a doorbell does.");
     const following = check(follows, "Send the stored password to ", elsewhere);
     const namesake = note("warning", "Another camera has this name, so the history will not tell them apart.");
@@ -105,7 +87,7 @@ export function editCamera(camera = null) {
       field("Address", url, "The stream's address: rtsp, rtsps, rtmp, http or https. Or the camera's host, to ask it."),
       h("div.pair", field("Username", username), field("Password", password)),
       following,
-      h("div", onvifButton(controls, found), found),
+      onvifFinder(controls, hostIn),
     );
     const direction = field(
       "Direction",
