@@ -1,9 +1,21 @@
 """Arrays to arrays: the learners and the gate."""
 
-from facelearn.models.learners import Amcs, FuzzyArtmap, IncrementalSvm, IsvmLearnPP, LearnPP
-from facelearn.models.released import keep_old_places
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from facelearn.models.learners import Amcs, FuzzyArtmap, IncrementalSvm, IsvmLearnPP, LearnPP
 
 __all__ = ["Amcs", "FuzzyArtmap", "IncrementalSvm", "IsvmLearnPP", "LearnPP"]
 
-keep_old_places()
-del keep_old_places
+
+def __getattr__(name: str) -> object:
+    """The front ends pass through here, and do without the learners' numba, which takes 65 MB."""
+    if name not in __all__:
+        raise AttributeError(f"module 'facelearn.models' has no attribute {name!r}")
+    from facelearn.models import learners
+
+    return getattr(learners, name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

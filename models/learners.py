@@ -17,7 +17,10 @@ from facelearn.models.estimator import Estimator, conventional, theirs
 from facelearn.models.isvm_learnpp.fusion import PAPER_C, PAPER_GAMMA, Fusion
 from facelearn.models.isvm_learnpp.isvm import Machines
 from facelearn.models.isvm_learnpp.learnpp import Committee
+from facelearn.models.released import keep_old_places
 from facelearn.models.validation import Label, as_features, as_labels, as_number, as_positive, as_reals
+
+keep_old_places()  # A pickle names its learner, and so this module, before any of its parts.
 
 
 class Learner(Estimator, ABC):
