@@ -1,11 +1,19 @@
-"""A model's state as plain named arrays, which is all that a snapshot may hold."""
+"""The kinds of array that the learners pass around, and their state as plain named arrays for a snapshot."""
 
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
+Rows = NDArray[np.float32]
+Labels = NDArray[np.int64]
+Reals = NDArray[np.float64]
+Flags = NDArray[np.bool_]
 Arrays = Mapping[str, NDArray[Any]]
+
+LANES = 16
+"""Fuzzy ARTMAP's rows are padded to a multiple of this. Its compiled kernels hold the number too."""
 
 
 def prefixed(prefix: str, arrays: Arrays) -> dict[str, NDArray[Any]]:

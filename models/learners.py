@@ -5,14 +5,13 @@ from math import inf
 from typing import Any, Self
 
 import numpy as np
-from numba import config
 from numpy.typing import ArrayLike, NDArray
 
 from facelearn.models.amcs.amcs import Evolution
 from facelearn.models.amcs.ensemble import CHUNK
 from facelearn.models.amcs.settings import AmcsSettings
+from facelearn.models.arrays import Labels, Reals, Rows
 from facelearn.models.artmap.fam import Block, Hyperparameters, Network, complement_code
-from facelearn.models.artmap.kernels import Labels, Reals, Rows
 from facelearn.models.estimator import Estimator, conventional, theirs
 from facelearn.models.isvm_learnpp.fusion import PAPER_C, PAPER_GAMMA, Fusion
 from facelearn.models.isvm_learnpp.isvm import Machines
@@ -201,6 +200,8 @@ class Amcs(Learner):
         super().__init__()
 
     def _start(self) -> None:
+        from numba import config
+
         self._evolution = Evolution(seed=self.seed, settings=AmcsSettings(threads=config.NUMBA_NUM_THREADS))  # type: ignore[attr-defined]
 
     @property

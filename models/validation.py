@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from facelearn.models.artmap.kernels import Labels, Reals, Rows
+from facelearn.models.arrays import Labels, Reals, Rows
 
 Label = int | float | str
 

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from facelearn.models.artmap.kernels import Labels, Reals
+from facelearn.models.arrays import Labels, Reals
 
 OBJECTIVES = 2
 DIMENSIONS = 4

@@ -12,8 +12,8 @@ from facelearn.models.amcs.ensemble import Ensemble, Vote, starter
 from facelearn.models.amcs.selection import select
 from facelearn.models.amcs.state import AmcsState
 from facelearn.models.amcs.training import Trainer
+from facelearn.models.arrays import Reals
 from facelearn.models.artmap.fam import Block, Network, complement_code
-from facelearn.models.artmap.kernels import Reals
 from facelearn.models.validation import as_features, as_ids
 
 

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from facelearn.models.amcs.amcs import Evolution
 from facelearn.models.amcs.ensemble import Ensemble
-from facelearn.models.artmap.kernels import Labels
+from facelearn.models.arrays import Labels
 
 Change = Literal["new_person", "new_data", "rising_error", "many_waiting"]
 

@@ -6,10 +6,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from facelearn.models.arrays import Arrays
-from facelearn.models.artmap import kernels
+from facelearn.models.arrays import Arrays, Labels, Reals, Rows
 from facelearn.models.artmap.fam import Block, Hyperparameters, Network, complement_code, pack, unpack
-from facelearn.models.artmap.kernels import Labels, Reals, Rows
 from facelearn.models.validation import as_features, as_ids
 
 CAUTIOUS_RHO = 0.98
@@ -56,6 +54,8 @@ class Vote:
 
     def _support(self, n: int, rows: Rows) -> Reals:
         """People × rows, scaled so that a node which is the row itself gives 1 whatever the member's α."""
+        from facelearn.models.artmap import kernels
+
         member, best = self.members[n], np.zeros((len(self._people), len(rows)))
         kernels.support(member.weights, member.norms, self._groups[n], rows, member.hyperparameters.alpha, best)
         return best * (1 + member.hyperparameters.alpha / self.width)

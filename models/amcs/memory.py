@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from facelearn.models.arrays import Labels
 from facelearn.models.artmap.fam import Block, complement_code
-from facelearn.models.artmap.kernels import Labels
 
 HELD_OUT_EACH = 20
 WITNESSES_EACH = 4

@@ -15,8 +15,8 @@ from facelearn.models.amcs.archive import archived, domains, error
 from facelearn.models.amcs.ensemble import Vote
 from facelearn.models.amcs.settings import AmcsSettings
 from facelearn.models.amcs.training import Trainer
+from facelearn.models.arrays import Labels, Reals, Rows
 from facelearn.models.artmap.fam import Block, Hyperparameters, Network
-from facelearn.models.artmap.kernels import Labels, Reals, Rows
 
 DOMAIN_WIDTH, DOMAIN_CAPACITY = 100, 8
 GRID = 10

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from facelearn.models.arrays import Reals
 from facelearn.models.artmap.fam import Hyperparameters
-from facelearn.models.artmap.kernels import Reals
 
 LOWEST = Hyperparameters(alpha=0.4, beta=0.5, epsilon=-0.02, rho=0.8)
 HIGHEST = Hyperparameters(alpha=0.75, beta=1.0, epsilon=0.01, rho=0.95)

@@ -11,9 +11,8 @@ from facelearn.models.amcs.archive import error
 from facelearn.models.amcs.ensemble import Ensemble
 from facelearn.models.amcs.memory import Memory
 from facelearn.models.amcs.settings import AmcsSettings
-from facelearn.models.arrays import Arrays, part, prefixed
+from facelearn.models.arrays import Arrays, Labels, part, prefixed
 from facelearn.models.artmap.fam import Block, Network, pack, unpack
-from facelearn.models.artmap.kernels import Labels
 from facelearn.models.validation import as_key
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from numpy.random import Generator
 
+from facelearn.models.arrays import Labels
 from facelearn.models.artmap.fam import Block, Hyperparameters, Network
-from facelearn.models.artmap.kernels import Labels
 
 WORTH_A_THREAD = 5e6
 """Values compared for one network. With fewer, threads spend more time waiting for the interpreter than they save."""

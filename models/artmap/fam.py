@@ -7,9 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from facelearn.models.arrays import Arrays
-from facelearn.models.artmap import kernels
-from facelearn.models.artmap.kernels import LANES, Labels, Reals, Rows
+from facelearn.models.arrays import LANES, Arrays, Labels, Reals, Rows
 
 
 class Hyperparameters(NamedTuple):
@@ -65,6 +63,8 @@ class Network:
 
     def learn(self, block: Block, hyperparameters: Hyperparameters | None = None) -> Self:
         """The network after one presentation of the block, in order, under its own or the given hyperparameters."""
+        from facelearn.models.artmap import kernels
+
         hyperparameters = hyperparameters or self.hyperparameters
         room = self.size + len(block.rows)
         weights = np.empty((room, block.rows.shape[1]), np.float32)
@@ -95,6 +95,8 @@ class Network:
         )
 
     def predict(self, rows: Rows) -> Labels:
+        from facelearn.models.artmap import kernels
+
         winners, choices = np.zeros(len(rows), np.int64), np.full(len(rows), -1.0)
         kernels.compete(self.weights, self.norms, rows, self.hyperparameters.alpha, winners, choices)
         return self.labels[winners]
@@ -105,6 +107,8 @@ class Network:
         Given a share of `strangers`, rows also count whose choice value that share of strangers reach. A row is a
         stranger to all nodes but its person's, as if they had been held out.
         """
+        from facelearn.models.artmap import kernels
+
         if strangers is None:
             return replace(self, error=float(np.mean(self.predict(block.rows) != block.labels)))
         people = np.union1d(self.labels, block.labels)

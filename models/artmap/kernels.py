@@ -1,6 +1,8 @@
 """Fuzzy ARTMAP's inner loops. They stay in one file because numba invalidates its cache per file.
 
 Rows and weights are complement-coded, C-contiguous float32, padded with zeros to a multiple of LANES.
+
+Callers import this module only as they run a kernel, which spares a process that only captures numba's 60 MB.
 """
 
 from collections.abc import Callable
@@ -11,13 +13,9 @@ from llvmlite import ir  # type: ignore[import-untyped]
 from numba import njit, types
 from numba.core import cgutils
 from numba.extending import intrinsic
-from numpy.typing import NDArray
 
-Rows = NDArray[np.float32]
-Labels = NDArray[np.int64]
-Reals = NDArray[np.float64]
+from facelearn.models.arrays import LANES, Labels, Reals, Rows
 
-LANES = 16
 TILE = 16  # Rows compared with a node while it is in the first-level cache.
 TOGETHER = 4  # Nodes compared with a row in one pass. Their sums still fit the registers of AVX2 and of ARM.
 TRACKING_CEILING = 0.99

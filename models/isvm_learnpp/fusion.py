@@ -5,8 +5,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from facelearn.models.arrays import Arrays, part, prefixed
-from facelearn.models.artmap.kernels import Labels, Reals
+from facelearn.models.arrays import Arrays, Labels, Reals, part, prefixed
 from facelearn.models.isvm_learnpp.isvm import Machines
 from facelearn.models.isvm_learnpp.learnpp import Committee
 from facelearn.models.isvm_learnpp.perceptron import softmax

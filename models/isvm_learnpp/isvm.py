@@ -5,9 +5,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from facelearn.models.arrays import Arrays
-from facelearn.models.artmap.kernels import Labels, Reals
-from facelearn.models.isvm_learnpp.svm_kernels import Flags, adapt
+from facelearn.models.arrays import Arrays, Flags, Labels, Reals
 
 CHUNK = 1024
 """Rows whose kernel values are computed together."""
@@ -66,6 +64,8 @@ class Machines:
 
     def leave_one_out(self) -> Labels:
         """For each row, the answer of machines that have unlearned it. There must be two people."""
+        from facelearn.models.isvm_learnpp.svm_kernels import adapt
+
         gram, count = self._full_gram(), len(self.labels)
         decisions = np.empty((count, len(self.people)))
         for n, person in enumerate(self.people):
@@ -94,6 +94,8 @@ class Machines:
         return self
 
     def _adapt(self, leaving: Flags) -> None:
+        from facelearn.models.isvm_learnpp.svm_kernels import adapt
+
         if len(self.people) < 2:
             self._alphas[:], self._biases[:] = 0, 0
             return

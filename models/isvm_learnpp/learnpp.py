@@ -5,8 +5,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from facelearn.models.arrays import Arrays, part, prefixed
-from facelearn.models.artmap.kernels import Labels, Reals
+from facelearn.models.arrays import Arrays, Labels, Reals, part, prefixed
 from facelearn.models.isvm_learnpp.perceptron import Perceptron
 from facelearn.models.validation import as_key
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from facelearn.models.artmap.kernels import Labels, Reals
+from facelearn.models.arrays import Labels, Reals
 
 FEWEST_HIDDEN, MOST_HIDDEN = 8, 64
 STEPS, BATCH = 120, 256

@@ -9,9 +9,9 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-Reals = NDArray[np.float64]
+from facelearn.models.arrays import Flags, Reals
+
 Indices = NDArray[np.int64]
-Flags = NDArray[np.bool_]
 
 RESERVE, MARGIN, ERROR, OUTSIDE = range(4)
 """A row outside is under no condition: it has yet to be learned, or is being unlearned."""

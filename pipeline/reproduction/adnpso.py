@@ -9,7 +9,6 @@ from itertools import product
 from typing import Any, Self
 
 import numpy as np
-from numba import config
 from numpy.lib.stride_tricks import sliding_window_view
 
 from facelearn.models import FuzzyArtmap
@@ -17,7 +16,9 @@ from facelearn.models.amcs.amcs import Evolution
 from facelearn.models.amcs.archive import error
 from facelearn.models.amcs.published import Adnpso, Dnpso, Mopso, paper_settings
 from facelearn.models.amcs.settings import AmcsSettings
-from facelearn.models.artmap.kernels import Labels, Reals, warm_up
+from facelearn.models.arrays import Labels, Reals
+from facelearn.models.artmap.kernels import warm_up
+from facelearn.pipeline.cores import core_budget
 from facelearn.pipeline.reproduction.galleries import FaceTables
 from facelearn.pipeline.reproduction.scenarios import SCENARIOS
 
@@ -83,7 +84,7 @@ def run_all(gallery: FaceTables, todo: Sequence[Job], *, validate: bool, thoroug
     """In order, on every core."""
     galleries = [gallery.validation(third) for third in range(3)] if validate else [gallery]
     warm_up()  # Once, and not in every process.
-    pool = ProcessPoolExecutor(config.NUMBA_NUM_THREADS, multiprocessing.get_context("spawn"))  # type: ignore[attr-defined]
+    pool = ProcessPoolExecutor(core_budget(), multiprocessing.get_context("spawn"))
     try:
         yield from pool.map(
             partial(replicate, thorough=thorough), [galleries[j.run % len(galleries)] for j in todo], todo

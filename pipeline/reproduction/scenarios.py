@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from facelearn.models.artmap.kernels import Labels
+from facelearn.models.arrays import Labels
 
 FOLDS, ORDERS = 10, 5
 

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from facelearn.models.artmap.kernels import Reals
+from facelearn.models.arrays import Reals
 
 SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas"}
 THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")

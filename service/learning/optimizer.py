@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
-from numba import config
 from sqlalchemy import Connection
 
 from facelearn.models.amcs.amcs import Evolution
@@ -14,13 +13,14 @@ from facelearn.models.amcs.change import Change, change_in
 from facelearn.models.amcs.ensemble import Ensemble
 from facelearn.models.amcs.settings import OPEN_SET
 from facelearn.models.arrays import part, prefixed
+from facelearn.pipeline.cores import core_budget
 from facelearn.pipeline.frontends.protocols import FeatureSpace
 from facelearn.service.learners import SEED
 from facelearn.service.model.snapshot import NOTHING, ModelSnapshot, listing_in, outdated_labels, rows_of
 from facelearn.service.store import snapshots
 from facelearn.service.store.samples import Listing
 
-SETTINGS = replace(OPEN_SET, threads=max(config.NUMBA_NUM_THREADS - 1, 1))  # type: ignore[attr-defined]
+SETTINGS = replace(OPEN_SET, threads=max(core_budget() - 1, 1))
 """One core is left to matching."""
 OWN_SHARE = 0.9
 

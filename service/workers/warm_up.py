@@ -2,7 +2,6 @@
 
 import logging
 
-from facelearn.models.artmap import kernels
 from facelearn.service.context import Context
 from facelearn.service.learners import LEARNERS
 from facelearn.service.workers.worker import Worker
@@ -17,6 +16,8 @@ class WarmUp(Worker):
 
     def step(self) -> None:
         if self._needs_kernels:
+            from facelearn.models.artmap import kernels
+
             LEARNERS[self.context.choice.learner].warm_up()
             kernels.warm_up()  # For people whom the learner does not know.
             with self.context.database.read() as connection:
