@@ -5,6 +5,7 @@ import re
 from collections import Counter
 
 import av
+import httpx
 import pytest
 
 from tests.support.pictures import clip, frames, portrait
@@ -122,6 +123,11 @@ def test_no_request_generated_from_the_docs_gives_a_500(either_store, start, mon
         lambda file, *_, open=av.open, **__: attempts.append(file) if isinstance(file, str) else open(file, *_, **__),
     )
     monkeypatch.setattr("httpx.stream", lambda *arguments, **_: attempts.append(arguments))
+
+    async def refuse(*_):
+        raise httpx.ConnectError("ONVIF asks at once, and no generated host may be reached.")
+
+    monkeypatch.setattr("httpx.AsyncHTTPTransport.handle_async_request", refuse)
     api = start(no_workers=True)
     person = api.offer("Grace Hopper", portrait("hopper")).json()["person"]["id"]
     real = {"people": person, "cameras": api.add_camera("rtsp://127.0.0.1:1/")}
