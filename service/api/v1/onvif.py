@@ -1,9 +1,12 @@
+from importlib.util import find_spec
+
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
 from facelearn.service.api.http.callers import admins
 from facelearn.service.api.v1.cameras import Password, Text
-from facelearn.service.integrations import onvif
+from facelearn.service.errors import Refusal
+from facelearn.service.integrations.onvif.found import FoundStreams
 
 router = APIRouter(tags=["cameras"])
 
@@ -15,18 +18,15 @@ class OnvifHost(BaseModel, extra="forbid"):
     port: int = Field(80, ge=1, le=65535)
     username: Text | None = None
     password: Password | None = None
-
-
-class FoundStreams(BaseModel):
-    url: str = Field(description="The largest.")
-    watch_url: str | None = Field(description="The smallest of the same view.")
-    streams: list[onvif.OnvifStream]
+    channel: int | None = Field(None, ge=1, description="Of a recorder. Without it, the one with the largest stream.")
 
 
 @router.post("/v1/onvif")
 @admins
 async def find_streams(at: OnvifHost) -> FoundStreams:
-    """Asks one camera for its streams' addresses. Nothing is stored."""
-    streams = await onvif.streams_of(at.host, at.port, at.username, at.password)
-    small = onvif.small_one(streams)
-    return FoundStreams(url=streams[0].url, watch_url=small.url if small else None, streams=streams)
+    """Asks one camera or recorder for its streams' addresses. Nothing is stored."""
+    if find_spec("lxml") is None:
+        raise Refusal("ONVIF needs an extra where the service runs: pip install 'facelearn[onvif]'.")
+    from facelearn.service.integrations.onvif import finding
+
+    return await finding.find_streams(at.host, at.port, at.username or "", at.password or "", at.channel)

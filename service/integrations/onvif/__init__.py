@@ -1,0 +1,1 @@
+"""Asks one camera or recorder over ONVIF for the addresses of its streams."""

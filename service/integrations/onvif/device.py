@@ -1,0 +1,183 @@
+"""Sends requests to one device, and finds the login that it wants.
+
+The Core specification has HTTP Digest, and WS-UsernameToken for older devices. A request with no login shows which is
+wanted. Neither sends the password itself.
+"""
+
+import asyncio
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
+from urllib.parse import urlsplit
+from xml.etree.ElementTree import Element
+
+import httpx
+
+from facelearn.service.errors import Refusal
+from facelearn.service.integrations.onvif import soap
+from facelearn.service.integrations.onvif.soap import SoapRequest
+
+DEVICE = "http://www.onvif.org/ver10/device/wsdl"
+DEVICE_PATH = "/onvif/device_service"
+REQUEST_SECONDS = 8.0
+MOST_BYTES = 16 * 2**20
+SAME_TIME = timedelta(seconds=3)
+
+
+class DeviceFault(Exception):
+    """One request has failed, and another may work. The message is a clause, as in "it did not answer in time"."""
+
+
+class NoConnection(DeviceFault):
+    pass
+
+
+@dataclass(frozen=True)
+class _Reply:
+    status: int
+    body: Element | None = None
+    headers: httpx.Headers = field(default_factory=httpx.Headers)
+    had_digest: bool = False
+
+    @property
+    def result(self) -> Element | None:
+        return self.body if self.status == 200 and self.body is not None and self.body.tag != "Fault" else None
+
+    @property
+    def is_refusal(self) -> bool:
+        words = " ".join(self.body.itertext()) if self.body is not None and self.body.tag == "Fault" else ""
+        return self.status in (401, 403) or bool(re.search("authori[sz]|authentic|security", words, re.IGNORECASE))
+
+    @property
+    def cause(self) -> str:
+        """Of the device's own words it holds only a fault's code, since the rest might quote a password."""
+        if self.is_refusal:
+            return "it denies this user access"
+        codes = [] if self.body is None else [(value.text or "").strip() for value in self.body.iter("Value")]
+        if codes and (code := re.fullmatch(r"(?:[\w-]+:)?(\w{1,40})", codes[-1])):
+            return f"it answered with the fault {code[1]}"
+        return f"it answered with HTTP {self.status} and no result" if self.status else "it broke off its answer"
+
+
+class OnvifDevice:
+    """Every request goes to the host and port that were given, whatever addresses the device names."""
+
+    def __init__(self, http: httpx.AsyncClient, host: str, port: int, username: str, password: str) -> None:
+        self.host = host
+        self.port = port
+        self._http = http
+        self._authority = f"[{host}]" if ":" in host else host
+        self._username = username
+        self._password = password
+        self._digest = httpx.DigestAuth(username, password) if username else None
+        self._offset: timedelta | None = None  # Of the device's clock, once requests carry a token.
+        self._offsets: list[timedelta] | None = None  # Those with which no token has been refused yet.
+        self._token_refusal: _Reply | None = None
+        self._is_clock_known = False
+        self._is_logged_in = False
+
+    async def call(self, request: SoapRequest) -> Element:
+        """The result of a request. Raises `Refusal` for a wrong login, so that it is not tried again."""
+        reply = await self._send(request, self._digest, self._offset)
+        if not self._is_logged_in:
+            reply = await self._log_in(request, reply)
+        if reply.result is None:
+            raise DeviceFault(reply.cause)
+        return reply.result
+
+    def stream_address(self, uri: str) -> str:
+        """The URI with no login, at the host that was asked. Behind a router, a device names its inner address."""
+        with suppress(ValueError):
+            parts = urlsplit(uri.replace(f":{self._password}@", "@"))
+            if parts.scheme and parts.netloc:
+                return parts._replace(netloc=self._authority + (f":{parts.port}" if parts.port else "")).geturl()
+        raise DeviceFault("it gave no valid address")
+
+    async def _log_in(self, request: SoapRequest, first: _Reply) -> _Reply:
+        """Tries a token if the `first` reply has no result. Not every device says that a login is what it lacks."""
+        if first.result is not None:
+            self._is_logged_in = first.had_digest
+            return first
+        # A device that has taken the digest may want a token as well.
+        digest = self._digest if first.had_digest and first.status != 401 else None
+        if self._offsets is None:
+            self._offsets = await self._clock_offsets(digest) if self._username else []
+        while self._offsets:
+            reply = await self._send(request, digest, self._offsets[0])
+            if not reply.is_refusal:
+                if first.is_refusal:
+                    self._digest, self._offset, self._is_logged_in = digest, self._offsets[0], True
+                return reply
+            del self._offsets[0]
+            self._token_refusal = reply
+        if first.is_refusal:
+            raise Refusal(self._why_refused(first))
+        return self._token_refusal or first
+
+    async def _clock_offsets(self, digest: httpx.DigestAuth | None) -> list[timedelta]:
+        """How far the device's clock may be ahead, likeliest first. It refuses a token that is not of its own time."""
+        request = SoapRequest(DEVICE, DEVICE_PATH, "GetSystemDateAndTime")
+        try:
+            reply = await self._send(request, digest, None)
+            if reply.is_refusal:
+                reply = await self._send(request, digest, timedelta())
+        except DeviceFault:
+            return [timedelta()]
+        if reply.result is not None and (stated := _stated_time(reply.result)):
+            self._is_clock_known = True
+            return [stated - datetime.now(UTC)]
+        offsets = [] if reply.is_refusal else [timedelta()]
+        with suppress(ValueError):  # This header comes last, since a device may put its local time into it.
+            offset = parsedate_to_datetime(reply.headers.get("date", "")).replace(tzinfo=UTC) - datetime.now(UTC)
+            if abs(offset) > SAME_TIME:
+                offsets.append(offset)
+        return offsets
+
+    def _why_refused(self, reply: _Reply) -> str:
+        if not self._username:
+            return "The camera refused the login, since it wants a username and a password."
+        words = "The camera refused the login. Some cameras keep separate users for ONVIF."
+        if reply.had_digest:
+            return words
+        if reply.headers.get("www-authenticate", "").lower().startswith("basic"):
+            return f"{words} It asks for a Basic login, which would send the password in clear: set it to Digest."
+        return words if self._is_clock_known else f"{words} It does not tell its time, so check its clock too."
+
+    async def _send(self, request: SoapRequest, digest: httpx.DigestAuth | None, offset: timedelta | None) -> _Reply:
+        """Sends a token if there is an `offset`, and a digest if the device asks for one."""
+        token = ""
+        if offset is not None:
+            token = soap.username_token(self._username, self._password, datetime.now(UTC) + offset)
+        url = f"http://{self._authority}:{self.port}{request.path}"
+        headers = {"Content-Type": request.content_type}
+        try:
+            async with (
+                asyncio.timeout(REQUEST_SECONDS),
+                self._http.stream("POST", url, content=request.envelope(token), headers=headers, auth=digest) as reply,
+            ):
+                content = bytearray()
+                async for part in reply.aiter_bytes():
+                    content += part
+                    if len(content) > MOST_BYTES:
+                        raise DeviceFault("its answer is too long")
+        except TimeoutError:
+            raise DeviceFault("it did not answer in time") from None
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.InvalidURL, UnicodeError):
+            raise NoConnection("it took no connection") from None
+        except httpx.HTTPError:
+            return _Reply(0)
+        except (KeyError, NotImplementedError, ValueError):  # So httpx says that it cannot make this digest.
+            return _Reply(401)
+        had_digest = "authorization" in reply.request.headers
+        return _Reply(reply.status_code, soap.body_of(bytes(content)), reply.headers, had_digest)
+
+
+def _stated_time(result: Element) -> datetime | None:
+    paths = "Date/Year", "Date/Month", "Date/Day", "Time/Hour", "Time/Minute", "Time/Second"
+    try:
+        year, month, day, hour, minute, second = (int(soap.text_at(result, f"*/UTCDateTime/{path}")) for path in paths)
+        return datetime(year, month, day, hour, minute, second, tzinfo=UTC)
+    except (ValueError, OverflowError):
+        return None
