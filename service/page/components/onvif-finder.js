@@ -27,10 +27,7 @@ export function onvifFinder({ url, watch_url, username, password }, hostIn) {
       const found = await post("onvif", { ...at, channel, username: username.value, password: password.value });
       if (request === requests) show(found, channel === undefined);
     } catch (error) {
-      if (request !== requests) return;
-      // Saving would otherwise take the channel that was chosen before.
-      if (channel !== undefined) setAddresses("", "");
-      showError(outlet, error);
+      if (request === requests) showError(outlet, error);
     }
   }
 
@@ -53,7 +50,10 @@ export function onvifFinder({ url, watch_url, username, password }, hostIn) {
   function offerChannels({ channels, channel }) {
     const names = Object.fromEntries(channels.map(({ number, name }) => [number, `${number}: ${name}`]));
     const control = select(names, channel);
-    control.addEventListener("change", () => find(asked, Number(control.value)));
+    control.addEventListener("change", () => {
+      setAddresses("", ""); // Or saving would take the channel that was chosen before.
+      find(asked, Number(control.value));
+    });
     fill(choice, field("Channel", control, `This device has ${channels.length} channels. Add a camera for each.`));
   }
 
@@ -63,8 +63,10 @@ export function onvifFinder({ url, watch_url, username, password }, hostIn) {
     await find(at);
   }
 
+  // Once another address is typed, the login may be another device's.
+  url.addEventListener("input", (event) => event.isTrusted && fill(choice));
   const link = button("Find the address over ONVIF", () => start().catch((error) => showError(outlet, error)), {
     kind: "link",
   });
-  return h("div", link, choice, outlet);
+  return h("div.stack", h("div", link), choice, outlet);
 }
