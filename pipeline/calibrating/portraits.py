@@ -21,7 +21,7 @@ FRAME_STEP, MOST_FRAMES = 15, 4
 def portraits_in(person: str, file: BinaryIO, detector: YuNet, limits: UploadLimits) -> list[Portrait]:
     images: Iterable[Image]
     try:
-        images = [read_photo(file, limits)]
+        images = [read_photo(file, limits, animations=False)]
     except NotAPhoto:
         images = islice(read_clip(file, limits), 0, FRAME_STEP * MOST_FRAMES, FRAME_STEP)
     if portraits := [Portrait(person, crop) for image in images for crop in _main_face(image, detector)]:

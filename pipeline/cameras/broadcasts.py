@@ -2,7 +2,9 @@
 
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from fractions import Fraction
+from itertools import chain
 
 import av
 
@@ -10,36 +12,45 @@ from facelearn.pipeline.cameras.addresses import Address
 from facelearn.pipeline.cameras.connections import connect
 from facelearn.pipeline.cameras.feeds import TIMED_OUT, CameraFault, Feed
 from facelearn.pipeline.cameras.streams import SILENCE
+from facelearn.pipeline.media.timing import Clock, timed
 from facelearn.pipeline.rejections import Reason, Rejected
 
 LONGEST_GAP = 2 * SILENCE
-"""Seconds. A longer one between two stamps is a clock that was set, since the stream would have timed out."""
+"""Seconds. In a live stream, a longer one is a clock that was set, since the stream would have timed out."""
+
+Stamped = tuple[float | None, av.VideoFrame]
 
 
 class Broadcast:
     def __init__(self, address: Address, *, fps: float, is_stopped: Callable[[], bool] = lambda: False) -> None:
         """`fps` is how often a single picture is fetched anew."""
         self._address, self._period, self._is_stopped = address, 1 / fps, is_stopped
+        self._clock = Clock(step=self._period)
         self.pixel_aspect: Fraction | None = None
         self.fault: str | None = None
         """Once the frames have ended, why some may be missing."""
 
     def frames(self) -> Iterator[tuple[float, av.VideoFrame]]:
-        """With seconds from the first: by their stamps, or by the clock where they have none."""
-        seconds, stamp = None, 0.0
-        try:
-            with connect(self._address, period=self._period) as feed:
-                for frame, now in self._decoded(feed):
-                    self.pixel_aspect = feed.pixel_aspect or feed.decoder.sample_aspect_ratio
-                    step = now - stamp if 0 < now - stamp < LONGEST_GAP else 1 / (feed.rate or 25)
-                    seconds, stamp = 0.0 if seconds is None else seconds + step, now
-                    yield seconds, frame
-        except CameraFault as fault:
-            self.fault = str(fault)
-        if seconds is None and not self._is_stopped():
+        """With seconds from the first: by their stamps, or by our clock where a live stream has none."""
+        stamped = self._received()
+        if first := next(stamped, None):
+            yield from timed(chain([first], stamped), self._clock)
+        elif not self._is_stopped():
             raise Rejected(Reason.UNREADABLE, self.fault or "The stream ended without a frame that can be decoded.")
 
-    def _decoded(self, feed: Feed) -> Iterator[tuple[av.VideoFrame, float]]:
+    def _received(self) -> Iterator[Stamped]:
+        """From its first frame on, the stream's clock is known."""
+        try:
+            with connect(self._address, period=self._period) as feed:
+                clock = feed.clock or self._clock
+                self._clock = clock if feed.repeats else replace(clock, longest_gap=LONGEST_GAP)
+                for stamped in self._decoded(feed):
+                    self.pixel_aspect = feed.pixel_aspect or feed.decoder.sample_aspect_ratio
+                    yield stamped
+        except CameraFault as fault:
+            self.fault = str(fault)
+
+    def _decoded(self, feed: Feed) -> Iterator[Stamped]:
         heard_at, unit, has_key_frame = time.monotonic(), None, False
         for packet in feed.packets:
             if self._is_stopped():
@@ -55,12 +66,11 @@ class Broadcast:
         yield from _stamped(feed, None, unit)
 
 
-def _stamped(
-    feed: Feed, packet: "av.Packet[av.VideoStream] | None", unit: Fraction | None
-) -> list[tuple[av.VideoFrame, float]]:
+def _stamped(feed: Feed, packet: "av.Packet[av.VideoStream] | None", unit: Fraction | None) -> list[Stamped]:
     """A packet's frames, or with None those that the decoder still holds."""
     try:
         frames = feed.decoder.decode(packet)
     except av.FFmpegError:
         return []  # A damaged packet spoils the picture until the next key frame, and no longer.
-    return [(frame, time.monotonic() if frame.pts is None or not unit else float(frame.pts * unit)) for frame in frames]
+    arrival = None if feed.repeats else time.monotonic()
+    return [(arrival if frame.pts is None or not unit else float(frame.pts * unit), frame) for frame in frames]

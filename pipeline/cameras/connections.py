@@ -23,10 +23,11 @@ from facelearn.pipeline.cameras.feeds import (
 )
 from facelearn.pipeline.cameras.moving import USUAL_PORTS
 from facelearn.pipeline.cameras.tls import authorities, tls_context, tls_fault
-from facelearn.pipeline.media.containers import open_container
+from facelearn.pipeline.media.containers import JOINED, open_container, open_sealed
+from facelearn.pipeline.media.demuxing import main_video
 
 # Without "file", a playlist that a camera serves cannot make us read this machine's disk.
-NETWORK = {"protocol_whitelist": "rtmp,http,https,tcp,tls,crypto", "analyzeduration": "500000"}
+NETWORK = {"protocol_whitelist": "rtmp,http,https,tcp,tls,crypto", "analyzeduration": "500000", **JOINED}
 HLS = {**NETWORK, "http_persistent": "0", "http_multiple": "0"}  # Both need FFmpeg's own connections.
 RTSP = {
     **NETWORK,
@@ -57,9 +58,7 @@ def connect(address: Address, *, period: float) -> Iterator[Feed]:
 
 def _open(address: Address, period: float, held: ExitStack) -> Feed:
     if not address.is_url:
-        is_device = Path(address.location).is_char_device()
-        options = {"pattern_type": "none"}  # A picture's name is no pattern.
-        container = open_container(address.location, format="v4l2" if is_device else None, container_options=options)
+        container = _open_local(Path(address.location), held)
     elif address.location.startswith("rtsp"):
         container = _open_rtsp(address)
     elif address.location.startswith("http"):
@@ -76,10 +75,19 @@ def _open(address: Address, period: float, held: ExitStack) -> Feed:
             else:
                 with _blaming_digest(other.challenges):
                     # The fragment, which is never sent, keeps FFmpeg from judging the format by the URL's ending.
-                    container = _open_url(address, NETWORK, "" if other.is_playlist else "#")
+                    container = _open_url(address, NETWORK, "" if other.is_playlist else "#", other.format)
     else:
         container = _open_url(address, NETWORK)
     return _feed(held.enter_context(container))
+
+
+def _open_local(path: Path, held: ExitStack) -> InputContainer:
+    """A video is read as `scan` reads it. Anything else, such as a picture or a playlist, is left to FFmpeg."""
+    if path.is_file():
+        with suppress(av.FFmpegError):
+            return open_sealed(held.enter_context(path.open("rb")))
+    options = {"pattern_type": "none"}  # A picture's name is no pattern.
+    return open_container(str(path), format="v4l2" if path.is_char_device() else None, container_options=options)
 
 
 def _open_rtsp(address: Address) -> InputContainer:
@@ -98,11 +106,13 @@ def _open_rtsp(address: Address) -> InputContainer:
         raise
 
 
-def _open_url(address: Address, options: dict[str, str], ending: str = "") -> InputContainer:
+def _open_url(address: Address, options: dict[str, str], ending: str = "", format: str | None = None) -> InputContainer:
     tls = {"tls_verify": "1", "ca_file": authorities()} if address.verify_tls else {"tls_verify": "0"}
     started = time.monotonic()
     try:
-        return open_container(address.with_login + ending, container_options=options | tls, timeout=TIMEOUT)
+        return open_container(
+            address.with_login + ending, format=format, container_options=options | tls, timeout=TIMEOUT
+        )
     except av.error.InvalidDataError:
         if time.monotonic() - started >= TIMEOUT:  # So FFmpeg reports an RTSP server that never answers.
             raise TimeoutError from None
@@ -167,15 +177,16 @@ def _blaming_digest(challenges: str) -> Iterator[None]:
 
 
 def _feed(container: InputContainer) -> Feed:
-    if not container.streams.video or container.streams.video[0].codec_context is None:
+    if (main := main_video(container)) is None:
         raise CameraFault("The camera offers no video that can be decoded.")
-    video = container.streams.video[0]
+    video = main.stream
     decoder, aspect = video.codec_context, video.sample_aspect_ratio
     is_recording = container.duration is not None or (container.size or 0) > 0
     return Feed(
         decoder,
-        (packet if packet.stream is video and packet.size else None for packet in container.demux()),
+        (packet if packet.stream is video and packet.size else None for packet in main.packets),
         pixel_aspect=aspect if aspect != decoder.sample_aspect_ratio else None,
-        rate=float(video.average_rate or 25) if is_recording or container.format.name == "hls" else None,
+        rate=float(main.rate) if is_recording or container.format.name == "hls" else None,
         repeats=is_recording or container.format.name.endswith(("image2", "_pipe")),
+        clock=main.clock,
     )

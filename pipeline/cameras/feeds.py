@@ -7,6 +7,8 @@ from typing import Any
 
 import av
 
+from facelearn.pipeline.media.timing import Clock
+
 TIMEOUT = 5.0
 TIMED_OUT = f"Timed out: the camera sent nothing for {TIMEOUT:g} seconds."
 REFUSED_LOGIN = "The camera refused the login (unauthorized): check the username and password."
@@ -37,6 +39,8 @@ class Feed:
     """Frames a second, of a feed that would otherwise come faster than it plays."""
     repeats: bool = False
     """Whether its end is no fault."""
+    clock: Clock | None = None
+    """None where frames have no stamps, and come as they are taken."""
 
 
 def fault_of(error: av.FFmpegError | OSError) -> CameraFault:

@@ -37,7 +37,9 @@ class Frame(NamedTuple):
 class CameraStream:
     """A file plays at its own pace, again and again."""
 
-    def __init__(self, address: Address, *, fps: float, rotate: int = 0, roughly: bool = False) -> None:
+    def __init__(
+        self, address: Address, *, fps: float, rotate: int = 0, aspect: str | None = None, roughly: bool = False
+    ) -> None:
         """`roughly` leaves the edges of blocks unsmoothed, which is cheaper and good enough to see motion."""
         self._address, self._roughly = address, roughly
         self._period = 1 / fps
@@ -45,7 +47,7 @@ class CameraStream:
         self._stream: Backlog | None = None
         self._error: str | None = None
         self._crash: Exception | None = None
-        self._convert = FrameConverter(rotate=rotate)
+        self._convert = FrameConverter(rotate=rotate, aspect=aspect)
         self._arrival = threading.Event()
         self._closed = threading.Event()
         self.dropped = 0

@@ -9,7 +9,7 @@ import ssl
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from itertools import chain
+from itertools import chain, tee
 from typing import Any, BinaryIO, cast
 
 import av
@@ -28,8 +28,9 @@ from facelearn.pipeline.cameras.feeds import (
     NoVideoThere,
     fault_of,
 )
-from facelearn.pipeline.cameras.jpegs import LARGEST, START, split_jpegs
+from facelearn.pipeline.cameras.jpegs import LARGEST, split_jpegs
 from facelearn.pipeline.cameras.tls import tls_context, tls_fault
+from facelearn.pipeline.media.mjpeg import START, is_mjpeg
 
 DECODERS = {START: "mjpeg", b"\x89PNG": "png", b"BM": "bmp", b"II*\0": "tiff", b"MM\0*": "tiff"}
 HEAD = 512
@@ -40,9 +41,9 @@ MOST_REDIRECTS = 5
 class OtherFormat(Exception):
     """The camera answers, but with something for FFmpeg, such as HLS or MPEG-TS."""
 
-    def __init__(self, *, head: bytes = b"", url: str = "", challenges: str = "") -> None:
-        """`url` is where any redirects ended."""
-        self.url, self.challenges = url, challenges
+    def __init__(self, *, head: bytes = b"", url: str = "", challenges: str = "", format: str | None = None) -> None:
+        """`url` is where any redirects ended. `format` is given where FFmpeg would guess it wrong."""
+        self.url, self.challenges, self.format = url, challenges, format
         self.is_playlist, self.is_encrypted = b"#EXTM3U" in head, b"#EXT-X-KEY" in head
 
 
@@ -53,6 +54,10 @@ def open_webcam(address: Address, *, period: float) -> Iterator[Feed]:
         camera = _Webcam(client, address)
         with closing(camera.get()) as reply:
             head, chunks = _peek(reply)
+            if _is_file(reply):
+                chunks, is_recording = _sniffed(chunks)
+                if is_recording:
+                    raise OtherFormat(challenges=camera.challenges, format="mjpeg")
             codec = (
                 "webp" if head[8:12] == b"WEBP" else next((c for m, c in DECODERS.items() if head.startswith(m)), "")
             )
@@ -141,9 +146,23 @@ def _peek(reply: httpx.Response) -> tuple[bytes, Iterator[bytes]]:
     return head[:HEAD], chain([head], chunks)
 
 
+def _is_file(reply: httpx.Response) -> bool:
+    """Whether the reply has an end. Some cameras make up a length for their endless stream."""
+    return "content-length" in reply.headers and not _says_multipart(reply)
+
+
+def _sniffed(chunks: Iterator[bytes]) -> tuple[Iterator[bytes], bool]:
+    """The same chunks, and whether they are raw MJPEG."""
+    chunks, copy = tee(chunks)
+    return chunks, is_mjpeg(copy)  # The copy ends here, and so holds on to no later chunk.
+
+
+def _says_multipart(reply: httpx.Response) -> bool:
+    return str(reply.headers.get("content-type", "")).lower().startswith("multipart/")
+
+
 def _is_multipart(reply: httpx.Response, head: bytes) -> bool:
-    is_declared = reply.headers.get("content-type", "").lower().startswith("multipart/")
-    return is_declared or head.lstrip().lower().startswith((b"--", b"content-"))
+    return _says_multipart(reply) or head.lstrip().lower().startswith((b"--", b"content-"))
 
 
 def _whole(chunks: Iterator[bytes]) -> Iterator[bytes]:

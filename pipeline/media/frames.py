@@ -4,11 +4,13 @@ from fractions import Fraction
 from functools import partial
 
 import av
+import cv2
 import numpy as np
 from av.video.reformatter import VideoReformatter
 
 from facelearn.pipeline.faces import Image
 from facelearn.pipeline.images import Picture, resized
+from facelearn.pipeline.media.aspects import ratio_of, stretched
 
 WITH_LUMA = {"yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p", "nv12", "gray"}
 """Pixel formats whose first plane is the brightness, a byte for each pixel."""
@@ -17,13 +19,18 @@ WITH_LUMA = {"yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p"
 class FrameConverter:
     """One for each stream, since setting up FFmpeg's scaler costs more than using it."""
 
-    def __init__(self, *, max_side: int | None = None, rotate: int = 0) -> None:
-        """`rotate` is in degrees clockwise, on top of any turn that the stream asks for."""
-        self._max_side, self._rotate = max_side, rotate
+    def __init__(self, *, max_side: int | None = None, rotate: int = 0, aspect: str | None = None) -> None:
+        """`aspect` is the true shape of what a player shows. `rotate` then turns that, in degrees clockwise."""
+        self._max_side, self._rotate, self._ratio = max_side, rotate, ratio_of(aspect)
         self._scaler = VideoReformatter()
 
     def __call__(self, frame: av.VideoFrame, pixel_aspect: Fraction | None) -> Image:
         width, height = self._size(frame, pixel_aspect)
+        if frame.interlaced_frame:
+            # Its even and odd rows are from two moments, so whatever moves has teeth. One field serves as well as
+            # FFmpeg's deinterlacers, which need the frames before and after it.
+            field = self._scaler.reformat(frame, format="bgr24", threads=1).to_ndarray()[::2]
+            return self._upright(cv2.resize(field, (width, height), interpolation=cv2.INTER_CUBIC), frame)
         return self._upright(self._scaler.reformat(frame, width, height, "bgr24", threads=1).to_ndarray(), frame)
 
     def picture(self, frame: av.VideoFrame, pixel_aspect: Fraction | None) -> Picture:
@@ -37,8 +44,10 @@ class FrameConverter:
 
     def _size(self, frame: av.VideoFrame, pixel_aspect: Fraction | None) -> tuple[int, int]:
         """Recorders often store pixels that are not square, and squeezed faces all look alike."""
-        aspect = min(max(float(pixel_aspect or 1), 1 / 4), 4)
-        across, down = frame.width * max(aspect, 1), frame.height / min(aspect, 1)
+        if self._ratio:
+            ratio = 1 / self._ratio if round(frame.rotation / 90) % 2 else self._ratio
+            pixel_aspect = ratio * frame.height / frame.width
+        across, down = stretched(frame.width, frame.height, float(pixel_aspect or 1))
         scale = min(self._max_side / max(across, down), 1) if self._max_side else 1
         return max(round(across * scale), 1), max(round(down * scale), 1)
 

@@ -12,6 +12,7 @@ from PIL import ExifTags
 from facelearn.pipeline.faces import Image
 from facelearn.pipeline.images import resized
 from facelearn.pipeline.media.containers import open_container
+from facelearn.pipeline.media.mjpeg import holds_mjpeg
 from facelearn.pipeline.media.uploads import UploadLimits, check_size
 from facelearn.pipeline.rejections import Reason, Rejected
 
@@ -47,11 +48,11 @@ class NotAPhoto(Rejected):
 
 
 def read_photo(file: BinaryIO, limits: UploadLimits, *, animations: bool = True) -> Image:
-    """An animated GIF gives its first frame, or `NotAPhoto` without `animations`."""
+    """An animated GIF or raw MJPEG gives its first frame, or `NotAPhoto` without `animations`."""
     file.seek(0)
     try:
         with PIL.Image.open(file, formats=FORMATS) as photo:
-            if not animations and photo.format == "GIF" and getattr(photo, "is_animated", False):
+            if not animations and is_animation(photo, file):
                 raise NotAPhoto
             check_size(file, "photo", limits.photo_mb)
             if photo.width * photo.height > limits.photo_megapixels * 1e6:
@@ -72,6 +73,13 @@ def read_photo(file: BinaryIO, limits: UploadLimits, *, animations: bool = True)
         raise NotAPhoto from None
     except Exception as error:  # Each decoder reports damage with exceptions of its own choice.
         raise Rejected(Reason.UNREADABLE, f"The photo is damaged or cut off: {error}") from None
+
+
+def is_animation(photo: PIL.Image.Image, file: BinaryIO) -> bool:
+    """Whether what opens as a photo is only the first frame of a clip."""
+    if photo.format == "JPEG":
+        return holds_mjpeg(file)
+    return photo.format == "GIF" and getattr(photo, "is_animated", False)
 
 
 def _thriftily(photo: PIL.Image.Image, file: BinaryIO) -> Image:

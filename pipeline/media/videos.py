@@ -3,64 +3,122 @@
 import queue
 import threading
 from collections.abc import Generator, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from fractions import Fraction
-from typing import BinaryIO, Self, TypeVar
+from typing import Any, BinaryIO, Self, TypeVar
 
 import av
 
-from facelearn.pipeline.media.clips import open_clip
+from facelearn.pipeline.media.containers import open_sealed
+from facelearn.pipeline.media.demuxing import main_video
+from facelearn.pipeline.media.endings import lacks_bytes
+from facelearn.pipeline.media.timing import timed, without_gaps
 from facelearn.pipeline.media.uploads import UploadLimits
 from facelearn.pipeline.rejections import Reason, Rejected
 
 T = TypeVar("T")
 AHEAD = 8
 """Frames that may wait for whoever reads them."""
-LONGEST_GAP = 3600.0
+UNKNOWN = "This is not a photo or a clip in a known format, or it is cut off."
 
 
 class Video:
-    def __init__(self, file: BinaryIO, *, threads: int) -> None:
-        self._container = open_clip(file, UploadLimits())
-        self._stream = self._container.streams.video[0]
-        self._stream.thread_type, self._stream.codec_context.thread_count = "AUTO", threads
-        self.rate = self._stream.guessed_rate or self._stream.average_rate or Fraction(25)
+    """It is read once: by `frames` or by `lengths`."""
+
+    def __init__(self, file: BinaryIO, *, threads: int | None, longest_side: int = UploadLimits.clip_side) -> None:
+        """Without `threads`, only one frame is decoded at a time. `longest_side` bounds the memory for opening."""
+        max_pixels = str(min(2 * longest_side**2, 2**31 - 1))
+        with ExitStack() as held:
+            try:
+                self._container = held.enter_context(open_sealed(file, max_pixels=max_pixels))
+                main = main_video(self._container)
+            except (av.FFmpegError, OSError):
+                raise Rejected(Reason.UNREADABLE, UNKNOWN) from None
+            if main is None:
+                raise Rejected(Reason.UNREADABLE, "The file holds no video that can be decoded.")
+            held.pop_all()
+        self._file, self._main, self._stream = file, main, main.stream
+        if threads:
+            self._stream.thread_type, self._stream.codec_context.thread_count = "AUTO", threads
+        self._packets_read = self._damaged = 0
+        self._error: str | None = None
+        self.rate = main.rate
+        self.size = self._stream.codec_context.width, self._stream.codec_context.height
         self.fault: str | None = None
-        """Once the frames have ended, why some may be missing."""
+        """Once it has been read, why some frames may be missing."""
 
     @property
     def pixel_aspect(self) -> Fraction | None:
         return self._stream.sample_aspect_ratio or self._stream.codec_context.sample_aspect_ratio
 
     def frames(self) -> Iterator[tuple[float, av.VideoFrame]]:
-        """With seconds from the first, which only rise: recorders restart their clocks, and some stamp no time."""
-        time, stamp, step, damaged = None, None, 1 / float(self.rate), 0
-        try:
-            for packet in self._container.demux(self._stream):
-                try:
-                    frames = packet.decode()
-                except av.FFmpegError:
-                    frames, damaged = [], damaged + 1
-                for frame in frames:
-                    gap = 0 if frame.pts is None or stamp is None else frame.time - stamp
-                    time = 0.0 if time is None else time + (gap if 0 < gap < LONGEST_GAP else step)
-                    stamp = None if frame.pts is None else frame.time
-                    yield time, frame
-        except av.FFmpegError as error:
-            self.fault = f"The video is damaged after {time or 0:.1f} seconds: {error.strerror}."
+        """With seconds from the first."""
+        time = None
+        for time, _, frame in self._timed(self._decoded()):
+            yield time, frame
         if time is None:
             raise Rejected(Reason.UNREADABLE, "The file holds no frame that can be decoded.")
-        promised = float((self._stream.duration or 0) * (self._stream.time_base or 0))
-        if time + step < 0.9 * promised - 0.2:
+
+    def lengths(self) -> Iterator[float]:
+        """The seconds of footage up to the end of each frame. It decodes nothing."""
+        stamped = ((_stamp_of(packet), None) for packet in self._packets() if packet.size)
+        return (footage + 1 / float(self.rate) for _, footage, _ in self._timed(stamped))
+
+    def _timed(self, stamped: Iterator[tuple[float | None, T]]) -> Iterator[tuple[float, float, T]]:
+        """Each with its time, and the footage before it. At the end it notes any fault."""
+        time = footage = 0.0
+        for footage, (time, frame) in without_gaps((each[0], each) for each in timed(stamped, self._main.clock)):
+            yield time, footage, frame
+        promised = self._promised()
+        missing = promised - time - 1 / float(self.rate)
+        if missing > 0.1 * (footage + missing) + 0.2 and self._has_lost_its_end():
             self.fault = f"The video is cut off after {time:.1f} of its {promised:.1f} seconds."
-        elif damaged and not self.fault:
-            self.fault = f"{damaged} of its frames are damaged."
+        elif self._error:
+            self.fault = f"The video is damaged after {time:.1f} seconds: {self._error}."
+        elif self._damaged:
+            self.fault = f"{self._damaged} of its frames are damaged or cut off."
+
+    def _packets(self) -> Iterator["av.Packet[Any]"]:
+        try:
+            for packet in self._main.packets:
+                if packet.stream is self._stream:
+                    self._packets_read += packet.size > 0
+                    yield packet
+        except av.FFmpegError as error:
+            self._error = error.strerror
+
+    def _decoded(self) -> Iterator[tuple[float | None, av.VideoFrame]]:
+        for packet in self._packets():
+            try:
+                frames = self._stream.decode(packet)
+            except av.FFmpegError:
+                self._damaged += 1
+            else:
+                yield from ((None if frame.pts is None else frame.time, frame) for frame in frames)
+
+    def _promised(self) -> float:
+        """The seconds that the header gives."""
+        if ticks := max(self._stream.duration or 0, self._stream.frames):  # In AVI a frame is a tick.
+            return float(ticks * (self._stream.time_base or 0))
+        # Such containers give the time of their end in place of a duration, and need not start at zero.
+        return ((self._container.duration or 0) - max(self._container.start_time or 0, 0)) / av.time_base
+
+    def _has_lost_its_end(self) -> bool:
+        if (format := self._container.format.name).startswith("mov"):  # Its header lists the frames.
+            return self._packets_read != self._stream.frames
+        return lacks_bytes(self._file, format)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
         self._container.close()
+
+
+def _stamp_of(packet: "av.Packet[Any]") -> float | None:
+    """When it is decoded, if that is known: packets come in that order, and not in the one in which they are shown."""
+    ticks = packet.pts if packet.dts is None else packet.dts
+    return None if ticks is None or packet.time_base is None else float(ticks * packet.time_base)
 
 
 def ahead(items: Iterator[T]) -> Generator[T, None, None]:

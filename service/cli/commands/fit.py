@@ -50,7 +50,7 @@ def _pictures(folder: Path) -> Iterator[tuple[str, "Image"]]:
             try:
                 with path.open("rb") as file:
                     try:
-                        yield person, read_photo(file, limits)
+                        yield person, read_photo(file, limits, animations=False)
                     except NotAPhoto:
                         yield from ((person, frame) for frame in islice(read_clip(file, limits), 0, None, FRAME_STEP))
             except Rejected as rejected:

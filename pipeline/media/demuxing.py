@@ -1,0 +1,81 @@
+"""The one video that is read from a file or a stream, which may also hold a small one, a thumbnail or a cover."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from fractions import Fraction
+from itertools import chain, islice
+from typing import Any, cast
+
+import av
+from av.container import InputContainer
+from av.stream import Disposition
+
+from facelearn.pipeline.media.timing import GAP, Clock
+
+MOVING = 3
+"""A stream with fewer frames is a picture."""
+MOST_SAMPLED = 500
+"""Packets that are read to choose among several streams."""
+USUAL_RATE, HIGHEST_RATE = 25, 240
+MPEG_FORMATS, MPEG_PERIOD = ("mpegts", "mpeg", "hls"), 2**33 / 90_000
+"""Their stamps have 33 bits, and so wrap after 26.5 hours."""
+
+
+@dataclass(frozen=True)
+class MainVideo:
+    stream: av.VideoStream
+    packets: Iterator["av.Packet[Any]"]
+    """Of all the container's streams, from its start."""
+
+    @property
+    def rate(self) -> Fraction:
+        """Frames a second while it records. An average would count the gaps, so it is the second choice."""
+        rates = self.stream.guessed_rate, self.stream.average_rate
+        return next((rate for rate in rates if rate and 1 / GAP <= rate <= HIGHEST_RATE), Fraction(USUAL_RATE))
+
+    @property
+    def clock(self) -> Clock:
+        is_mpeg = self.stream.container.format.name in MPEG_FORMATS
+        return Clock(step=1 / float(self.rate), period=MPEG_PERIOD if is_mpeg else None)
+
+
+def main_video(container: InputContainer) -> MainVideo | None:
+    """The largest video that moves, and the first of equals. Which one is flagged as the default says nothing."""
+    videos = [
+        stream
+        for stream in container.streams.video
+        if stream.codec_context is not None and not stream.disposition & Disposition.attached_pic
+    ]
+    if not videos:
+        return None
+    packets, sampled, candidates = container.demux(), [], {stream.index: _Candidate(stream) for stream in videos}
+    for packet in islice(packets, MOST_SAMPLED if len(videos) > 1 else 0):
+        sampled.append(packet)
+        if packet.size and packet.stream_index in candidates:
+            candidates[packet.stream_index].note(packet)
+        if all(each.area for each in candidates.values()) and max(candidates.values(), key=lambda c: c.area).moves:
+            break
+    main = max(candidates.values(), key=lambda each: (each.moves, each.area))
+    return MainVideo(main.stream, chain(sampled, packets))
+
+
+class _Candidate:
+    def __init__(self, stream: av.VideoStream) -> None:
+        self.stream = stream
+        self.area = stream.codec_context.width * stream.codec_context.height
+        """Over RTSP it is 0 until a key frame has come."""
+        self._frames = 0
+
+    @property
+    def moves(self) -> bool:
+        return self._frames >= MOVING
+
+    def note(self, packet: "av.Packet[Any]") -> None:
+        self._frames += 1
+        if not self.area and packet.is_keyframe:
+            decoder = cast(av.VideoCodecContext, av.CodecContext.create(self.stream.codec_context.name, "r"))
+            decoder.extradata, decoder.thread_count = self.stream.codec_context.extradata, 1
+            with suppress(av.FFmpegError):
+                decoder.decode(packet)
+            self.area = decoder.width * decoder.height
