@@ -84,6 +84,8 @@ class CaptureWorker(Worker):
         every = [camera for camera in every if camera.is_streamed]
         workers = [worker.id for worker in leases.living(connection, "capture")] if every else []
         local = [camera for camera in every if not cameras.address(camera).is_url]
+        if self.context.settings.redis_url is None:  # All workers are on this machine, and see the same files.
+            local = [camera for camera in local if not Path(camera.location).exists()]
         holders, loads = {c.id: c.worker_id for c in every}, {c.id: c.load for c in every}
         moves = share(holders, workers, {camera.id for camera in local}, loads)
         for camera in local if self._id in workers else ():
