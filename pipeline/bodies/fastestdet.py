@@ -1,6 +1,5 @@
 """Finds people with FastestDet (Xuehao Ma, 2022), in which every cell of a coarse grid proposes one thing."""
 
-from functools import partial
 from pathlib import Path
 
 import cv2
@@ -10,7 +9,6 @@ from facelearn.pipeline.bodies.protocols import SURE, Body
 from facelearn.pipeline.faces import Box, Image, Vectors
 from facelearn.pipeline.images import color, halved_to, lifted
 from facelearn.pipeline.inference.model_files import FASTESTDET
-from facelearn.pipeline.inference.pool import Pool
 from facelearn.pipeline.inference.protocols import Runtime
 
 SIDE = 352
@@ -23,13 +21,12 @@ SAME_BODY = 0.45
 
 class FastestDet:
     def __init__(self, model_dir: Path, runtime: Runtime) -> None:
-        self._networks = Pool(partial(runtime.load, FASTESTDET.checked(model_dir)), most=4)
+        self._network = runtime.load(FASTESTDET.checked(model_dir))
 
     def detect(self, image: Image) -> list[Body]:
         pixels = cv2.dnn.blobFromImage(color(lifted(halved_to(image, SIDE, SIDE))), 1 / 255)
-        with self._networks.borrowed() as network:
-            (maps,) = network(np.asarray(pixels, np.float32)).values()
-            boxes, scores = _people_in(maps[0], *image.shape[1::-1])
+        (maps,) = self._network(np.asarray(pixels, np.float32)).values()
+        boxes, scores = _people_in(maps[0], *image.shape[1::-1])
         kept = cv2.dnn.NMSBoxes(boxes, scores, DOUBTFUL, SAME_BODY)
         bodies = (Body(Box(*boxes[n]).within(image), _confidence(scores[n])) for n in np.asarray(kept, int).tolist())
         return [body for body in bodies if body.box.area]

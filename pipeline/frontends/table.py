@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from facelearn.pipeline.inference.devices import CPU
 from facelearn.pipeline.inference.model_files import SFACE, YUNET, ModelFile
 from facelearn.pipeline.inference.table import DEFAULT_RUNTIME, open_runtime
 
@@ -37,6 +38,8 @@ class FrontEndKind:
 def _haar(name: str, given: Ingredients) -> "FrontEnd":
     from facelearn.pipeline.frontends.haar.front_end import HaarFrontEnd
 
+    if given.device.lower() != CPU:  # It runs no network, but bodies and a switch of front end will.
+        open_runtime(given.runtime, given.device)
     return HaarFrontEnd(name, given.projection)
 
 
@@ -61,7 +64,7 @@ def load_front_end(
     model_dir: Path | None = None,
     embedder: Path | None = None,
     runtime: str = DEFAULT_RUNTIME,
-    device: str = "cpu",
+    device: str = CPU,
 ) -> "FrontEnd":
     """With its shipped projection or one made by `fit_projection`; or, if it has model files, from their folder."""
     if (kind := FRONT_ENDS.get(name)) is None:

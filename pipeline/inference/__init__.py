@@ -1,1 +1,1 @@
-"""What running a network takes: its file, a runtime, and an instance for each thread."""
+"""What running a network takes: its file, a runtime with a device, and a way to share it between threads."""

@@ -1,25 +1,40 @@
 """OpenCV's own runtime, which needs no extra."""
 
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 
 import cv2
 
 from facelearn.pipeline.faces import Vectors
-from facelearn.pipeline.inference.devices import chosen
-from facelearn.pipeline.inference.protocols import LoadedNetwork
+from facelearn.pipeline.inference.devices import CPU, require
+from facelearn.pipeline.inference.pool import pooled
+from facelearn.pipeline.inference.protocols import InputSize, LoadedNetwork
+
+MOST_COPIES = 4
+"""Each thread needs a whole copy of a network, and one of SFace takes 83 MB."""
 
 
 class OpenCvRuntime:
+    wants_fixed_sizes = False
+
     def __init__(self, device: str) -> None:
-        chosen(device, {"cpu": None})
+        require(device, self.devices())
 
-    def load(self, path: Path, *, any_size: bool = False) -> LoadedNetwork:
-        network = cv2.dnn.readNetFromONNX(str(path))
-        names = network.getUnconnectedOutLayersNames()
+    @staticmethod
+    def devices() -> list[str]:
+        return [CPU]
 
-        def run(pixels: Vectors) -> Mapping[str, Vectors]:
-            network.setInput(pixels)
-            return dict(zip(names, network.forward(names), strict=True))  # type: ignore[arg-type]
+    def load(self, path: Path, size: InputSize = "declared") -> LoadedNetwork:
+        return pooled(partial(_copy_of, path), most=MOST_COPIES)
 
-        return run
+
+def _copy_of(path: Path) -> LoadedNetwork:
+    network = cv2.dnn.readNetFromONNX(str(path))
+    names = network.getUnconnectedOutLayersNames()
+
+    def run(pixels: Vectors) -> Mapping[str, Vectors]:
+        network.setInput(pixels)
+        return dict(zip(names, network.forward(names), strict=True))  # type: ignore[arg-type]
+
+    return run

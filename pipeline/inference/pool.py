@@ -1,11 +1,13 @@
-"""Lends OpenCV's detectors and networks, which keep buffers and serve one thread at a time."""
+"""Lends detectors and networks that keep buffers, and so serve one thread at a time."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from queue import LifoQueue
 from typing import Generic, TypeVar
 
 from facelearn.pipeline.cores import core_budget
+from facelearn.pipeline.faces import Vectors
+from facelearn.pipeline.inference.protocols import LoadedNetwork
 
 T = TypeVar("T")
 
@@ -29,3 +31,14 @@ class Pool(Generic[T]):
             yield item
         finally:
             self._idle.put(item)
+
+
+def pooled(load: Callable[[], LoadedNetwork], *, most: int | None = None) -> LoadedNetwork:
+    """A network for any number of threads, out of some for one thread each."""
+    pool = Pool(load, most=most)
+
+    def run(pixels: Vectors) -> Mapping[str, Vectors]:
+        with pool.borrowed() as network:
+            return network(pixels)
+
+    return run

@@ -3,18 +3,31 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from facelearn.pipeline.inference.devices import CPU
+
 if TYPE_CHECKING:
     from facelearn.pipeline.inference.protocols import Runtime
 
 RUNTIMES = {"opencv": "OpenCvRuntime", "onnxruntime": "OnnxRuntime", "openvino": "OpenVinoRuntime"}
 """Each has a module and, but for the first, an extra of its name."""
 DEFAULT_RUNTIME = "opencv"
+EXTRAS = {("onnxruntime", "cuda"): "cuda"}
+"""For the devices that need another extra than their runtime's."""
 
 
-def open_runtime(name: str = DEFAULT_RUNTIME, device: str = "cpu") -> "Runtime":
+def open_runtime(name: str = DEFAULT_RUNTIME, device: str = CPU) -> "Runtime":
+    """Raises ValueError unless it will compute on that device."""
+    return runtime_type(name, device.lower())(device.lower())
+
+
+def runtime_type(name: str, device: str = CPU) -> "type[Runtime]":
+    """The device only decides what an error says to install."""
+    if name not in RUNTIMES:
+        raise ValueError(f"there is no runtime {name!r}; choose from {', '.join(RUNTIMES)}")
     try:
         module = import_module(f"facelearn.pipeline.inference.{name}")
     except ImportError as error:
-        raise ValueError(f"the runtime {name} needs an extra ({error}): pip install 'facelearn[{name}]'") from None
-    runtime: Runtime = getattr(module, RUNTIMES[name])(device.lower())
-    return runtime
+        extra = EXTRAS.get((name, device), name)
+        raise ValueError(f"the runtime {name} needs an extra ({error}): pip install 'facelearn[{extra}]'") from None
+    kind: type[Runtime] = getattr(module, RUNTIMES[name])
+    return kind

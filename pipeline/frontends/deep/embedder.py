@@ -1,7 +1,6 @@
 """A network from a face, aligned on five landmarks, to a vector: SFace (Zhong and others, 2021) or a user's own."""
 
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
 import cv2
@@ -9,7 +8,6 @@ import numpy as np
 
 from facelearn.pipeline.faces import Box, Image, Landmarks, Vectors
 from facelearn.pipeline.images import HIGHLIGHTS, color, lift_for, lifted, window_of
-from facelearn.pipeline.inference.pool import Pool
 from facelearn.pipeline.inference.protocols import Runtime
 
 SIDE = 112
@@ -34,15 +32,14 @@ class Feeding:
 
 class Embedder:
     def __init__(self, path: Path, runtime: Runtime) -> None:
-        self._networks = Pool(partial(runtime.load, path), most=4)
+        self._network = runtime.load(path)
 
     def embed(self, crop: Image, feeding: Feeding) -> Vectors:
         """As long as the network gives it: most give a face that they cannot read a shorter one."""
         blob = cv2.dnn.blobFromImage(crop, 1 / feeding.unit, mean=(feeding.center,) * 3, swapRB=feeding.rgb)
-        with self._networks.borrowed() as network:
-            # AdaFace's exports also give the vector's length, as an output of its own.
-            outputs = network(np.asarray(blob, np.float32)).values()
-            return np.array(max(outputs, key=np.size), np.float32).ravel()
+        # AdaFace's exports also give the vector's length, as an output of its own.
+        outputs = self._network(np.asarray(blob, np.float32)).values()
+        return np.array(max(outputs, key=np.size), np.float32).ravel()
 
 
 def crop_of(image: Image, landmarks: Landmarks, width: float, *, zoom: float = 1) -> Image:

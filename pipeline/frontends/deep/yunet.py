@@ -4,7 +4,6 @@ The close look is always at one size, so confidence and landmarks mean the same 
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -15,8 +14,7 @@ from facelearn.pipeline.faces import Box, Face, Image, Vectors
 from facelearn.pipeline.frontends.deep.anchors import rows_of
 from facelearn.pipeline.frontends.proposals import FIRST_SHARE, SLACK, distinct, is_new, sure
 from facelearn.pipeline.images import color, halved_to, lifted, resized, squared, window_of
-from facelearn.pipeline.inference.pool import Pool
-from facelearn.pipeline.inference.protocols import Runtime
+from facelearn.pipeline.inference.protocols import LoadedNetwork, Runtime, Size
 
 SCANNED_FACE = 20
 """A scan shrinks the smallest face wanted to this many pixels."""
@@ -27,6 +25,8 @@ TILE = 1024
 CLOSE = 128
 MARGIN = 0.4
 """The close look's side in pixels, and what it shows around the box."""
+FIXED_SIZES = ((CLOSE, CLOSE), (256, 256), (384, 640), (576, TILE), (TILE, TILE))
+"""For an accelerator, a picture is padded to the first that holds it. The wide ones fit scans of 720p and 1080p."""
 
 PROPOSED, LONE, SURE = 0.4, 0.65, 0.8
 """YuNet's scores: worth a close look; enough for a photo's only face; enough anywhere."""
@@ -37,8 +37,10 @@ SIDE, RAISED = 1.058, 0.024
 
 class YuNet:
     def __init__(self, path: Path, runtime: Runtime) -> None:
-        # Close looks have networks of their own, since each change of size makes a runtime plan anew.
-        self._scanning, self._close = (Pool(partial(runtime.load, path, any_size=True), most=4) for _ in range(2))
+        # Each change of size makes a runtime plan anew, so even on a CPU the close looks have a network of their own.
+        sizes = FIXED_SIZES if runtime.wants_fixed_sizes else FIXED_SIZES[:1]
+        self._fixed = {size: runtime.load(path, size) for size in sizes}
+        self._free = None if runtime.wants_fixed_sizes else runtime.load(path, "any")
 
     def detect(self, image: Image, min_size: int, max_size: int | None, besides: Sequence[Box]) -> list[Face]:
         smallest, largest = max(min_size * SLACK, SCANNED_FACE), max_size / SLACK if max_size else max(image.shape)
@@ -103,11 +105,18 @@ class YuNet:
 
     def _rows(self, image: Image) -> Vectors:
         """For each face: x, y, width and height, the five landmarks' x and y, and the score."""
-        # The network's coarsest layer has a cell for every 32 pixels, and is given at least two each way.
-        below, beside = (max(64 - side, -side % 32) for side in image.shape[:2])
+        (height, width), network = self._network_for(*image.shape[:2])
+        below, beside = height - image.shape[0], width - image.shape[1]
         pixels = cv2.copyMakeBorder(color(lifted(image)), 0, below, 0, beside, cv2.BORDER_CONSTANT)
-        with (self._close if pixels.shape[:2] == (CLOSE, CLOSE) else self._scanning).borrowed() as network:
-            return rows_of(network(np.asarray(cv2.dnn.blobFromImage(pixels), np.float32)), pixels.shape[1], PROPOSED)
+        return rows_of(network(np.asarray(cv2.dnn.blobFromImage(pixels), np.float32)), width, PROPOSED)
+
+    def _network_for(self, height: int, width: int) -> tuple[Size, LoadedNetwork]:
+        """With the size to which a picture is padded for it."""
+        if self._free is None:
+            return next((size, net) for size, net in self._fixed.items() if height <= size[0] and width <= size[1])
+        # The network's coarsest layer has a cell for every 32 pixels, and is given at least two each way.
+        size = max(64, height + -height % 32), max(64, width + -width % 32)
+        return size, self._fixed.get(size, self._free)
 
 
 def _flipped(rows: Vectors) -> Vectors:
