@@ -74,11 +74,14 @@ class OnvifStandIn(StandIn):
     date_header: timedelta | None = None
     states_utc: bool = True
     open_to_all: tuple = PRE_AUTH
+    without_token: tuple = ()
+    """Operations that need the digest, but no token."""
     at_any_time: tuple = ()
     """Operations for which a token's time is not checked."""
     faults: dict = field(default_factory=dict)
     """The trouble of an operation, such as `tds:GetServices`."""
     no_login_fault: str = "NotAuthorized"
+    token_fault: str | None = None
     mangle: object = bytes
 
     def __post_init__(self):
@@ -124,6 +127,8 @@ class OnvifStandIn(StandIn):
         token = envelope.find("s:Header/wsse:Security/wsse:UsernameToken", SPACES)
         if self.login == "none" or (operation in self.open_to_all and token is None):
             return None
+        if token is not None and self.token_fault:
+            raise SoapFault(self.token_fault)
         if self.login == "basic":
             return ['Basic realm="camera"']
         wants_digest = self.login in ("digest", "both") or (self.login == "either" and token is None)
@@ -132,7 +137,7 @@ class OnvifStandIn(StandIn):
             self._nonce, self._count = secrets.token_hex(8), 0
             fields = f'realm="camera", qop="auth", nonce="{self._nonce}", opaque="5b"'
             return [f"Digest algorithm={algorithm}, {fields}" for algorithm in self.algorithms]
-        if token is None and self.login in ("token", "both"):
+        if token is None and self.login in ("token", "both") and operation not in self.without_token:
             raise SoapFault(self.no_login_fault)
         if token is not None and self.login != "digest" and not self._takes_token(token, operation):
             self.failed_logins += 1

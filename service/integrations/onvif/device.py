@@ -27,7 +27,7 @@ SAME_TIME = timedelta(seconds=3)
 
 
 class DeviceFault(Exception):
-    """One request has failed, and another may work. The message is a clause, as in "it did not answer in time"."""
+    """One request has failed, and another may work. The message says what the device did: "took no connection"."""
 
 
 class NoConnection(DeviceFault):
@@ -54,11 +54,11 @@ class _Reply:
     def cause(self) -> str:
         """Of the device's own words it holds only a fault's code, since the rest might quote a password."""
         if self.is_refusal:
-            return "it denies this user access"
-        codes = [] if self.body is None else [(value.text or "").strip() for value in self.body.iter("Value")]
+            return "denies this user access"
+        codes = [] if self.body is None else [soap.text_at(value, ".") for value in self.body.iter("Value")]
         if codes and (code := re.fullmatch(r"(?:[\w-]+:)?(\w{1,40})", codes[-1])):
-            return f"it answered with the fault {code[1]}"
-        return f"it answered with HTTP {self.status} and no result" if self.status else "it broke off its answer"
+            return f"answered with the fault {code[1]}"
+        return f"answered with HTTP {self.status} and no result" if self.status else "broke off its answer"
 
 
 class OnvifDevice:
@@ -81,7 +81,8 @@ class OnvifDevice:
     async def call(self, request: SoapRequest) -> Element:
         """The result of a request. Raises `Refusal` for a wrong login, so that it is not tried again."""
         reply = await self._send(request, self._digest, self._offset)
-        if not self._is_logged_in:
+        lacks_token = reply.is_refusal and reply.status != 401 and self._offset is None
+        if lacks_token or not self._is_logged_in:
             reply = await self._log_in(request, reply)
         if reply.result is None:
             raise DeviceFault(reply.cause)
@@ -93,26 +94,28 @@ class OnvifDevice:
             parts = urlsplit(uri.replace(f":{self._password}@", "@"))
             if parts.scheme and parts.netloc:
                 return parts._replace(netloc=self._authority + (f":{parts.port}" if parts.port else "")).geturl()
-        raise DeviceFault("it gave no valid address")
+        raise DeviceFault("gave no valid address")
 
     async def _log_in(self, request: SoapRequest, first: _Reply) -> _Reply:
         """Tries a token if the `first` reply has no result. Not every device says that a login is what it lacks."""
         if first.result is not None:
             self._is_logged_in = first.had_digest
             return first
+        is_digest_refused = first.had_digest and first.status == 401
         # A device that has taken the digest may want a token as well.
-        digest = self._digest if first.had_digest and first.status != 401 else None
+        digest = self._digest if first.had_digest and not is_digest_refused else None
         if self._offsets is None:
             self._offsets = await self._clock_offsets(digest) if self._username else []
         while self._offsets:
             reply = await self._send(request, digest, self._offsets[0])
-            if not reply.is_refusal:
-                if first.is_refusal:
+            # After a refused digest, only a result shows that the password is right.
+            if reply.result is not None or not (reply.is_refusal or is_digest_refused):
+                if first.is_refusal and reply.result is not None:
                     self._digest, self._offset, self._is_logged_in = digest, self._offsets[0], True
                 return reply
             del self._offsets[0]
             self._token_refusal = reply
-        if first.is_refusal:
+        if first.is_refusal and not self._is_logged_in:
             raise Refusal(self._why_refused(first))
         return self._token_refusal or first
 
@@ -163,9 +166,9 @@ class OnvifDevice:
                     if len(content) > MOST_BYTES:
                         raise DeviceFault("its answer is too long")
         except TimeoutError:
-            raise DeviceFault("it did not answer in time") from None
+            raise DeviceFault("did not answer in time") from None
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.InvalidURL, UnicodeError):
-            raise NoConnection("it took no connection") from None
+            raise NoConnection("took no connection") from None
         except httpx.HTTPError:
             return _Reply(0)
         except (KeyError, NotImplementedError, ValueError):  # So httpx says that it cannot make this digest.

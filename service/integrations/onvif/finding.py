@@ -35,7 +35,7 @@ async def find_streams(host: str, port: int, username: str, password: str, chann
             advice = "ONVIF is often on port 80, 2020, 8000 or 8899, and off at first."
             raise Refusal(f"Nothing answers at {host}, port {port}. {advice}") from None
         except DeviceFault as fault:
-            raise Refusal(f"{host}, port {port}, does not answer as an ONVIF camera does: {fault}.") from None
+            raise Refusal(f"{host}, port {port}, does not answer as an ONVIF camera does: it {fault}.") from None
 
 
 async def _ask(device: OnvifDevice, channel: int | None) -> FoundStreams:
@@ -48,7 +48,7 @@ async def _ask(device: OnvifDevice, channel: int | None) -> FoundStreams:
             async with asyncio.timeout_at(start + PATIENCE):
                 profiles = await service.profiles()
         except DeviceFault as fault:
-            problem = f"lists no streams: {fault}"
+            problem = f"lists no streams: it {fault}"
             continue
         survey = _Survey(service, choosing.largest_first(profiles))
         wanted = [number for number in survey.channels if channel in (None, number)]
@@ -112,7 +112,7 @@ class _Survey:
 
     def omissions(self) -> list[str]:
         lines = [
-            f"Left out, since {cause}: {', '.join(self._called(each) for each in profiles)}."
+            f"Left out, since the device {cause}: {', '.join(self._called(each) for each in profiles)}."
             for cause, profiles in self._faults.items()
         ]
         if late := sorted({profile.channel for profile in self._unasked}):

@@ -45,7 +45,7 @@ def test_the_command_lists_a_recorders_channels_and_takes_one(start):
         "   1  Main1",
         "   2  Main2",
         "   3  Main3",
-        'Left out, since it answered with the fault Action: "Small3" of channel 3.',
+        'Left out, since the device answered with the fault Action: "Small3" of channel 3.',
     ]
     assert (second["url"], second["watch_url"]) == ("rtsp://127.0.0.1:1/main2?a=1&b=2", "rtsp://127.0.0.1:1/own")
     assert "channel" not in told_again

@@ -30,8 +30,10 @@ LOGINS = {
     "one use of a nonce": {"login": "digest", "nonce_uses": 1},
     "digest for everything": {"login": "digest", "open_to_all": ()},
     "token for everything": {"login": "token", "open_to_all": ()},
+    "digest, and a fault for a token": {"login": "digest", "token_fault": "MustUnderstand"},
     "either": {"login": "either"},
     "both": {"login": "both"},
+    "digest first, and later both": {"login": "both", "open_to_all": (), "without_token": (TIME, "GetServices")},
     "open profiles": {"login": "either", "open_to_all": (TIME, "GetServices", "GetProfiles")},
     "no word of a login": {"login": "token", "no_login_fault": "Action"},
 }
@@ -77,6 +79,12 @@ def test_a_wrong_password_is_refused_after_at_most_two_attempts(traits):
     assert re.search("refused the login|denies this user", words), words
     assert "marker" not in words
     assert 1 <= device.failed_logins <= 2
+
+
+def test_a_request_that_is_not_supported_costs_no_attempt_at_a_digest():
+    device = OnvifStandIn(login="digest", faults={"tds:GetServices": "ActionNotSupported"})
+    assert "refused the login" in refusal(device, password="wrong")
+    assert device.failed_logins == 1
 
 
 def test_a_wrong_password_and_an_unknown_time_cost_three_attempts():
@@ -171,6 +179,9 @@ SERVICES = {
     },
     "an undeclared prefix": {"mangle": lambda text: text.replace(b"xmlns:tt=", b"xmlns:other=")},
     "a mark and blank lines": {"mangle": lambda text: b"\xef\xbb\xbf\r\n" + text.replace(b">", b">\n ") + b"\0"},
+    "a maker's own element": {"mangle": lambda text: text.replace(b"<tt:Name>", "<tt:名/><tt:Name>".encode())},
+    "a name like a refusal": {"mangle": lambda text: text.replace(b"Small", b"Security")},
+    "a token for everything, and no GetServices": {"open_to_all": (), "faults": {"tds:GetServices": "Action"}},
     "a name in GBK": {"mangle": lambda text: text.replace(b"Small", "子码流".encode("gbk"))},
 }
 
@@ -189,7 +200,7 @@ def test_a_device_without_video_says_so():
     )
     assert refusal(OnvifStandIn([replace(MAIN, trouble="NoProfile")])) == (
         "127.0.0.1 speaks ONVIF, but gives the address of no stream. "
-        'Left out, since it answered with the fault NoProfile: "Main".'
+        'Left out, since the device answered with the fault NoProfile: "Main".'
     )
 
 
@@ -229,7 +240,7 @@ def test_the_small_stream_is_never_chosen_in_silence():
     assert chosen(found) == ("small", None)
     assert found.warnings == [
         '"Small" (640×360) is used in place of "Main". Faces in it may be too small.',
-        'Left out, since it answered with the fault ConfigurationConflict: "Main".',
+        'Left out, since the device answered with the fault ConfigurationConflict: "Main".',
     ]
     # Some devices do not list their H.265 profile at all.
     for size, source_size, warns in (
@@ -254,14 +265,14 @@ def test_faulty_profiles_are_left_out_and_named(login, monkeypatch):
     monkeypatch.setattr(device_module, "REQUEST_SECONDS", 0.5)
     profiles = recorder(range(1, 6))
     changes = {0: {"trouble": "NotAuthorized"}, 1: {"trouble": "NotAuthorized"}, 4: {"trouble": "drop"}}
-    changes |= {5: {"uri": ""}, 6: {"uri": "rtsp://127.0.0.2:port/"}, 9: {"trouble": "hang"}}
+    changes |= {5: {"uri": "rtsp:live"}, 6: {"uri": "rtsp://127.0.0.2:port/"}, 9: {"trouble": "hang"}}
     found = found_on(*(replace(each, **changes.get(index, {})) for index, each in enumerate(profiles)), login=login)
     assert (chosen(found), found.channel, len(found.streams)) == (("main2", "small2"), 2, 4)
     assert found.warnings == [
-        'Left out, since it denies this user access: "Main1" of channel 1, "Small1" of channel 1.',
-        'Left out, since it broke off its answer: "Main3" of channel 3.',
-        'Left out, since it gave no valid address: "Small3" of channel 3, "Main4" of channel 4.',
-        'Left out, since it did not answer in time: "Small5" of channel 5.',
+        'Left out, since the device denies this user access: "Main1" of channel 1, "Small1" of channel 1.',
+        'Left out, since the device broke off its answer: "Main3" of channel 3.',
+        'Left out, since the device gave no valid address: "Small3" of channel 3, "Main4" of channel 4.',
+        'Left out, since the device did not answer in time: "Small5" of channel 5.',
     ]
 
 
