@@ -11,6 +11,8 @@ from sqlalchemy import Connection, bindparam, delete, insert, select, update
 from facelearn.service.store import checkpoints
 from facelearn.service.store.schema import changes, gallery
 
+_SINCE = select(changes.c.label).where(changes.c.revision > bindparam("revision")).order_by(changes.c.revision.desc())
+
 
 def note(connection: Connection, labels: Iterable[int | None]) -> None:
     """In a transaction without a scope, so that revisions commit in their order."""
@@ -28,5 +30,4 @@ def note_samples(connection: Connection, labels: Sequence[int]) -> None:
 
 def since(connection: Connection, revision: int, *, most: int | None = None) -> list[int]:
     """The labels, latest first."""
-    query = select(changes.c.label).where(changes.c.revision > revision).order_by(changes.c.revision.desc())
-    return list(connection.scalars(query.limit(most)))
+    return list(connection.scalars(_SINCE if most is None else _SINCE.limit(most), {"revision": revision}))

@@ -16,8 +16,11 @@ class Choice(NamedTuple):
     """The path of a user's own network, which is too large to store."""
 
 
+_CHOICE = select(*gallery.c[Choice._fields])
+
+
 def get(connection: Connection) -> Choice:
-    return Choice(*connection.execute(select(*(gallery.c[name] for name in Choice._fields))).one())
+    return Choice(*connection.execute(_CHOICE).one())
 
 
 def put(connection: Connection, choice: Choice) -> None:

@@ -17,10 +17,11 @@ class ClockRow:
     """What a clock that is not believed yet showed first, and what it showed at `clock_at`."""
 
 
+_CLOCK = select(gallery.c.clock_at, gallery.c.doubted_since, gallery.c.doubted_until)
+
+
 def get(connection: Connection) -> ClockRow:
-    return typed(
-        ClockRow, connection.execute(select(gallery.c.clock_at, gallery.c.doubted_since, gallery.c.doubted_until)).one()
-    )
+    return typed(ClockRow, connection.execute(_CLOCK).one())
 
 
 def put(connection: Connection, row: ClockRow) -> None:

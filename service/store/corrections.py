@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, delete, func, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
 from facelearn.pipeline.faces import Box, Vectors
 from facelearn.pipeline.shots.shots import Crop
@@ -117,12 +117,16 @@ def against_people(connection: Connection, space: str, labels: Sequence[int]) ->
     return found
 
 
+_SILENCED = select(corrections.c.camera_id, corrections.c.place, corrections.c.vectors).where(
+    corrections.c.camera_id.in_(bindparam("ids", expanding=True)),
+    corrections.c.label.is_(None),
+    corrections.c.space == bindparam("space"),
+)
+
+
 def silenced(connection: Connection, camera_ids: Iterable[str], space: str) -> dict[str, list[tuple[Box, Vectors]]]:
-    here = corrections.c.camera_id.in_(camera_ids) & corrections.c.label.is_(None) & (corrections.c.space == space)
     found = defaultdict(list)
-    for row in connection.execute(
-        select(corrections.c.camera_id, corrections.c.place, corrections.c.vectors).where(here)
-    ):
+    for row in connection.execute(_SILENCED, {"ids": list(camera_ids), "space": space}):
         found[row.camera_id].append((row.place, row.vectors))
     return found
 

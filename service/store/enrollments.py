@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, Literal
 
-from sqlalchemy import Connection, delete, func, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
 from facelearn.service.errors import Missing
 from facelearn.service.ids import new_id
@@ -111,13 +111,16 @@ def remove(connection: Connection, id: str) -> None:
     connection.execute(delete(enrollments).where(enrollments.c.id == id))
 
 
+_WITH_STATUS = select(enrollments.c.id).where(enrollments.c.status == bindparam("status"))
+_OLDEST_QUEUED = select(func.min(enrollments.c.created_at)).where(enrollments.c.status == Status.QUEUED)
+
+
 def with_status(connection: Connection, status: Status) -> list[str]:
-    return list(connection.scalars(select(enrollments.c.id).where(enrollments.c.status == status)))
+    return list(connection.scalars(_WITH_STATUS, {"status": status}))
 
 
 def oldest_queued(connection: Connection) -> float | None:
-    query = select(func.min(enrollments.c.created_at)).where(enrollments.c.status == Status.QUEUED)
-    oldest: float | None = connection.scalar(query)
+    oldest: float | None = connection.scalar(_OLDEST_QUEUED)
     return oldest
 
 

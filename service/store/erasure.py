@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Text, cast, delete, insert, literal, or_, select, update
+from sqlalchemy import ColumnElement, Connection, Text, bindparam, cast, delete, insert, literal, or_, select, update
 
 from facelearn.pipeline.faces import Vectors
 from facelearn.service.store import changes
@@ -72,12 +72,17 @@ def bar_tracks(connection: Connection, visit_ids: Iterable[str], correction_id: 
         connection.execute(insert(barred_tracks).from_select(["id", "heard_at", "correction_id"], own))
 
 
+_HEARD = (
+    update(barred_tracks)
+    .where(barred_tracks.c.id.in_(bindparam("ids", expanding=True)))
+    .returning(barred_tracks.c.id, barred_tracks.c.correction_id)
+)
+
+
 def barred_among(connection: Connection, track_ids: Iterable[str]) -> dict[str, bool]:
     """Finds the tracks that are barred, and notes that they still go on. True is erased, and False is silenced."""
-    noting = update(barred_tracks).values(heard_at=time.time())
-    noting = noting.returning(barred_tracks.c.id, barred_tracks.c.correction_id)
-    queries = (noting.where(barred_tracks.c.id.in_(batch)) for batch in batches(track_ids))
-    return {row.id: row.correction_id is None for query in queries for row in connection.execute(query)}
+    found = (connection.execute(_HEARD, {"ids": batch, "heard_at": time.time()}) for batch in batches(track_ids))
+    return {row.id: row.correction_id is None for rows in found for row in rows}
 
 
 def file_mentions(connection: Connection) -> Iterator[FileMentions]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from typing import Literal
 
-from sqlalchemy import ColumnElement, Connection, delete, insert, select, true, update
+from sqlalchemy import Connection, bindparam, delete, insert, select, true, update
 
 from facelearn.service.store.dialects.table import dialect_of
 from facelearn.service.store.rows import all_of
@@ -16,6 +16,10 @@ Kind = Literal["api", "capture", "match", "learn", "mqtt"]
 
 RENEW_EVERY = 2.0
 LEASE = 8.0
+_IS_LIVING = workers.c.heard_at.between(bindparam("since"), bindparam("until"))
+_LIVING = select(workers).where(_IS_LIVING).order_by(workers.c.kind, workers.c.id)
+_RENEW = update(workers).where(workers.c.id == bindparam("which"))
+_TOKEN = select(gallery.c.token)
 
 
 @dataclass(frozen=True)
@@ -43,11 +47,9 @@ def now(connection: Connection) -> float:
 
 
 def renew(connection: Connection, id: str, kind: Kind, progress: Progress, problems: Sequence[str] = ()) -> None:
-    values = {**asdict(progress), "problems": problems, "heard_at": now(connection)}
-    if not connection.execute(update(workers).where(workers.c.id == id).values(values)).rowcount:
-        connection.execute(
-            insert(workers).values(id=id, kind=kind, host=socket.gethostname(), pid=os.getpid(), **values)
-        )
+    values = {**asdict(progress), "problems": problems, "pid": os.getpid(), "heard_at": now(connection)}
+    if not connection.execute(_RENEW, {"which": id, **values}).rowcount:
+        connection.execute(insert(workers).values(id=id, kind=kind, host=socket.gethostname(), **values))
 
 
 def release(connection: Connection, id: str) -> None:
@@ -56,23 +58,23 @@ def release(connection: Connection, id: str) -> None:
 
 def dismiss(connection: Connection, *, everybody: bool = False) -> None:
     """Remove the workers whose lease has run out. One that was only paused returns with its next renewal."""
-    connection.execute(delete(workers).where(true() if everybody else ~_is_living(connection)))
+    connection.execute(delete(workers).where(true() if everybody else ~_IS_LIVING), _span(connection))
 
 
-def _is_living(connection: Connection) -> ColumnElement[bool]:
-    """A lease that seems to be from the future is from before the clock went back."""
+def _span(connection: Connection) -> dict[str, float]:
+    """The parameters of `_IS_LIVING`. A lease that seems to be from the future is from before the clock went back."""
     time = now(connection)
-    return workers.c.heard_at.between(time - LEASE, time + LEASE)
+    return {"since": time - LEASE, "until": time + LEASE}
 
 
 def is_anybody_living(connection: Connection) -> bool:
     """It reads only `heard_at`, so it also serves for a store of another format."""
-    return connection.scalar(select(workers.c.heard_at).where(_is_living(connection)).limit(1)) is not None
+    return connection.scalar(select(workers.c.heard_at).where(_IS_LIVING).limit(1), _span(connection)) is not None
 
 
 def living(connection: Connection, kind: Kind | None = None) -> list[WorkerRow]:
-    query = select(workers).where(_is_living(connection)).order_by(workers.c.kind, workers.c.id)
-    return [worker for worker in all_of(WorkerRow, connection, query) if kind in (None, worker.kind)]
+    found = all_of(WorkerRow, connection, _LIVING, **_span(connection))
+    return [worker for worker in found if kind in (None, worker.kind)]
 
 
 def first_living(connection: Connection, kind: Kind) -> str | None:
@@ -93,4 +95,4 @@ def lead(connection: Connection, id: str) -> int:
 
 
 def token(connection: Connection) -> int:
-    return int(connection.execute(select(gallery.c.token)).scalar_one())
+    return int(connection.execute(_TOKEN).scalar_one())

@@ -61,6 +61,7 @@ def active_at(now: float) -> ColumnElement[bool]:
 _OVERDUE = select(people.c.label).where(
     people.c.lapsed == false(), people.c.valid_until <= bindparam("now"), people.c.active
 )
+_LAPSED_EARLY = select(people.c.label).where(people.c.lapsed == true(), people.c.valid_until > bindparam("now"))
 
 
 def overdue(connection: Connection, now: float) -> list[int]:
@@ -70,7 +71,7 @@ def overdue(connection: Connection, now: float) -> list[int]:
 
 def lapsed_early(connection: Connection, now: float) -> list[int]:
     """The labels of those whose pass was ended by a clock that was ahead."""
-    return list(connection.scalars(select(people.c.label).where(people.c.lapsed == true(), people.c.valid_until > now)))
+    return list(connection.scalars(_LAPSED_EARLY, {"now": now}))
 
 
 def put_lapsed(connection: Connection, labels: list[int], *, lapsed: bool) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select, update
 
 from facelearn.pipeline.names import name_key, search_key, spelling_key
 from facelearn.service.errors import Conflict, Missing
@@ -105,10 +105,13 @@ def counted(connection: Connection, scope: CameraScope, id: str, space: str) -> 
     raise Missing("person", id)
 
 
+_BY_LABEL = select(people).where(people.c.label.in_(bindparam("labels", expanding=True)))
+
+
 def by_label(connection: Connection, labels: Iterable[int | None]) -> dict[int | None, PersonRow]:
     """Only those who still exist."""
-    queries = (select(people).where(people.c.label.in_(batch)) for batch in batches(set(labels) - {None}))
-    return {person.label: person for query in queries for person in all_of(PersonRow, connection, query)}
+    found = (all_of(PersonRow, connection, _BY_LABEL, labels=batch) for batch in batches(set(labels) - {None}))
+    return {person.label: person for rows in found for person in rows}
 
 
 def called(connection: Connection, name: str) -> list[PersonRow]:

@@ -53,7 +53,10 @@ def put(connection: Connection, space: str, readings: Mapping[int, Reading | Non
     changes.note_samples(connection, [sample.label for sample in unread])
 
 
+_STAYING = select(samples.c.serial).where(samples.c.space == bindparam("space"), samples.c.unusable_in.is_(None))
+_ANY_STAYING = select(_STAYING.exists())
+
+
 def has_all_left(connection: Connection, space: str) -> bool:
     """Whether every sample has left this space, but for those that another front end could not use."""
-    staying = select(samples.c.serial).where(samples.c.space == space, samples.c.unusable_in.is_(None))
-    return not connection.scalar(select(staying.exists()))
+    return not connection.scalar(_ANY_STAYING, {"space": space})

@@ -17,8 +17,9 @@ V = TypeVar("V")
 BATCH = 500
 
 
-def all_of(kind: type[T], connection: Connection, query: Query) -> list[T]:
-    return [typed(kind, row) for row in connection.execute(query)]
+def all_of(kind: type[T], connection: Connection, query: Query, **parameters: object) -> list[T]:
+    """Building a query takes longer than running it, so one that workers repeat is built once, with parameters."""
+    return [typed(kind, row) for row in connection.execute(query, parameters)]
 
 
 def first_of(kind: type[T], connection: Connection, query: Query) -> T | None:

@@ -6,7 +6,7 @@ import zipfile
 from typing import Literal, NamedTuple
 
 import numpy as np
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from facelearn.models.arrays import Arrays
 from facelearn.service.store.schema import gallery, snapshots
@@ -17,6 +17,12 @@ FORMAT = 3
 """Raise it when the arrays change meaning. Snapshots of another format are rebuilt from the samples."""
 CLOCK_SKEW = 60.0
 """Seconds by which the clocks of two machines may differ."""
+_REVISION, _FORGOTTEN_AT = select(gallery.c.revision), select(gallery.c.forgotten_at)
+_HEADER = select(snapshots.c.version, snapshots.c.revision).where(
+    snapshots.c.kind == bindparam("kind"),
+    snapshots.c.space == bindparam("space"),
+    snapshots.c.format == bindparam("format"),
+)
 
 
 class Header(NamedTuple):
@@ -25,7 +31,7 @@ class Header(NamedTuple):
 
 
 def revision(connection: Connection) -> int:
-    return int(connection.execute(select(gallery.c.revision)).scalar_one())
+    return int(connection.execute(_REVISION).scalar_one())
 
 
 def raise_revision(connection: Connection) -> None:
@@ -34,7 +40,7 @@ def raise_revision(connection: Connection) -> None:
 
 def forgotten_at(connection: Connection) -> float:
     """When somebody was last erased. A time far ahead was a wrong clock's, and would make every track seem older."""
-    at = connection.scalar(select(gallery.c.forgotten_at)) or 0.0
+    at = connection.scalar(_FORGOTTEN_AT) or 0.0
     return at if at < time.time() + CLOCK_SKEW else 0.0
 
 
@@ -50,8 +56,7 @@ def learner(connection: Connection) -> str:
 
 def header(connection: Connection, kind: Kind, space: str) -> Header | None:
     """None unless there is a snapshot that this program and feature space can use."""
-    usable = (snapshots.c.kind == kind) & (snapshots.c.space == space) & (snapshots.c.format == FORMAT)
-    row = connection.execute(select(snapshots.c.version, snapshots.c.revision).where(usable)).first()
+    row = connection.execute(_HEADER, {"kind": kind, "space": space, "format": FORMAT}).first()
     return Header(row.version, row.revision) if row else None
 
 

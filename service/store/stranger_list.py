@@ -8,7 +8,21 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, Text, TextClause, cast, delete, false, func, insert, or_, select
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Row,
+    Text,
+    TextClause,
+    bindparam,
+    cast,
+    delete,
+    false,
+    func,
+    insert,
+    or_,
+    select,
+)
 
 from facelearn.service.errors import Missing
 from facelearn.service.store.pages import Paging, RowPage, fetch_page, merged, position_of
@@ -80,10 +94,12 @@ def get(connection: Connection, scope: CameraScope, id: str) -> StrangerRow:
     raise Missing("stranger", id)
 
 
+_STALE = select(stale_groups).order_by(stale_groups.c.serial).limit(bindparam("most"))
+
+
 def stale(connection: Connection, most: int) -> dict[int, str]:
     """The oldest notes of a change: a group's id by the note's serial."""
-    query = select(stale_groups).order_by(stale_groups.c.serial).limit(most)
-    return {row.serial: row.stranger_id for row in connection.execute(query)}
+    return {row.serial: row.stranger_id for row in connection.execute(_STALE, {"most": most})}
 
 
 def summaries(connection: Connection, scope: CameraScope, ids: Iterable[str]) -> list[StrangerRow]:

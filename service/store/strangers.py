@@ -73,8 +73,11 @@ def grouped(connection: Connection, space: FeatureSpace) -> Iterator[tuple[tuple
         yield ids, Floats.stacked(packed, space.dimensions)
 
 
+_TO_PLACE = _FACES.where(faces.c.is_placed == false()).limit(bindparam("most"))
+
+
 def to_place(connection: Connection, most: int) -> list[FaceRow]:
-    return all_of(FaceRow, connection, _FACES.where(faces.c.is_placed == false()).limit(most))
+    return all_of(FaceRow, connection, _TO_PLACE, most=most)
 
 
 def place(connection: Connection, visit_ids: Iterable[str], id: str | None) -> None:

@@ -29,8 +29,12 @@ _IDS: BindParameter[list[str]] = bindparam("ids", expanding=True)
 _TRACKS = select(tracks).where(tracks.c.id.in_(_IDS))
 _PARTS = select(tracks).where(tracks.c.recognition_id.in_(_IDS), _ACTIVE)
 _SINCE = _VISITS.where(recognitions.c.camera_id.in_(_IDS), recognitions.c.last_seen >= bindparam("since"))
+_GOING_ON = _VISITS.where(recognitions.c.ended == false())
+_LONGEST_UNSEEN = _GOING_ON.order_by(recognitions.c.last_seen).limit(bindparam("count"))
+_SEEN_AFTER = _GOING_ON.where(recognitions.c.last_seen > bindparam("time"))
 _SHOWN = select(crops.c.recognition_id, crops.c.track_id, crops.c.quality).where(crops.c.recognition_id.in_(_IDS))
 _REFRESH_TRACK = update(tracks).where(tracks.c.id == bindparam("which"))
+_DROP_TRACK = delete(tracks).where(tracks.c.id == bindparam("which"))
 _REFRESH_VISIT = update(recognitions).where(recognitions.c.id == bindparam("which"))
 _OWN_CROPS = crops.c.recognition_id == bindparam("which")
 _BEST_CROPS = select(crops.c.serial).where(_OWN_CROPS).order_by(crops.c.quality.desc()).limit(CROPS)
@@ -94,14 +98,12 @@ def recent(
 
 def longest_unseen(connection: Connection, count: int) -> list[tuple[str, VisitState]]:
     """Of those that go on, each with its camera and without its tracks."""
-    query = _VISITS.where(recognitions.c.ended == false()).order_by(recognitions.c.last_seen).limit(count)
-    return [(row.camera_id, _visit(row)) for row in connection.execute(query)]
+    return [(row.camera_id, _visit(row)) for row in connection.execute(_LONGEST_UNSEEN, {"count": count})]
 
 
 def seen_after(connection: Connection, time: float) -> list[tuple[str, VisitState]]:
     """The same for those that go on, and were last seen after this time."""
-    query = _VISITS.where(recognitions.c.ended == false(), recognitions.c.last_seen > time)
-    return [(row.camera_id, _visit(row)) for row in connection.execute(query)]
+    return [(row.camera_id, _visit(row)) for row in connection.execute(_SEEN_AFTER, {"time": time})]
 
 
 def refresh(connection: Connection, steps: Collection[Step]) -> None:
@@ -134,7 +136,7 @@ def save(connection: Connection, camera_id: str, step: Step, space: str) -> None
         cooldowns.hand_over(connection, id, visit.id)
         connection.execute(delete(recognitions).where(recognitions.c.id == id))
         _trim_crops(connection, visit.id)
-    connection.execute(delete(tracks).where(tracks.c.id == part.id))
+    connection.execute(_DROP_TRACK, {"which": part.id})
     connection.execute(insert(tracks), {**vars(part), "recognition_id": visit.id, "space": space})
     if len(visit.parts) >= NEWEST:
         rest = (tracks.c.recognition_id == visit.id) & _ACTIVE & tracks.c.id.not_in([own.id for own in visit.parts])

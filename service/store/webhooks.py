@@ -103,7 +103,12 @@ def hasten(connection: Connection, id: str) -> None:
     connection.execute(update(deliveries).where(deliveries.c.webhook_id == id).values(due_at=time.time()))
 
 
+_ANY_DELIVERY = select(deliveries.c.serial).limit(1)
+
+
 def with_work(connection: Connection) -> list[str]:
+    if connection.scalar(_ANY_DELIVERY) is None:  # It is asked often, and what follows is slow to build.
+        return []
     return list(connection.scalars(select(deliveries.c.webhook_id).join(webhooks).where(_is_due()).distinct()))
 
 
