@@ -56,6 +56,8 @@ class GalleryIndex:
         self._sum = np.zeros(dimensions)
         self._left_out = 0
         self._lock = threading.Lock()
+        self.version = 0
+        """It rises with each change."""
 
     @classmethod
     def of(cls, samples: SampleTable) -> Self:
@@ -76,6 +78,7 @@ class GalleryIndex:
                     self._remove(label)
             if new is not None:
                 self._append(new, samples)
+            self.version += 1
 
     def nearest(self, face: Floats, count: int = SHORTLIST) -> Candidates | None:
         """None if nobody is enrolled."""

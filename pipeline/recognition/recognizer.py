@@ -21,8 +21,10 @@ from facelearn.pipeline.shots.quality import GOOD, USABLE
 from facelearn.pipeline.shots.shots import likeness, together
 
 MOST_CANDIDATES = 3
+MOST_REMEMBERED = 100
 FEWEST_FRAMES = 2
 """Usable ones, for a track to be named."""
+Remembered = dict[tuple[float, ...], Decision]
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +40,11 @@ class Recognizer:
     """By label, faces that a user has said are not that person's."""
     only_approved: bool = False
     """Whether to do without the samples that nobody has approved."""
+    remembered: Remembered | None = None
+    """Where to keep decisions on tracks. It serves one learner and one index, whose version says what is outdated.
+
+    A camera reports all of its tracks whenever one has news, so most reports repeat an earlier one's shots.
+    """
 
     def __post_init__(self) -> None:
         if not -1 <= self.strictness <= 1:
@@ -84,7 +91,7 @@ class Recognizer:
         if not len(frames):
             return NOBODY
         evidence = Evidence.of(weights.tolist(), list(compress(turned, usable)), seconds=seconds)
-        return replace(self._of_frames(frames, weights), evidence=evidence)
+        return replace(self._recalled(frames, weights), evidence=evidence)
 
     def resembles(
         self, vectors: Vectors | Sequence[Vectors], qualities: ArrayLike | None = None, *, besides: int | None
@@ -113,6 +120,16 @@ class Recognizer:
         """For each face, whether it comes close to this person's threshold, and to nobody else's."""
         pairs = zip(faces, given(qualities, len(faces)), strict=True)
         return np.array([self.close_to(face, quality) == [label] for face, quality in pairs], bool)
+
+    def _recalled(self, frames: Vectors, weights: Vectors) -> Decision:
+        if (remembered := self.remembered) is None:
+            return self._of_frames(frames, weights)
+        key = self.index.version, self.strictness, self.only_approved, hash(frames.tobytes() + weights.tobytes())
+        if (decision := remembered.get(key)) is None:
+            if len(remembered) >= MOST_REMEMBERED:
+                remembered.clear()
+            decision = remembered[key] = self._of_frames(frames, weights)
+        return decision
 
     def _of_frames(self, frames: Vectors, weights: Vectors) -> Decision:
         mean, quality = together(frames, weights)

@@ -61,13 +61,15 @@ def match(context: Context, messages: Sequence[CameraReport]) -> list[tuple[Reco
 
 
 def _decide(context: Context, connection: Connection, messages: Sequence[CameraReport]) -> list[Decided]:
-    camera_ids, recognizer = {message.camera_id for message in messages}, context.model.current(connection).recognizer
+    camera_ids, edition = {message.camera_id for message in messages}, context.model.current(connection)
+    recognizer = edition.recognizer
     silenced = corrections.silenced(connection, camera_ids, context.front_end.space.id)
     manners = cameras.manners(connection, camera_ids, recognizer.strictness)
     decided = []
     for message in messages:
         manner, things = manners[message.camera_id], silenced.get(message.camera_id, ())
-        deciding = replace(recognizer, strictness=manner.strictness)
+        remembered = edition.remembered.setdefault(message.camera_id, {})
+        deciding = replace(recognizer, strictness=manner.strictness, remembered=remembered)
         learning = max(deciding, recognizer, key=lambda each: each.strictness)
         for judged in judge(deciding, message.sequence, message.reports, things, closed_set=manner.closed_set):
             decided.append(Decided(message, judged, learning))

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from sqlalchemy import Connection
@@ -11,7 +11,7 @@ from facelearn.models.openset.index import GalleryIndex, SampleTable
 from facelearn.models.protocols import ServingLearner
 from facelearn.pipeline.frontends.protocols import FeatureSpace, FrontEnd
 from facelearn.pipeline.recognition.naming import Naming
-from facelearn.pipeline.recognition.recognizer import Recognizer
+from facelearn.pipeline.recognition.recognizer import Recognizer, Remembered
 from facelearn.pipeline.recognition.self_update import LEARNED_QUALITY
 from facelearn.service.errors import Unavailable
 from facelearn.service.model.foreign import foreign_samples
@@ -30,6 +30,8 @@ class Edition:
     """Of the snapshot that the ensemble is from."""
     ensemble: ServingLearner
     recognizer: Recognizer
+    remembered: dict[str, Remembered] = field(default_factory=dict)
+    """By camera, what this recognizer has made of its latest tracks."""
 
 
 class CurrentModel:
@@ -155,7 +157,7 @@ class CurrentModel:
             tables = [samples.table(connection, self._space, batch)]
             if reader:
                 tables += foreign_samples(connection, reader, self._index, batch)
-            self._impostors.follow(connection, batch, reader)
+            self._impostors.follow(connection, batch, reader)  # First: the index's version stands for both.
             self._put(batch, SampleTable._make(map(np.concatenate, zip(*tables, strict=True))))
 
     def _put(self, labels: list[int], own: SampleTable) -> None:
