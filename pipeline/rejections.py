@@ -23,3 +23,7 @@ class Rejected(ValueError):
         self.reason = reason
         self.detail = detail
         self.boxes = list(boxes)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """So that it can pass from one process to another."""
+        return type(self), (self.reason, self.detail, self.boxes)
