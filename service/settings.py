@@ -51,6 +51,16 @@ class Settings(BaseSettings):
         [], repr=False, description="A URL, file or device to watch while this service runs. May be repeated."
     )
     no_workers: bool = Field(False, description="Run only the API, and leave the rest to `facelearn worker`.")
+    cores: int | None = Field(
+        None, ge=1, le=1024, description="The cores to keep busy. By default, all that the system lets it use."
+    )
+    capture_processes: int | None = Field(
+        None,
+        ge=0,
+        le=64,
+        description="Processes that watch the cameras; with 0, serve's own does. By default, on five cores or more, "
+        "as many as the cameras need.",
+    )
     redis_url: SecretStr | None = Field(None, description="With it, any number of processes share the work.")
     database_url: SecretStr | None = Field(None, description="PostgreSQL, in place of SQLite in the data folder.")
     mqtt_url: SecretStr | None = Field(None, description="A broker to publish to, as mqtt://user:password@host.")
@@ -168,6 +178,13 @@ class Settings(BaseSettings):
             raise ValueError("It must look like http://host:5000 or https://user:password@host:8971, percent-encoded.")
         if url and not others.data.get("mqtt_url"):
             raise ValueError("It needs --mqtt-url too, with the broker that Frigate publishes to.")
+        return url
+
+    @field_validator("redis_url")
+    @classmethod
+    def _has_workers_of_its_own(cls, url: SecretStr | None, others: ValidationInfo) -> SecretStr | None:
+        if url and others.data.get("capture_processes"):
+            raise ValueError("It does not go with --capture-processes. Run `facelearn worker capture` several times.")
         return url
 
     @field_validator("api_key")

@@ -26,6 +26,7 @@ pytest_plugins = ["tests.support.selection"]
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="Fail the run if any test is skipped.")
     parser.addoption("--spread-out", action="store_true", help="Run every service on PostgreSQL and Redis.")
+    parser.addoption("--capture-processes", default="0", help="Give every service so many.")
 
 
 def pytest_configure():
@@ -45,11 +46,13 @@ def pytest_sessionfinish(session):
 
 
 @pytest.fixture(autouse=True)
-def _no_settings_of_the_user(monkeypatch, tmp_path):
+def _no_settings_of_the_user(request, monkeypatch, tmp_path):
     for name in list(os.environ):
         if name.startswith("FACELEARN_"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("FACELEARN_DATA_DIR", str(tmp_path / "data"))
+    # On a large machine too, since many tests replace a part that a capture process would load for itself.
+    monkeypatch.setenv("FACELEARN_CAPTURE_PROCESSES", request.config.getoption("--capture-processes"))
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")  # Only a test with a hub of its own may download.
 
 

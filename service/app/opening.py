@@ -19,10 +19,10 @@ from facelearn.service.store.choices import Choice
 from facelearn.service.store.database import Database
 
 
-def open_context(settings: Settings) -> Context:
+def open_context(settings: Settings, bus: Bus | None = None) -> Context:
     """An option changes the stored choice, once it is known to load. No option keeps it."""
     with ExitStack() as opened:
-        bus = _open_bus(settings)
+        bus = bus or _open_bus(settings)
         opened.callback(bus.close)
         database = open_database(settings)
         opened.callback(database.close)

@@ -10,6 +10,8 @@ import threading
 from collections.abc import Iterator
 from itertools import count
 
+from facelearn.pipeline.cores import VARIABLE
+
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 """The numbers of two options in glibc's malloc.h."""
 LARGE_BLOCK = 2**23
@@ -19,8 +21,12 @@ WHILE_LOADING = 50_000
 """New objects between collections. Loading the libraries makes a great many, and hardly any garbage."""
 
 
-def prepare_process() -> None:
-    """Before NumPy and numba load."""
+def prepare_process(cores: int | None = None) -> None:
+    """Call it before NumPy, numba and OpenCV load. `cores` replaces the budget of cores."""
+    if cores:
+        os.environ[VARIABLE] = str(cores)
+    if given := os.environ.get(VARIABLE):  # By itself, OpenCV knows only what the system allows.
+        os.environ["OPENCV_FOR_THREADS_NUM"] = given
     # The products are small, and idle BLAS threads spin on the cores that cameras need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Wherever SciPy is installed, numba loads it and a second BLAS, for functions that no kernel here calls.

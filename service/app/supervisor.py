@@ -10,9 +10,13 @@ from typing import Self
 import cv2
 
 from facelearn.pipeline.cameras.addresses import Address
+from facelearn.service.app.capture_processes import CaptureProcesses
 from facelearn.service.app.data_folder import DataFolder
 from facelearn.service.app.opening import context_for, open_context
+from facelearn.service.app.sizing import capture_processes
 from facelearn.service.app.succession import Succession
+from facelearn.service.bus.channels import Bus
+from facelearn.service.bus.pipes import Hub
 from facelearn.service.context import Context
 from facelearn.service.errors import Refusal
 from facelearn.service.ids import new_id
@@ -44,24 +48,30 @@ MOST_PROBLEMS = 10
 class Supervisor:
     """Works from entering its `with` block to leaving it."""
 
-    def __init__(self, settings: Settings, kinds: Sequence[Kind]) -> None:
+    def __init__(self, settings: Settings, kinds: Sequence[Kind], *, adopted: tuple[str, Bus] | None = None) -> None:
+        """A capture process is `adopted`: its parent gives it its id and its bus."""
+        id, bus = adopted or (None, None)
+        self._is_adopted, self._hub = bool(adopted), None
+        if not adopted and capture_processes(settings):
+            bus = self._hub = Hub()
+            kinds = [kind for kind in kinds if kind != "capture"]
         try:
             addresses = [Address.of_argument(camera) for camera in settings.camera]
         except ValueError as error:
             raise Refusal(str(error)) from None
         self._broker = Broker.at(settings.mqtt_url.get_secret_value()) if settings.mqtt_url else None
-        is_alone = settings.redis_url is None
+        is_alone = settings.redis_url is None and not adopted
         with ExitStack() as held:
             if is_alone:
                 held.enter_context(DataFolder(settings.data_dir).claim())
-            self.context = open_context(settings)
+            self.context = open_context(settings, bus)
             held.callback(self.context.close)
             with self.context.database.write() as connection:
                 # A service of one process need not wait for the leases of its own last run.
                 leases.dismiss(connection, everybody=is_alone)
                 cameras.adopt(connection, addresses, only=is_alone)
             self._held = held.pop_all()
-        self._ids = {kind: new_id() for kind in kinds}
+        self._ids = {kind: id or new_id() for kind in kinds}
         if self._broker:
             self._ids["mqtt"] = new_id()
         self._workers: dict[Kind, list[Worker]] = {}
@@ -104,6 +114,9 @@ class Supervisor:
         """Starts the workers that get a context ready to serve."""
         if self._warm_up:
             self._warm_up.stopping.set()
+        if self._is_adopted:  # It has nothing to load, and its parent says when the service is ready.
+            coming.kernels_ready.set()
+            return
         self._warm_up = WarmUp(coming, needs_kernels=self._needs_model)
         self._warm_up.thread.start()
         if "learn" in self._ids:
@@ -130,11 +143,14 @@ class Supervisor:
         context, workers = self.context, dict[Kind, list[Worker]]()
         if "api" in self._ids:
             workers["api"] = [Checker(context)]
+        if self._hub:
+            workers["api"].append(children := CaptureProcesses(context, self._hub))
+            children.grow()
         if "capture" in self._ids:
             workers["capture"] = [CaptureWorker(context, self._ids["capture"])]
         if "match" in self._ids:
             workers["match"] = [
-                MatchWorker(context, self._ids["match"]),
+                MatchWorker(context, self._ids["match"], gathers=bool(self._hub)),
                 Housekeeper(context),
                 WebhookSender(context),
                 Grouper(context, self._ids["match"]),

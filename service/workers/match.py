@@ -19,6 +19,8 @@ from facelearn.service.workers.worker import IDLE_SECONDS, Worker
 
 MOST_EACH = 8
 """Messages of each partition in one transaction."""
+GATHER_SECONDS = 0.2
+"""Between transactions, to keep up with several capture processes. Half of a lone message's cost is fixed."""
 SHARE_EVERY = 1.0
 ASK_EVERY = 0.2
 """How often it asks whether it may judge, while reports wait."""
@@ -27,11 +29,13 @@ ASK_EVERY = 0.2
 class MatchWorker(Worker):
     """Its `context` may be replaced while it runs."""
 
-    def __init__(self, context: Context, id: str = "") -> None:
+    def __init__(self, context: Context, id: str = "", *, gathers: bool = False) -> None:
+        """If it `gathers`, it lets reports collect between two transactions."""
         super().__init__(context, "match")
         self._id, self._progress = id, Progress()
         self._partitions, self._shared_at = FACES, -float("inf")
         self._scenes = HeldScenes()
+        self._gathers, self._is_busy = gathers, False
 
     def step(self) -> None:
         self._scenes.forget_old(time.monotonic())
@@ -40,17 +44,22 @@ class MatchWorker(Worker):
         if not self._partitions:
             self.stopping.wait(IDLE_SECONDS)
             return
-        if not self._may_judge():
+        was_busy, self._is_busy = self._is_busy, False
+        if not (was_busy or self._may_judge()):
             self.context.bus.keep(self._partitions)
             self.stopping.wait(ASK_EVERY)
             return
         with self.context.bus.handle(self._partitions, IDLE_SECONDS, most=MOST_EACH) as messages:
+            taken_at = time.monotonic()
             # A handover may have begun while it waited for them.
             while messages and not (self._may_judge() or self.stopping.is_set()):
                 self.stopping.wait(ASK_EVERY)
             self._match_what_can_be(messages)
         lag = max((time.time() - message.sent_at for message in messages), default=0)
         self._progress = Progress(max(lag, 0), self._progress.handled + len(messages))
+        self._is_busy = bool(messages)
+        if self._gathers and messages and self.context.bus.waiting(*self._partitions) < MOST_EACH:
+            self.stopping.wait(taken_at + GATHER_SECONDS - time.monotonic())
 
     def progress(self) -> Progress:
         return self._progress

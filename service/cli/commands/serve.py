@@ -2,11 +2,10 @@
 
 import inspect
 import logging
-import signal
 import sys
 import threading
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 from urllib.parse import quote
 
 import typer
@@ -14,14 +13,11 @@ from pydantic import ValidationError
 from pydantic.fields import FieldInfo
 
 from facelearn.service.app.data_folder import DataFolder
-from facelearn.service.app.logs import start_logging
-from facelearn.service.app.process import collect_seldom, leave_stuck_cameras, prepare_process, tidy_up
+from facelearn.service.app.process import leave_stuck_cameras
+from facelearn.service.app.running import prepare_service, run_until_stopped
 from facelearn.service.cli.output import say
 from facelearn.service.errors import Refusal, summarize
 from facelearn.service.settings import FrontEndName, LearnerName, Settings
-
-if TYPE_CHECKING:
-    from facelearn.service.app.supervisor import Supervisor
 
 log = logging.getLogger(__name__)
 
@@ -37,6 +33,8 @@ OPTION_TYPES: dict[str, Any] = {
     "projection": Path,
     "embedder": Path,
     "crop_days": float,
+    "cores": int,
+    "capture_processes": int,
 }
 
 
@@ -51,7 +49,8 @@ def read_settings(**options: object) -> Settings:
 
 def serve(**options: object) -> None:
     """Run the API and the workers. Each option is also a variable: --data-dir is FACELEARN_DATA_DIR."""
-    settings = _prepare(options)
+    settings = read_settings(**options)
+    prepare_service(settings)
     from facelearn.service.app.server import Server
 
     folder = DataFolder(settings.data_dir)
@@ -66,41 +65,21 @@ def serve(**options: object) -> None:
             tell(f"The key is in {folder.key_file}.")
             if tell is say and (is_new or sys.stdout.isatty()):  # Not into a log at every start.
                 say(f"Sign in: {server.url}/#key={quote(key, safe='')}")
-        _run(server.supervisor)
+        run_until_stopped(server.supervisor, threading.Event())
     leave_stuck_cameras()
 
 
 def worker(kind: Literal["capture", "match", "learn"], **options: object) -> None:
     """Run one worker of a service whose processes share a --redis-url. It takes the settings of serve."""
-    settings = _prepare(options)
+    settings = read_settings(**options)
+    prepare_service(settings)
     if settings.redis_url is None:
         raise Refusal("A worker needs --redis-url, or FACELEARN_REDIS_URL, to reach the rest of the service.")
     from facelearn.service.app.supervisor import Supervisor
 
     with Supervisor(settings, [kind]) as supervisor:
-        _run(supervisor)
+        run_until_stopped(supervisor, threading.Event())
     leave_stuck_cameras()
-
-
-def _prepare(options: dict[str, object]) -> Settings:
-    settings = read_settings(**options)
-    prepare_process()
-    collect_seldom()
-    start_logging(as_json=settings.log_format == "json")
-    # While it starts, it has nothing to wind down, and may be waiting for a download or a database.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    return settings
-
-
-def _run(supervisor: "Supervisor") -> None:
-    stopping = threading.Event()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda *_: stopping.set())
-    tidying = tidy_up(supervisor.context.kernels_ready)
-    while not stopping.wait(2):
-        if supervisor.failure:
-            raise supervisor.failure
-        next(tidying)
 
 
 def _option(name: str, field: FieldInfo) -> inspect.Parameter:

@@ -1,0 +1,63 @@
+"""What runs in a capture process. Its parent talks to it over standard input and output, and ends it by hanging up."""
+
+import logging
+import os
+import signal
+import sys
+import threading
+import time
+from contextlib import suppress
+
+from facelearn.service.app.running import prepare_service, run_until_stopped
+from facelearn.service.bus.pipes import ChildBus, letters
+from facelearn.service.errors import Refusal, Unavailable
+
+log = logging.getLogger("facelearn.capture")
+
+PULSE_EVERY = 2.0
+STOP_SECONDS = 3.0
+"""For a clean stop, after which the process ends whatever it is doing."""
+
+
+def main() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C reaches the parent too, which stops its children in order.
+    # Pipes of its own, so that nothing which a library prints or reads gets between the letters.
+    incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(2, 1)
+    if (first := next(letters(incoming), None)) is None:
+        return
+    id, settings = first
+    prepare_service(settings)
+    bus, stopping = ChildBus(incoming, outgoing), threading.Event()
+    threading.Thread(target=_follow_parent, args=(bus, stopping), name="parent", daemon=True).start()
+    threading.Thread(target=_pulse, args=(bus,), name="pulse", daemon=True).start()
+    from facelearn.service.app.supervisor import Supervisor
+
+    try:
+        with Supervisor(settings, ["capture"], adopted=(id, bus)) as supervisor:
+            run_until_stopped(supervisor, stopping, [signal.SIGTERM])
+            bus.hurry()
+    except Refusal as refusal:
+        log.error("A capture process cannot go on. %s", refusal.detail)
+        sys.exit(1)
+    os._exit(0)  # A camera's reader may still wait in FFmpeg, which crashes if Python shuts down under it.
+
+
+def _follow_parent(bus: ChildBus, stopping: threading.Event) -> None:
+    """The system closes the pipe however the parent ends, even by `kill -9`."""
+    try:
+        bus.listen()
+    finally:
+        stopping.set()
+        threading.Timer(STOP_SECONDS, os._exit, [1]).start()
+
+
+def _pulse(bus: ChildBus) -> None:
+    with suppress(Unavailable):
+        while True:
+            bus.pulse()
+            time.sleep(PULSE_EVERY)
+
+
+if __name__ == "__main__":
+    main()

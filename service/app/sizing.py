@@ -1,0 +1,39 @@
+"""How many capture processes a service starts, and how many cores each may use."""
+
+import math
+from collections.abc import Iterable
+
+from facelearn.pipeline.cores import core_budget
+from facelearn.service.settings import Settings
+
+CORES_OF_ONE_PROCESS = 4
+"""Python runs on one core at a time in each process, and takes about a fifth of a busy camera's CPU time."""
+MOST_BY_ITSELF = 24
+"""Each holds about three of PostgreSQL's hundred connections."""
+BUSY_CAMERA = 0.25
+"""The cores that are kept ready for a camera, however still it has been."""
+HEADROOM = 2.0
+
+
+def capture_processes(settings: Settings) -> int:
+    """The most that `facelearn serve` starts. With none, its own process watches the cameras."""
+    if settings.no_workers or settings.redis_url:
+        return 0
+    if settings.capture_processes is not None:
+        return settings.capture_processes
+    if (cores := core_budget()) <= CORES_OF_ONE_PROCESS:
+        return 0
+    return math.ceil(cores / math.ceil(cores / MOST_BY_ITSELF))
+
+
+def cores_of_each(settings: Settings) -> int:
+    return math.ceil(core_budget() / capture_processes(settings))
+
+
+def needed_for(loads: Iterable[float], settings: Settings) -> int:
+    """How many should run for cameras that have taken so many cores. One that has no work would only take memory."""
+    most = capture_processes(settings)
+    if settings.capture_processes is not None:
+        return most
+    cores = sum(min(max(HEADROOM * load, BUSY_CAMERA), 1) for load in loads)  # A camera has one thread.
+    return min(max(math.ceil(cores / cores_of_each(settings)), 1), most)
