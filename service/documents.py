@@ -6,13 +6,20 @@ from datetime import UTC, datetime
 from itertools import dropwhile
 from typing import Annotated, Protocol, Self
 
-from pydantic import BaseModel, PlainSerializer, WithJsonSchema
+from pydantic import AfterValidator, BaseModel, Field, PlainSerializer, WithJsonSchema
+
+from facelearn.pipeline.media.aspects import checked_aspect
 
 SCORE = "From 0 to 1. There is a name exactly when it is 0.5 or more."
 REASON = (
     "Null with a name. Otherwise `stranger`: seen well, and like nobody; `unsure`: close to somebody; `poor_face`: not "
     "seen well enough to tell; or `no_face`: only a body was seen."
 )
+Aspect = Annotated[
+    str | None,
+    AfterValidator(checked_aspect),
+    Field(description="The true shape of a picture that a recorder has squeezed, as width:height.", examples=["16:9"]),
+]
 CLOSED_SET = "Whether everybody here is enrolled. Each usable face then gets a name, even a stranger's."
 VERIFIED = (
     "False if the name is only the ensemble's guess in a closed set, where a stranger would get one too. Its score is "

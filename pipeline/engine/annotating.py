@@ -18,6 +18,8 @@ from facelearn.pipeline.visits.loop import Entry
 
 NAMED, UNKNOWN, INK = (198, 220, 79), (255, 255, 255), (31, 35, 6)
 TICKS = 1000
+LONGEST_FRAME = 2**31 - 2
+"""In ticks, which is 24 days: MP4 can show a frame for no longer."""
 
 
 class Annotator:
@@ -34,13 +36,15 @@ class Annotator:
         for step in filter(None, (entry.step for entry in entries)):
             self._visits |= dict.fromkeys((step.part.id, *step.replaced), step.visit.id)
 
-    def write(self, video: Video, names: Mapping[str, str | None], path: Path) -> None:
-        """`names` are by visit. The copy is H.264 in MP4, without sound."""
+    def write(self, video: Video, names: Mapping[str, str | None], path: Path, aspect: str | None) -> None:
+        """`names` are by visit. The copy is H.264 in MP4, without sound, and holds the last frame through a gap."""
         self._spool.seek(0)
-        notes, convert = map(json.loads, self._spool), FrameConverter()
-        shown, coming, tick = dict[str, list[int]](), next(notes, None), -1
-        with av.open(path, "w", "mp4") as container:
-            stream = container.add_stream("libx264", video.rate, {"preset": "veryfast"})
+        notes, convert = map(json.loads, self._spool), FrameConverter(aspect=aspect)
+        shown, coming = dict[str, list[int]](), next(notes, None)
+        tick, skipped = -1, 0
+        with av.open(path, "w", "mp4", options={"video_track_timescale": str(TICKS)}) as container:
+            # Around a gap, B-frames would give the file a wrong duration.
+            stream = container.add_stream("libx264", video.rate, {"preset": "veryfast", "bf": "0"})
             assert isinstance(stream, av.VideoStream)
             for time, frame in video.frames():
                 image = convert(frame, video.pixel_aspect).copy()
@@ -55,7 +59,8 @@ class Annotator:
                     if id in names:
                         self._draw(image, Box(*box), names[id])
                 drawn = av.VideoFrame.from_ndarray(image, "bgr24")
-                drawn.pts = tick = max(round(time * TICKS), tick + 1)
+                skipped = max(skipped, round(time * TICKS) - tick - LONGEST_FRAME)
+                drawn.pts = tick = max(round(time * TICKS) - skipped, tick + 1)
                 drawn.time_base = Fraction(1, TICKS)
                 container.mux(stream.encode(drawn))
             container.mux(stream.encode(None))

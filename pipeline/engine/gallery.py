@@ -24,8 +24,11 @@ from facelearn.pipeline.engine.watching import Watcher
 from facelearn.pipeline.enrollment.samples import from_file, from_photo
 from facelearn.pipeline.faces import Box
 from facelearn.pipeline.frontends.table import FRONT_ENDS, RECOMMENDED, load_front_end
+from facelearn.pipeline.inference.devices import CPU
 from facelearn.pipeline.inference.downloads import fetch, links
 from facelearn.pipeline.inference.model_files import ModelFile
+from facelearn.pipeline.inference.table import DEFAULT_RUNTIME
+from facelearn.pipeline.media.photos import reshaped
 from facelearn.pipeline.media.uploads import UploadLimits
 from facelearn.pipeline.media.videos import Video
 from facelearn.pipeline.names import checked_name, name_key
@@ -45,13 +48,22 @@ class Gallery:
     """People whom you enroll, and the service's own pipeline to name them, with no server and no database.
 
     Without a `model_dir`, the networks are downloaded into `~/.facelearn/models`, once. `strictness` runs from −1,
-    for fewer misses, to 1, for fewer false names.
+    for fewer misses, to 1, for fewer false names. `runtime` and `device` say what runs the networks, and where.
     """
 
-    def __init__(self, front_end: str = RECOMMENDED, model_dir: Folder = None, *, strictness: float = 0) -> None:
+    def __init__(
+        self,
+        front_end: str = RECOMMENDED,
+        model_dir: Folder = None,
+        *,
+        strictness: float = 0,
+        runtime: str = DEFAULT_RUNTIME,
+        device: str = CPU,
+    ) -> None:
         files = FRONT_ENDS[front_end].model_files if front_end in FRONT_ENDS else ()
-        self._front_end = load_front_end(front_end, model_dir=_folder_with(files, model_dir) if files else None)
-        self._model_dir = model_dir
+        folder = _folder_with(files, model_dir) if files else None
+        self._front_end = load_front_end(front_end, model_dir=folder, runtime=runtime, device=device)
+        self._model_dir, self._runtime, self._device = model_dir, runtime, device
         self._bodies: BodyDetector | None = None
         space = self._front_end.space
         self._index = GalleryIndex(space.dimensions)
@@ -76,18 +88,20 @@ class Gallery:
         *,
         box: Box | None = None,
         face: Literal["largest"] | None = None,
+        aspect: str | None = None,
     ) -> int:
         """Learn a person from photos, clips or a folder of them, and return the number of new samples.
 
         A known name gets more. A photo must show one face, unless the `box` of a match picks it, or `face="largest"`
-        and no other is nearly as large. An unusable one gives a warning, or ValueError if all are.
+        and no other is nearly as large. An unusable one gives a warning, or ValueError if all are. `aspect` is as
+        in `scan`.
         """
         if face not in (None, "largest"):
             raise ValueError(f"face must be 'largest' or None, not {face!r}.")
         name, shots, faults = checked_name(name, LONGEST_NAME), list[Shot](), []
         for number, photo in enumerate(each_of(photos)):
             try:
-                shots += self._shots_in(photo, None if box is None else Box(*box), largest=face == "largest")
+                shots += self._shots_in(photo, None if box is None else Box(*box), aspect, largest=face == "largest")
             except Rejected as rejected:
                 faults.append(f"{photo if isinstance(photo, str | os.PathLike) else f'Photo {number}'}: {rejected}")
         if not shots:
@@ -106,26 +120,41 @@ class Gallery:
         return Matches(match_of(box, decision, shot.crop.jpeg, self._names) for box, shot, decision in decided)
 
     def scan(
-        self, video: File, *, gap: float = VISIT_GAP, bodies: bool = False, closed_set: bool = False
+        self,
+        video: File,
+        *,
+        gap: float = VISIT_GAP,
+        bodies: bool = False,
+        closed_set: bool = False,
+        aspect: str | None = None,
     ) -> Iterator[Visit]:
         """Each `Visit(name, start, end, score)` in a file, or in a stream at a URL, once it is over.
 
         One ends after `gap` seconds out of sight. With `bodies`, somebody who shows no face makes one too.
+        `aspect` is the true shape of a picture that a recorder has squeezed, such as "16:9". A warning suggests it.
         """
         detector = self._body_detector() if bodies else None
         scanner = Scanner(
-            front_end=self._front_end, recognizer=self._recognizer, bodies=detector, gap=gap, closed_set=closed_set
+            front_end=self._front_end,
+            recognizer=self._recognizer,
+            bodies=detector,
+            gap=gap,
+            closed_set=closed_set,
+            aspect=aspect,
         )
+        suggested = list[str]()
         with ExitStack() as held:
             source: FrameSource
             if isinstance(video, str) and "://" in video:
                 source = Broadcast(Address.of_url(video), fps=FPS)
             else:
                 source = held.enter_context(Video(held.enter_context(opened(video)), threads=core_budget()))
-            for visit in held.enter_context(closing(scanner.visits(source))):
+            for visit in held.enter_context(closing(scanner.visits(source, on_squeezed=suggested.append))):
                 yield visit_of(visit, self._names)
         if source.fault:
             warnings.warn(source.fault, stacklevel=2)
+        if suggested:
+            warnings.warn(f'Its faces look squeezed. Scan it with aspect="{suggested[0]}".', stacklevel=2)
 
     def watch(
         self, *, gap: float = VISIT_GAP, bodies: bool = False, bgr: bool = False, closed_set: bool = False
@@ -147,10 +176,17 @@ class Gallery:
         saving.write(Path(path).expanduser(), saved)
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str], model_dir: Folder = None) -> Self:
+    def load(
+        cls,
+        path: str | os.PathLike[str],
+        model_dir: Folder = None,
+        *,
+        runtime: str = DEFAULT_RUNTIME,
+        device: str = CPU,
+    ) -> Self:
         """A saved gallery. If this release has other features, they are computed from its crops."""
         saved = saving.read(Path(path).expanduser())
-        self = cls(saved.front_end, model_dir, strictness=saved.strictness)
+        self = cls(saved.front_end, model_dir, strictness=saved.strictness, runtime=runtime, device=device)
         for name, shots in saved.people.items():
             self._add(name, shots if saved.space == self._front_end.space.id else list(map(self._read_anew, shots)))
         return self
@@ -163,16 +199,20 @@ class Gallery:
     def _body_detector(self) -> BodyDetector:
         if self._bodies is None:
             try:
-                self._bodies = load_body_detector(_folder_with(BODY_FILES, self._model_dir))
+                folder = _folder_with(BODY_FILES, self._model_dir)
+                self._bodies = load_body_detector(folder, runtime=self._runtime, device=self._device)
             except ValueError as error:
                 raise ValueError(f"{error}. It is at:{links(BODY_FILES)}" if self._model_dir else error) from None
         return self._bodies
 
-    def _shots_in(self, photo: Photo, box: Box | None, *, largest: bool) -> list[Shot]:
+    def _shots_in(self, photo: Photo, box: Box | None, aspect: str | None, *, largest: bool) -> list[Shot]:
         if (image := decoded(photo)) is not None:
+            image = reshaped(image, aspect)
             return from_photo(image, self._front_end, min_face=MIN_FACE, box=box, largest=largest).shots
         with opened(photo) as file:
-            return from_file(file, self._front_end, UploadLimits(), min_face=MIN_FACE, box=box, largest=largest).shots
+            return from_file(
+                file, self._front_end, UploadLimits(), min_face=MIN_FACE, box=box, largest=largest, aspect=aspect
+            ).shots
 
     def _add(self, name: str, shots: list[Shot]) -> int:
         self._latest += 1

@@ -40,23 +40,30 @@ class Scanner:
     fps: float = FPS
     gap: float = VISIT_GAP
     closed_set: bool = False
+    aspect: str | None = None
 
     def visits(
         self,
         video: FrameSource,
         on_frame: Callable[[float, list[Outline]], object] = lambda *_: None,
         on_entries: Callable[[list[Entry]], object] = lambda _: None,
+        on_squeezed: Callable[[str], object] = lambda _: None,
     ) -> Generator[VisitState, None, None]:
-        """Each once nothing can change it any more. `on_frame` gets each analysed frame's time and tracks."""
+        """Each once nothing can change it any more. `on_frame` gets each analysed frame's time and tracks.
+
+        At the end `on_squeezed` gets the true shape, if the faces suggest another one.
+        """
         reporter = TrackReporter(self.front_end, min_face=self.min_face, bodies=self.bodies)
         loop = VisitLoop(reporter, self.recognizer, gap=self.gap, closed_set=self.closed_set)
-        convert = FrameConverter()
+        convert = FrameConverter(aspect=self.aspect)
         with closing(ahead(self._due(video))) as frames:
             for time, frame in frames:
                 on_entries(loop.see(convert.picture(frame, video.pixel_aspect), time))
                 on_frame(time, loop.reporter.outlines)
                 yield from loop.logbook.take_finished(time)
         on_entries(loop.end())
+        if aspect := reporter.suggested_aspect():
+            on_squeezed(aspect)
         yield from loop.logbook.take_finished(math.inf)
 
     def _due(self, video: FrameSource) -> Iterator[tuple[float, av.VideoFrame]]:

@@ -11,7 +11,7 @@ from facelearn.pipeline.frontends.orientation import turn_of_clip
 from facelearn.pipeline.frontends.protocols import FrontEnd
 from facelearn.pipeline.images import turned
 from facelearn.pipeline.media.clips import is_reduced, read_clip
-from facelearn.pipeline.media.photos import NotAPhoto, read_photo
+from facelearn.pipeline.media.photos import NotAPhoto, read_photo, reshaped
 from facelearn.pipeline.media.uploads import UploadLimits
 from facelearn.pipeline.rejections import Reason, Rejected
 from facelearn.pipeline.shots.photos import faces_in
@@ -46,6 +46,7 @@ def from_file(
     min_face: int,
     box: Box | None = None,
     largest: bool = False,
+    aspect: str | None = None,
     between_frames: Callable[[], None] = lambda: None,
 ) -> Samples:
     """`between_frames` may raise, to end the work on a clip."""
@@ -55,18 +56,23 @@ def from_file(
         if box is not None:
             raise Rejected(Reason.UNREADABLE, "A box picks a face in a photo, and this is not a photo.") from None
     else:
-        return from_photo(photo, front_end, min_face=min_face, box=box, largest=largest)
-    return _from_clip(file, front_end, limits, min_face, between_frames)
+        return from_photo(reshaped(photo, aspect), front_end, min_face=min_face, box=box, largest=largest)
+    return _from_clip(file, front_end, limits, min_face, aspect, between_frames)
 
 
 def _from_clip(
-    file: BinaryIO, front_end: FrontEnd, limits: UploadLimits, min_face: int, between_frames: Callable[[], None]
+    file: BinaryIO,
+    front_end: FrontEnd,
+    limits: UploadLimits,
+    min_face: int,
+    aspect: str | None,
+    between_frames: Callable[[], None],
 ) -> Samples:
     """If it shows no face, it is tried again turned, or else at its full size."""
     stills: list[Image] = []
     try:
         return from_frames(
-            _noting(read_clip(file, limits), stills),
+            _noting(read_clip(file, limits, aspect=aspect), stills),
             front_end,
             limits,
             min_face=min_face,
@@ -77,7 +83,7 @@ def _from_clip(
             raise
         if not (degrees := turn_of_clip(front_end, stills, min_size=min_face)) and not is_reduced(file, limits):
             raise
-    images = (turned(image, degrees) for image in read_clip(file, limits, reduced=bool(degrees)))
+    images = (turned(image, degrees) for image in read_clip(file, limits, reduced=bool(degrees), aspect=aspect))
     return from_frames(images, front_end, limits, min_face=min_face, between_frames=between_frames)
 
 

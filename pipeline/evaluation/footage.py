@@ -12,7 +12,7 @@ from facelearn.pipeline.evaluation.survey import WHOLE, Item, Skipped, skipped
 from facelearn.pipeline.faces import Box, Face, Image, Reading, Vectors
 from facelearn.pipeline.frontends.protocols import FrontEnd
 from facelearn.pipeline.media.clips import read_clip
-from facelearn.pipeline.media.photos import read_photo
+from facelearn.pipeline.media.photos import read_photo, reshaped
 from facelearn.pipeline.media.uploads import UploadLimits
 from facelearn.pipeline.rejections import Reason, Rejected
 from facelearn.pipeline.shots.conditions import Condition, condition_of
@@ -54,6 +54,7 @@ class Reader:
     front_end: FrontEnd
     limits: UploadLimits
     min_face: int
+    aspect: str | None = None
 
     def read(self, splits: Sequence[Split], advance: Callable[[], object] = lambda: None) -> Footage:
         """`advance` is called after each item."""
@@ -68,7 +69,8 @@ class Reader:
                         elif item.is_clip:
                             footage.probes.append(self._watch(item, self._frames(item, file)))
                         else:
-                            footage.probes.append(self._photo(item, read_photo(file, self.limits), samples))
+                            photo = reshaped(read_photo(file, self.limits), self.aspect)
+                            footage.probes.append(self._photo(item, photo, samples))
                 except (Rejected, OSError) as error:
                     footage.skipped.append(skipped(item.path, error))
                 advance()
@@ -78,19 +80,20 @@ class Reader:
 
     def _samples(self, item: Item, file: BinaryIO) -> list[Reading]:
         if item.span == WHOLE:
-            chosen = from_file(file, self.front_end, self.limits, min_face=self.min_face)
+            chosen = from_file(file, self.front_end, self.limits, min_face=self.min_face, aspect=self.aspect)
         else:
             chosen = from_frames(self._frames(item, file), self.front_end, self.limits, min_face=self.min_face)
         return [Reading(shot.vector, shot.quality) for shot in chosen.shots]
 
     def _frames(self, item: Item, file: BinaryIO) -> Iterator[Image]:
+        read = partial(read_clip, file, self.limits, aspect=self.aspect)
         if item.span == WHOLE:
-            return read_clip(file, self.limits)
-        count = sum(1 for _ in read_clip(file, self.limits))
+            return read()
+        count = sum(1 for _ in read())
         start, stop = (round(share * count) for share in item.span)
         if start == stop:
             raise Rejected(Reason.UNREADABLE, "The clip is too short to split.")
-        return islice(read_clip(file, self.limits), start, stop)
+        return islice(read(), start, stop)
 
     def _photo(self, item: Item, photo: Image, samples: list[Reading]) -> Probe:
         if not (faces := faces_in(self.front_end, photo, min_face=self.min_face)):

@@ -5,7 +5,9 @@ from fractions import Fraction
 
 MOST_STRETCH = 4
 """A picture is stretched by no more than this factor, and no shape is further from a square."""
-_NUMBER = r"\s*([0-9]{1,5}(?:\.[0-9]{1,5})?)\s*"
+COMMON, NEAR = (Fraction(16, 9), Fraction(4, 3), Fraction(3, 4), Fraction(9, 16)), 0.05
+"""A ratio that is within this share of a common shape is taken for it: recorders round their sizes to whole blocks."""
+_NUMBER = r" ?([0-9]{1,5}(?:\.[0-9]{1,5})?) ?"
 
 
 def ratio_of(aspect: str | None) -> Fraction | None:
@@ -18,6 +20,19 @@ def ratio_of(aspect: str | None) -> Fraction | None:
     if not 0 < max(width, height) <= MOST_STRETCH * min(width, height):
         raise ValueError(f"An aspect lies between 1:{MOST_STRETCH} and {MOST_STRETCH}:1, and {aspect} does not")
     return width / height
+
+
+def checked_aspect(aspect: str | None) -> str | None:
+    """The same text, unless it raises ValueError."""
+    ratio_of(aspect)
+    return aspect
+
+
+def aspect_of(ratio: float) -> str:
+    """The shape of a picture that is so many times as wide as high, in small numbers."""
+    plain = Fraction(min(max(ratio, 1 / MOST_STRETCH), MOST_STRETCH)).limit_denominator(20)
+    shape = next((each for each in COMMON if abs(ratio / each - 1) <= NEAR), plain)
+    return f"{shape.numerator}:{shape.denominator}"
 
 
 def stretched(width: int, height: int, pixel_aspect: float) -> tuple[int, int]:

@@ -7,16 +7,13 @@ from typing import Any, BinaryIO, cast
 import av
 from av.container import InputContainer
 
-from facelearn.pipeline.media.mjpeg import holds_mjpeg
+from facelearn.pipeline.media.mjpeg import START, holds_mjpeg
 
 JOINED = {"merge_pmt_versions": "1"}
 """Where MPEG-TS files were joined, the video goes on even if the next one has another number for it."""
 # Playlists and concatenation scripts name other files and addresses. Only containers that hold their own frames may
 # be read, and they may use no protocol at all.
-SEALED = {
-    "format_whitelist": "mov,matroska,avi,mpeg,mpegts,mpegvideo,flv,asf,ogg,gif,h264,hevc,m4v,mjpeg,dhav",
-    "protocol_whitelist": "none",
-}
+SEALED = "mov,matroska,avi,mpeg,mpegts,mpegvideo,flv,asf,ogg,gif,h264,hevc,m4v,dhav"
 
 # PyAV 18 raises on a tag that is not UTF-8 unless it is told otherwise. Later ones never do, and have no such option.
 _LENIENT: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__.startswith("18.") else {}
@@ -31,7 +28,10 @@ def open_container(source: str | BinaryIO, **options: Any) -> InputContainer:
 
 def open_sealed(file: BinaryIO, **options: str) -> InputContainer:
     """Opens a video by its content alone, whatever its name, and lets it read nothing but itself."""
-    format = "mjpeg" if holds_mjpeg(file) else None  # FFmpeg would not tell it from a photo.
+    format = "mjpeg" if holds_mjpeg(file) else None  # FFmpeg takes some for a photo, and some photos for it.
+    file.seek(0)
+    is_photo = format is None and file.read(len(START)) == START
+    options |= {"format_whitelist": SEALED if is_photo else f"{SEALED},mjpeg", "protocol_whitelist": "none"}
     file.seek(0)
     nameless = cast(BinaryIO, SimpleNamespace(read=file.read, seek=file.seek, tell=file.tell))
-    return open_container(nameless, format=format, options=SEALED | JOINED | options)
+    return open_container(nameless, format=format, options=JOINED | options)

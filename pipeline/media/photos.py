@@ -11,6 +11,7 @@ from PIL import ExifTags
 
 from facelearn.pipeline.faces import Image
 from facelearn.pipeline.images import resized
+from facelearn.pipeline.media.aspects import ratio_of, stretched
 from facelearn.pipeline.media.containers import open_container
 from facelearn.pipeline.media.mjpeg import holds_mjpeg
 from facelearn.pipeline.media.uploads import UploadLimits, check_size
@@ -73,6 +74,16 @@ def read_photo(file: BinaryIO, limits: UploadLimits, *, animations: bool = True)
         raise NotAPhoto from None
     except Exception as error:  # Each decoder reports damage with exceptions of its own choice.
         raise Rejected(Reason.UNREADABLE, f"The photo is damaged or cut off: {error}") from None
+
+
+def reshaped(photo: Image, aspect: str | None) -> Image:
+    """Stretched to its true shape, though never into a huge one."""
+    if (ratio := ratio_of(aspect)) is None:
+        return photo
+    height, width = photo.shape[:2]
+    across, down = stretched(width, height, float(ratio * height / width))
+    scale = min(max(HUGE, width * height) / (across * down), 1) ** 0.5
+    return resized(photo, round(across * scale), round(down * scale))
 
 
 def is_animation(photo: PIL.Image.Image, file: BinaryIO) -> bool:

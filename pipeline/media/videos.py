@@ -100,8 +100,10 @@ class Video:
         """The seconds that the header gives."""
         if ticks := max(self._stream.duration or 0, self._stream.frames):  # In AVI a frame is a tick.
             return float(ticks * (self._stream.time_base or 0))
-        # Such containers give the time of their end in place of a duration, and need not start at zero.
-        return ((self._container.duration or 0) - max(self._container.start_time or 0, 0)) / av.time_base
+        duration = self._container.duration or 0
+        if self._container.format.name.startswith("matroska"):  # It gives its end, and need not start at zero.
+            duration -= max(self._container.start_time or 0, 0)
+        return duration / av.time_base
 
     def _has_lost_its_end(self) -> bool:
         if (format := self._container.format.name).startswith("mov"):  # Its header lists the frames.

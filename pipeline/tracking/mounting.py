@@ -1,4 +1,4 @@
-"""Whether a camera hangs the right way up."""
+"""Whether a camera hangs the right way up, and its picture has the right shape."""
 
 import math
 from collections import Counter
@@ -8,6 +8,7 @@ from facelearn.pipeline.faces import Box, Face, Image
 from facelearn.pipeline.frontends.orientation import TURNS, is_upright, surest
 from facelearn.pipeline.frontends.protocols import FrontEnd
 from facelearn.pipeline.images import Picture, turned
+from facelearn.pipeline.tracking.squeezing import Squeezing
 
 
 class Mounting:
@@ -28,16 +29,19 @@ class Mounting:
         self._is_upright = False
         self.suggestion: int | None = None
         """Degrees clockwise that would make its faces upright."""
+        self.squeezing = Squeezing(front_end, min_face=min_face)
 
     def see(self, picture: Picture, time: float, changed: Sequence[Box], upright: Sequence[Face]) -> None:
         self._began_at = min(self._began_at, time)
+        period = 3 if time - self._began_at < self.EAGER_SECONDS else 30
+        self.squeezing.see(picture, time, changed, upright, period)
         if surest(upright) >= self.PROOF:
             self._is_upright, self.suggestion = True, None
         if self._is_upright or self.suggestion or upright:
             return
         looks = [self._clue] if self._clue else []
         if not looks and changed and time >= self._due:
-            self._due = time + (3 if time - self._began_at < self.EAGER_SECONDS else 30)
+            self._due = time + period
             looks = [(max(changed, key=lambda box: box.area).grown(0.25), degrees) for degrees in TURNS]
         self._clue = next((look for look in looks if self._shows_a_face(picture.image, *look)), None)
         if self._clue:

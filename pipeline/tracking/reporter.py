@@ -9,6 +9,7 @@ from facelearn.pipeline.bodies.protocols import BodyDetector
 from facelearn.pipeline.faces import Box, Image
 from facelearn.pipeline.frontends.protocols import FrontEnd
 from facelearn.pipeline.images import Picture
+from facelearn.pipeline.media.aspects import aspect_of
 from facelearn.pipeline.tracking.face_tracks import PATIENCE_FRAMES, FaceTrack, FaceTracker
 from facelearn.pipeline.tracking.moments import Moments
 from facelearn.pipeline.tracking.reports import TrackReport, reports_of
@@ -117,6 +118,11 @@ class TrackReporter:
     def suggested_turn(self) -> int | None:
         """Degrees clockwise, if the faces that come are upside down or sideways."""
         return self._tracking.faces.mounting.suggestion
+
+    def suggested_aspect(self, rotate: int = 0) -> str | None:
+        """The true shape, if the faces that come are squeezed. It is that before the frames were turned by `rotate`."""
+        ratio = self._tracking.faces.mounting.squeezing.suggestion
+        return None if ratio is None else aspect_of(1 / ratio if rotate % 180 else ratio)
 
     def wait(self, time: float) -> list[TrackReport]:
         """The tracks that end because no frame has come."""

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from facelearn.pipeline.bodies.protocols import SURE
 from facelearn.pipeline.faces import Box, Image
 from facelearn.pipeline.images import turned
+from facelearn.pipeline.media.photos import reshaped
 from facelearn.pipeline.recognition.decisions import NOBODY, Decision, Evidence
 from facelearn.pipeline.recognition.photos import DecidedFace
 from facelearn.pipeline.shots.photos import faces_in
@@ -51,7 +52,7 @@ def log_posted(
     context: Context, camera: CameraRow, photo: Image, taken_at: float
 ) -> tuple[list[Snapped], list[SnappedBody]]:
     """Logs a picture's faces. If it has no usable one and the camera follows bodies, it logs the largest person."""
-    photo = turned(photo, camera.rotate)
+    photo = turned(reshaped(photo, camera.aspect), camera.rotate)
     faces = log_snapshot(context, camera, photo, taken_at)
     if not camera.bodies or any(face.is_usable for face in faces):
         return faces, []

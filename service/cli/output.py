@@ -11,11 +11,24 @@ from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Column, Table
 from rich.text import Text
 
+from facelearn.pipeline.media.aspects import checked_aspect
+
 Json: TypeAlias = dict[str, Any]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON for programs.")]
 AsCsv = Annotated[bool, typer.Option("--csv", help="Print a table for a spreadsheet.")]
 CLOSED_SET = "Everybody here is enrolled, so name each usable face. A stranger then gets a name too, marked unverified."
 ClosedSet = Annotated[bool, typer.Option("--closed-set", help=CLOSED_SET)]
+
+
+def _aspect(text: str | None) -> str | None:
+    try:
+        return checked_aspect(text)
+    except ValueError as error:
+        raise typer.BadParameter(f"{error}.") from None
+
+
+ASPECT = "The true shape of a picture that a recorder has squeezed, such as 16:9."
+Aspect = Annotated[str | None, typer.Option(callback=_aspect, help=ASPECT)]
 
 
 def say(text: str) -> None:

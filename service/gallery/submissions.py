@@ -35,7 +35,13 @@ class Submission:
 
 
 def from_upload(
-    context: Context, name: str, file: BinaryIO, box: Box | None, largest: bool, between_frames: Callable[[], None]
+    context: Context,
+    name: str,
+    file: BinaryIO,
+    box: Box | None,
+    largest: bool,
+    aspect: str | None,
+    between_frames: Callable[[], None],
 ) -> Submission:
     try:
         found = from_file(
@@ -45,6 +51,7 @@ def from_upload(
             min_face=context.settings.min_face,
             box=box,
             largest=largest,
+            aspect=aspect,
             between_frames=between_frames,
         )
     except Rejected as rejected:

@@ -34,6 +34,7 @@ class CameraHealth:
     watch_error: str | None = None
     load: float = 0.0
     """The cores that it has taken over the last minutes, or 0 if that is not known yet."""
+    suggested_aspect: str | None = None
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ class CameraSetup:
     scenes: bool = False
     closed_set: bool = False
     direction: Direction | None = None
+    aspect: str | None = None
 
     @property
     def watch_address(self) -> Address | None:
@@ -74,6 +76,7 @@ class CameraRow:
     password: str | None = field(repr=False)
     verify_tls: bool
     rotate: int
+    aspect: str | None
     zones: list[dict[str, Any]]
     watch_location: str | None = field(repr=False)
     economy: bool
@@ -97,6 +100,7 @@ class CameraRow:
     dropped: int
     overloaded: bool
     suggested_rotate: int | None
+    suggested_aspect: str | None
     watch_error: str | None
     load: float
 

@@ -283,6 +283,8 @@ cameras = Table(
     Column("password", Text),
     required("zones", JSON),
     required("rotate", Integer),
+    # The picture's true shape before it is turned, such as "16:9".
+    Column("aspect", Text),
     required("verify_tls", Boolean),
     Column("watch_location", Text),
     required("economy", Boolean),
@@ -310,6 +312,7 @@ cameras = Table(
     required("dropped", BigInteger),
     required("overloaded", Boolean),
     Column("suggested_rotate", Integer),
+    Column("suggested_aspect", Text),
     Column("watch_error", Text),
     required("load", Float),
     required("status_at", Time),

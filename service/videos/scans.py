@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 
@@ -28,12 +28,18 @@ from facelearn.service.store import passes, people, samples
 class Scanned:
     visits: list[Visit] = field(default_factory=list)
     fault: str | None = None
+    suggested_aspect: str | None = None
+
+    def suggest(self, aspect: str) -> None:
+        self.suggested_aspect = aspect
 
 
 class Scans:
     """With the gallery as it is now."""
 
-    def __init__(self, context: Context, *, bodies: bool = False, closed_set: bool = False) -> None:
+    def __init__(
+        self, context: Context, *, bodies: bool = False, closed_set: bool = False, aspect: str | None = None
+    ) -> None:
         with context.database.read() as connection:
             recognizer = context.model.without_ensemble(connection)
             with suppress(Unavailable):
@@ -59,6 +65,7 @@ class Scans:
             fps=settings.fps,
             gap=settings.visit_gap,
             closed_set=closed_set,
+            aspect=aspect,
         )
         self._end_passes()
 
@@ -71,11 +78,13 @@ class Scans:
     def scan_stream(self, address: Address, is_stopped: Callable[[], bool]) -> Scanned:
         """Until it ends or is stopped."""
         stream = Broadcast(address, fps=self._scanner.fps, is_stopped=is_stopped)
+        scanned = Scanned()
         try:
-            visits = [visit_of(visit, self.names) for visit in self._scanner.visits(stream, self._end_passes)]
+            states = self._scanner.visits(stream, self._end_passes, on_squeezed=scanned.suggest)
+            visits = [visit_of(visit, self.names) for visit in states]
         except Rejected as rejected:
             return Scanned(fault=rejected.detail)
-        return Scanned(sorted(visits, key=lambda visit: visit.start), stream.fault)
+        return replace(scanned, visits=sorted(visits, key=lambda visit: visit.start), fault=stream.fault)
 
     def scan(self, path: Path, copy: Path | None, *, threads: int, on_progress: Callable[[int], object]) -> Scanned:
         """`on_progress` gets the bytes that have been read. A damaged file gives what could be read, and its fault."""
@@ -91,14 +100,14 @@ class Scans:
 
                 with Video(file, threads=threads) as video:
                     for visit in self._scanner.visits(
-                        video, on_frame, annotator.note_entries if copy else lambda _: None
+                        video, on_frame, annotator.note_entries if copy else lambda _: None, scanned.suggest
                     ):
                         scanned.visits.append(shown := visit_of(visit, self.names))
                         names[visit.id] = f"{shown.name} (unverified)" if shown.verified is False else shown.name
                 scanned.fault = video.fault
                 if copy:
                     with Video(file, threads=threads) as video, TemporaryDirectory(dir=copy.parent) as scratch:
-                        annotator.write(video, names, Path(scratch, "copy"))
+                        annotator.write(video, names, Path(scratch, "copy"), self._scanner.aspect)
                         Path(scratch, "copy").replace(copy)
         except Rejected as rejected:
             scanned.fault = rejected.detail

@@ -4,6 +4,7 @@ import math
 import time
 from collections import deque
 from contextlib import suppress
+from functools import partial
 
 import cv2
 
@@ -57,9 +58,10 @@ class CameraWorker(Worker):
         """When each of those was sent."""
         settings, watch = context.settings, setup.watch_address
         fps, min_face = setup.wanted_fps or settings.fps, setup.min_face or settings.min_face
+        stream = partial(CameraStream, rotate=setup.rotate, aspect=setup.aspect)
         self._source = RestingCamera(
-            CameraStream(setup.address, fps=fps, rotate=setup.rotate),
-            CameraStream(watch, fps=LOOKS_A_SECOND, rotate=setup.rotate, roughly=True) if watch else None,
+            stream(setup.address, fps=fps),
+            stream(watch, fps=LOOKS_A_SECOND, roughly=True) if watch else None,
             economy=setup.economy,
             min_face=min_face,
         )
@@ -90,6 +92,7 @@ class CameraWorker(Worker):
             round(self._meter.rate, 1) if status == "online" else 0.0,
             self._source.main.dropped + self._displaced,
             suggested_rotate=turn and (self.setup.rotate + turn) % 360,
+            suggested_aspect=self._watcher.suggested_aspect(self.setup.rotate),
             watch_error=self._source.watch_error,
             load=self._meter.load,
         )

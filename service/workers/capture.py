@@ -3,6 +3,7 @@
 import logging
 import time
 from dataclasses import replace
+from operator import attrgetter
 from pathlib import Path
 
 from sqlalchemy import Connection
@@ -24,6 +25,7 @@ log = logging.getLogger(__name__)
 POLL_SECONDS = 0.5
 FEW_DROPS = 2
 """Between two reports. A busy moment costs so many, and is no overload."""
+ADVICE = attrgetter("suggested_rotate", "suggested_aspect", "watch_error")
 
 
 class CaptureWorker(Worker):
@@ -103,10 +105,7 @@ class CaptureWorker(Worker):
                 fields = {"camera_id": watch.camera_id, "status": health.status}
                 log.info("Camera %s is %s. %s", watch.camera_id, health.status, health.error or "", extra=fields)
                 is_due = True
-            is_due |= bool(health.fps) != bool(before.fps) or (health.suggested_rotate, health.watch_error) != (
-                before.suggested_rotate,
-                before.watch_error,
-            )
+            is_due |= bool(health.fps) != bool(before.fps) or ADVICE(health) != ADVICE(before)
             healths[watch] = replace(health, overloaded=health.dropped - before.dropped > FEW_DROPS)
         if is_due and healths:
             with self.context.database.write(self._id) as connection:

@@ -12,7 +12,7 @@ from facelearn.service.api.http.parameters import LongPages, TheContext, TheScop
 from facelearn.service.api.http.problems import documented
 from facelearn.service.api.http.replies import Page
 from facelearn.service.cameras import changes
-from facelearn.service.documents import CLOSED_SET
+from facelearn.service.documents import CLOSED_SET, Aspect
 from facelearn.service.errors import Refusal
 from facelearn.service.store import cameras
 from facelearn.service.store.cameras import CameraRow, CameraSetup, CameraStatus, Direction
@@ -81,6 +81,7 @@ class NewCamera(BaseModel, extra="forbid"):
     password: Password | None = None
     zones: Zones | None = None
     rotate: Rotate = 0
+    aspect: Aspect = None
     verify_tls: VerifyTls = False
     watch_url: WatchUrl = None
     economy: Economy = False
@@ -95,7 +96,7 @@ class NewCamera(BaseModel, extra="forbid"):
 
 
 class CameraChange(BaseModel, extra="forbid"):
-    """What is left out stays as it is. A null clears the login, the zones, `watch_url` or the direction."""
+    """What is left out stays as it is. A null clears the login, the zones, `aspect`, `watch_url` or the direction."""
 
     name: str | None = None
     url: Url | None = None
@@ -103,6 +104,7 @@ class CameraChange(BaseModel, extra="forbid"):
     password: Password | None = None
     zones: Zones | None = None
     rotate: Rotate | None = None
+    aspect: Aspect = None
     verify_tls: VerifyTls | None = None
     watch_url: WatchUrl = None
     economy: Economy | None = None
@@ -119,7 +121,7 @@ class CameraChange(BaseModel, extra="forbid"):
     def applied_to(self, old: CameraSetup) -> CameraSetup:
         never_null = {"name", "rotate", "economy", "bodies", "scenes", "closed_set", "enabled"}
         plain = self.model_dump(include=never_null, exclude_none=True)
-        nullable = {"strictness", "min_face", "fps", "direction"}
+        nullable = {"strictness", "min_face", "fps", "direction", "aspect"}
         plain |= self.model_dump(include=nullable, exclude_unset=True, by_alias=True)
         new = replace(old, address=_changed_address(old.address, self), **plain)
         if "zones" in self.model_fields_set:
@@ -145,6 +147,7 @@ class Camera(BaseModel):
     username: str | None
     zones: list[CameraZone]
     rotate: Rotate
+    aspect: Aspect
     verify_tls: VerifyTls
     watch_url: WatchUrl
     economy: Economy
@@ -165,6 +168,7 @@ class Camera(BaseModel):
     dropped: int = Field(description="Frames and faces passed over for lack of time, since the watch began.")
     overloaded: bool = Field(description="Whether `dropped` has risen in the last seconds.")
     suggested_rotate: Rotate | None = Field(description="Set `rotate` to this: its faces are upside down or sideways.")
+    suggested_aspect: str | None = Field(description="Set `aspect` to this: its faces are squeezed.")
 
     @classmethod
     def of(cls, row: CameraRow) -> Self:
@@ -200,6 +204,7 @@ def add_camera(context: TheContext, camera: NewCamera) -> Camera:
         camera.scenes,
         camera.closed_set,
         camera.direction,
+        camera.aspect,
     )
     return Camera.of(changes.add_camera(context, setup))
 

@@ -8,6 +8,7 @@ from starlette.datastructures import FormData, UploadFile
 from facelearn.pipeline.faces import Box
 from facelearn.service.api.http.parameters import parse_box
 from facelearn.service.context import Context
+from facelearn.service.documents import Aspect
 from facelearn.service.errors import Refusal, summarize
 from facelearn.service.gallery.enrollees import Enrollee
 
@@ -32,6 +33,7 @@ class EnrollmentForm(BaseModel, extra="forbid", arbitrary_types_allowed=True):
     box: Annotated[Box | None, WithJsonSchema({"type": "string"})] = Field(
         None, description="Picks a face in a single photo: `x,y,width,height`, or a box as a rejection gave it."
     )
+    aspect: Aspect = None
     camera_id: str | None = Field(None, max_length=100, description="Record the person in front of this camera.")
     seconds: float = Field(DEFAULT_SECONDS, ge=0.5, allow_inf_nan=False, description="How long to record.")
     recognition_id: str | None = Field(None, max_length=100, description="Learn the crops of this past visit.")
@@ -76,4 +78,6 @@ class EnrollmentForm(BaseModel, extra="forbid", arbitrary_types_allowed=True):
             raise ValueError("Give a name, a person_id or an external_id")
         if self.box is not None and len(self.files) != 1:
             raise ValueError("A box goes with exactly one photo")
+        if self.aspect and not self.files:
+            raise ValueError("An aspect goes with files; a camera has one of its own")
         return self

@@ -149,7 +149,12 @@ async def _offers(context: Context, workshop: Workshop, form: EnrollmentForm) ->
     if form.recognition_id:
         return [await run_sync(submissions.from_recognition, context, form.recognition_id)]
     examine = partial(
-        submissions.from_upload, context, box=form.box, largest=bool(form.face), between_frames=workshop.go_on
+        submissions.from_upload,
+        context,
+        box=form.box,
+        largest=bool(form.face),
+        aspect=form.aspect,
+        between_frames=workshop.go_on,
     )
     return [
         await workshop.examine(partial(examine, file.filename or "", file.file), file.file, is_enrollment=True)

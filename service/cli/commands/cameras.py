@@ -6,7 +6,18 @@ import typer
 
 from facelearn.service.cli.client import ApiKey, Client, DataDir, Url
 from facelearn.service.cli.commands.onvif import OnvifChannel, OnvifHost, find_addresses
-from facelearn.service.cli.output import CLOSED_SET, AsJson, ClosedSet, Json, complain, print_json, print_table, say
+from facelearn.service.cli.output import (
+    ASPECT,
+    CLOSED_SET,
+    AsJson,
+    Aspect,
+    ClosedSet,
+    Json,
+    complain,
+    print_json,
+    print_table,
+    say,
+)
 
 app = typer.Typer()
 BODIES = "Follow bodies too, and log those who show no face."
@@ -38,6 +49,7 @@ def add(
     channel: OnvifChannel = None,
     username: Annotated[str | None, typer.Option(help="The password is then asked for, on standard input.")] = None,
     rotate: Annotated[int, typer.Option(help="Degrees clockwise that make the picture upright: 90, 180 or 270.")] = 0,
+    aspect: Aspect = None,
     verify_tls: Annotated[bool, typer.Option("--verify-tls", help="Refuse a self-signed certificate.")] = False,
     watch_url: Annotated[
         str | None, typer.Option(help="A small stream of the same view, to look for motion in.")
@@ -60,10 +72,11 @@ def add(
         password = typer.prompt("Password", hide_input=True, err=True) if username else None
         body = {"name": name, "url": stream, "username": username, "password": password}
         options = {"rotate": rotate, "verify_tls": verify_tls, "watch_url": watch_url, "economy": economy}
+        options |= {"aspect": aspect} if aspect else {}
         options |= {"bodies": True} if bodies else {}
         options |= {"scenes": True} if scenes else {}
         options |= {"closed_set": True} if closed_set else {}
-        options |= _direction(direction)
+        options |= _clearable("direction", direction)
         if onvif:
             options |= find_addresses(client, onvif, channel, body | options)
         camera = client.call("POST", "/v1/cameras", json=body | options)
@@ -88,6 +101,7 @@ def change(
     scenes: Annotated[bool | None, typer.Option("--scenes/--no-scenes", help=SCENES)] = None,
     closed_set: Annotated[bool | None, typer.Option("--closed-set/--no-closed-set", help=CLOSED_SET)] = None,
     direction: Direction = None,
+    aspect: Annotated[str | None, typer.Option(help=f"{ASPECT} `none` takes it back.")] = None,
     reset: Annotated[bool, typer.Option("--reset", help="Go back to the service's three.")] = False,
     url: Url = None,
     api_key: ApiKey = None,
@@ -98,7 +112,7 @@ def change(
     body = {name: value for name, value in given.items() if value is not None or reset}
     body |= {} if scenes is None else {"scenes": scenes}
     body |= {} if closed_set is None else {"closed_set": closed_set}
-    body |= _direction(direction)
+    body |= _clearable("direction", direction) | _clearable("aspect", aspect)
     with Client.under(context, url, api_key, data_dir) as client:
         _show([client.call("PATCH", f"/v1/cameras/{client.id_of('/v1/cameras', 'camera', camera)}", json=body)])
 
@@ -117,8 +131,8 @@ def delete(
     say(f"Deleted {camera}.")
 
 
-def _direction(given: str | None) -> Json:
-    return {} if given is None else {"direction": None if given == "none" else given}
+def _clearable(name: str, given: str | None) -> Json:
+    return {} if given is None else {name: None if given == "none" else given}
 
 
 def _show(cameras: list[Json]) -> None:
@@ -135,3 +149,5 @@ def _show(cameras: list[Json]) -> None:
             say(f"{camera['name']}: Everybody here is taken to be enrolled, so strangers get names too.")
         if camera["suggested_rotate"] is not None:
             say(f"{camera['name']}: Its faces are not upright. Set its rotate to {camera['suggested_rotate']}.")
+        if camera.get("suggested_aspect"):
+            say(f"{camera['name']}: Its faces look squeezed. Change it with --aspect {camera['suggested_aspect']}.")

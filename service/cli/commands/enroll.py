@@ -10,7 +10,7 @@ import typer
 from facelearn.pipeline.names import name_key
 from facelearn.service.cli.client import ApiKey, Client, DataDir, Url, upload
 from facelearn.service.cli.folders import entries, files_in
-from facelearn.service.cli.output import AsJson, Json, box_text, complain, print_json, print_table, progress_bar
+from facelearn.service.cli.output import AsJson, Aspect, Json, box_text, complain, print_json, print_table, progress_bar
 from facelearn.service.errors import Refusal
 
 BATCH_FILES, BATCH_BYTES = 20, 50_000_000
@@ -26,6 +26,7 @@ def enroll(
     seconds: Annotated[float, typer.Option(help="How long to record.")] = 5,
     recognition: Annotated[str | None, typer.Option(help="Learn from the recognition with this id.")] = None,
     largest: Annotated[bool, typer.Option("--largest", help="Take each photo's largest face.")] = False,
+    aspect: Aspect = None,
     replace: Annotated[bool, typer.Option("--replace", help="Delete their earlier samples.")] = False,
     as_json: AsJson = False,
     url: Url = None,
@@ -37,7 +38,9 @@ def enroll(
         raise typer.BadParameter("Give a NAME with PATHS, --camera or --recognition; or give only --folder.")
     if box and not (paths and len(paths) == 1 and paths[0].is_file()):
         raise typer.BadParameter("--box goes with exactly one photo.")
-    given = {"box": box, "face": largest and "largest", "replace": replace}
+    if aspect and not (paths or folder):
+        raise typer.BadParameter("--aspect goes with files. A camera has an aspect of its own.")
+    given = {"box": box, "face": largest and "largest", "aspect": aspect, "replace": replace}
     fields: Json = {field: value for field, value in given.items() if value}
     with Client.find(url, api_key, data_dir) as client:
         if name is None or paths:

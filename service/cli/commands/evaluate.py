@@ -15,7 +15,7 @@ from facelearn.service.app.process import prepare_process
 from facelearn.service.cli.commands.serve import read_settings
 from facelearn.service.cli.folders import LISTED, entries, list_skipped, people_files, people_in
 from facelearn.service.cli.group_list import GroupList, read_group_list
-from facelearn.service.cli.output import AsJson, Json, complain, print_json, print_table, progress_bar, say
+from facelearn.service.cli.output import AsJson, Aspect, Json, complain, print_json, print_table, progress_bar, say
 from facelearn.service.errors import Refusal
 from facelearn.service.settings import FrontEndName, Settings
 
@@ -43,6 +43,7 @@ def evaluate(
         ),
     ] = None,
     encoding: Annotated[str, typer.Option(help="That of the file of groups.")] = "utf-8",
+    aspect: Aspect = None,
     seed: Annotated[int, typer.Option(min=0, help="For the split, the strangers and the swarm.")] = 0,
     out: Annotated[Path, typer.Option(file_okay=False, help="The folder for the JSON and the plot.")] = Path(
         "facelearn-evaluation"
@@ -60,7 +61,7 @@ def evaluate(
     try:
         people = _people(folder, out)
         groups = _groups(by, encoding, people) if by else None
-        report = _measure(folder, people, groups, settings, seed, out, skipped)
+        report = _measure(folder, people, groups, settings, aspect, seed, out, skipped)
         # Before anything is printed, so that a closed pipe does not cost the whole run.
         written = _write(report, out)
     except CannotEvaluate as error:
@@ -103,6 +104,7 @@ def _measure(
     people: set[str],
     groups: GroupList | None,
     settings: Settings,
+    aspect: str | None,
     seed: int,
     out: Path,
     skipped: list["Skipped"],
@@ -121,7 +123,7 @@ def _measure(
     _check_writable(out)
     with progress_bar() as progress:
         task = progress.add_task("Reading faces", total=sum(len(s.enrollment) + len(s.test) for s in splits))
-        reader = footage.Reader(front_end, settings.upload_limits, settings.min_face)
+        reader = footage.Reader(front_end, settings.upload_limits, settings.min_face, aspect)
         seen = reader.read(splits, partial(progress.advance, task))
     skipped += seen.skipped
     report.check_footage(seen)

@@ -18,6 +18,7 @@ from facelearn.service.cli.folders import files_in
 from facelearn.service.cli.output import (
     AsCsv,
     AsJson,
+    Aspect,
     ClosedSet,
     Json,
     complain,
@@ -29,6 +30,7 @@ from facelearn.service.cli.output import (
 from facelearn.service.cli.store import DatabaseUrl, DataDir, opened, require_store
 from facelearn.service.documents import as_cell
 from facelearn.service.errors import Refusal
+from facelearn.service.settings import RuntimeName
 
 if TYPE_CHECKING:
     from facelearn.pipeline.engine.results import Visit
@@ -46,7 +48,10 @@ def scan(
         bool, typer.Option("--bodies", help="Follow bodies too, and list those who show no face.")
     ] = False,
     closed_set: ClosedSet = False,
+    aspect: Aspect = None,
     model_dir: Annotated[Path | None, typer.Option(help="The folder with the networks.")] = None,
+    runtime: Annotated[RuntimeName | None, typer.Option(help="What runs the networks.")] = None,
+    device: Annotated[str | None, typer.Option(help="Where the runtime runs them, such as cuda or gpu.")] = None,
     as_json: AsJson = False,
     as_csv: AsCsv = False,
     data_dir: DataDir = None,
@@ -55,7 +60,9 @@ def scan(
     """Say who appears in videos, and when. It needs no service, and stores nothing. Exits with 1 if a file is bad."""
     if as_json and as_csv:
         raise typer.BadParameter("Give --json or --csv, not both.")
-    settings = read_settings(data_dir=data_dir, database_url=database_url, model_dir=model_dir)
+    settings = read_settings(
+        data_dir=data_dir, database_url=database_url, model_dir=model_dir, runtime=runtime, device=device
+    )
     require_store(settings)
     stream = _stream_among(paths, annotate)
     given = [] if stream else list(map(Path, paths))
@@ -75,16 +82,24 @@ def scan(
         database = in_newest_format(stored)
         with database.read() as connection:
             choice = choices.get(connection)
-        scans = Scans(context_for(choice, settings, database, LocalBus()), bodies=bodies, closed_set=closed_set)
+        context = context_for(choice, settings, database, LocalBus())
+        scans = Scans(context, bodies=bodies, closed_set=closed_set, aspect=aspect)
     if not scans.names:
         complain("Nobody is enrolled, so everybody will be unknown.")
     outcomes = {stream.shown: _follow(scans, stream)} if stream else _scan_all(scans, files, annotate)
     rows = [_row(file, visit) for file, scanned in outcomes.items() for visit in scanned.visits]
     faults = [{"file": file, "error": scanned.fault} for file, scanned in outcomes.items() if scanned.fault]
+    squeezed = [
+        {"file": file, "suggested_aspect": scanned.suggested_aspect}
+        for file, scanned in outcomes.items()
+        if scanned.suggested_aspect
+    ]
     if as_json:
-        print_json({"items": rows, "errors": faults})
+        print_json({"items": rows, "errors": faults, "squeezed": squeezed})
     else:
         (_print_csv if as_csv else _print)(rows)
+    for each in squeezed:
+        complain(f"{each['file']}: Its faces look squeezed. Scan it with --aspect {each['suggested_aspect']}.")
     for fault in faults:
         complain(f"{fault['file']}: {fault['error']}")
     if faults:

@@ -52,6 +52,7 @@ function makeControls() {
     password: h("input", { type: "password", autocomplete: "new-password" }),
     direction: select({ "": "None", ...DIRECTIONS }),
     rotate: select(TURNS),
+    aspect: h("input", { placeholder: "As it comes", ...VERBATIM }),
     verify_tls: select({ false: "Accept any", true: "Only a trusted one" }),
     watch_url: h("input", { inputmode: "url", ...VERBATIM }),
     economy: select({ false: "Every frame", true: "Only key frames" }),
@@ -107,6 +108,7 @@ export function editCamera(camera = null) {
           "With only enrolled people, every usable face gets a name. So does a stranger's, marked as unverified.",
         ),
         h("div.pair", field("Picture", controls.rotate), field("TLS certificate", controls.verify_tls)),
+        field("True shape", controls.aspect, "Width to height, such as 16:9, if a recorder squeezes the picture."),
         field(
           "Small stream",
           controls.watch_url,

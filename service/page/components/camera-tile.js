@@ -53,8 +53,12 @@ export function cameraTile(camera) {
     const turn =
       camera.suggested_rotate !== null &&
       `Its faces are not upright, so nobody is named. Edit it, and choose “${TURNS[camera.suggested_rotate]}”.`;
+    const shape =
+      camera.suggested_aspect &&
+      `Its faces look squeezed, so few are named. Edit it, and give its true shape as ${camera.suggested_aspect}.`;
     const closed = camera.closed_set && "Strangers get names here: this camera takes everybody to be enrolled.";
-    syncList(faults, [camera.error, watch, overload, turn, closed].filter(Boolean), (text) => note("warning", text));
+    const warnings = [camera.error, watch, overload, turn, shape, closed];
+    syncList(faults, warnings.filter(Boolean), (text) => note("warning", text));
   }
 
   return { element, update, stop: () => life.abort() };

@@ -82,7 +82,7 @@ def test_the_visit_of_somebody_who_is_forgotten_has_no_name_and_no_score(gallery
 
 
 def test_with_bodies_a_person_keeps_their_track_and_their_name_when_they_turn_away(monkeypatch, tmp_path):
-    monkeypatch.setattr(engine, "load_body_detector", lambda _: ColorDetector())
+    monkeypatch.setattr(engine, "load_body_detector", lambda _, **__: ColorDetector())
     gallery = facelearn.Gallery("classic", tmp_path)
     gallery.enroll("Grace", picture(Actor(300, face="hopper"))[..., ::-1])
     images = [picture(), *swaying(300, 1), *swaying(300, 1, face="hopper"), *swaying(300, 3)]
