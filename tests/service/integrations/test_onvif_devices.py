@@ -127,6 +127,18 @@ def test_a_digest_of_an_unknown_kind_gives_way_to_a_token():
     assert chosen(found_on(login="either", algorithms=("SHA-512-256",))) == ("main", "small")
 
 
+def test_a_token_serves_where_the_right_digest_is_refused(monkeypatch):
+    monkeypatch.setattr(OnvifStandIn, "_takes_digest", lambda *_: False)
+    assert chosen(found_on(login="either")) == ("main", "small")
+
+
+def test_a_token_that_proved_nothing_does_not_replace_the_digest():
+    first_reply = iter([b""])
+    assert chosen(found_on(login="digest", mangle=lambda text: next(first_reply, text))) == ("main", "small")
+    denied = replace(MAIN, trouble="NotAuthorized")
+    assert chosen(found_on(denied, SMALL, login="digest", token_fault="MustUnderstand")) == ("small", None)
+
+
 def test_no_redirect_or_proxy_is_followed(monkeypatch):
     with StandIn() as other:
         monkeypatch.setenv("http_proxy", other.url)
