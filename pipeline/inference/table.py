@@ -17,10 +17,15 @@ EXTRAS = {("onnxruntime", "cuda"): "cuda"}
 
 def open_runtime(name: str = DEFAULT_RUNTIME, device: str = CPU) -> "Runtime":
     """Raises ValueError unless it will compute on that device."""
-    return runtime_type(name, device.lower())(device.lower())
+    return _imported(name, device.lower())(device.lower())
 
 
-def runtime_type(name: str, device: str = CPU) -> "type[Runtime]":
+def devices_of(name: str) -> list[str]:
+    """Raises ValueError if the runtime is not installed."""
+    return _imported(name, CPU).devices()
+
+
+def _imported(name: str, device: str) -> "type[Runtime]":
     """The device only decides what an error says to install."""
     if name not in RUNTIMES:
         raise ValueError(f"there is no runtime {name!r}; choose from {', '.join(RUNTIMES)}")

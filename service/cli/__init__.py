@@ -14,6 +14,7 @@ from facelearn.service.cli.commands import (
     calibrate,
     cameras,
     demo,
+    doctor,
     enroll,
     evaluate,
     findings,
@@ -61,6 +62,7 @@ def _options(
 app.command()(serve.serve)
 app.command()(serve.worker)
 app.command()(status.status)
+app.command()(doctor.doctor)
 app.command()(demo.demo)
 app.command()(enroll.enroll)
 app.command()(queries.recognize)
