@@ -125,10 +125,12 @@ class OnvifStandIn(StandIn):
     def _challenges(self, path, headers, envelope, operation):
         """The Core specification's flow: the HTTP layer first, and then the token."""
         token = envelope.find("s:Header/wsse:Security/wsse:UsernameToken", SPACES)
-        if self.login == "none" or (operation in self.open_to_all and token is None):
-            return None
         if token is not None and self.token_fault:
             raise SoapFault(self.token_fault)
+        if self.login == "digest":
+            token = None
+        if self.login == "none" or (operation in self.open_to_all and token is None):
+            return None
         if self.login == "basic":
             return ['Basic realm="camera"']
         wants_digest = self.login in ("digest", "both") or (self.login == "either" and token is None)
@@ -139,7 +141,7 @@ class OnvifStandIn(StandIn):
             return [f"Digest algorithm={algorithm}, {fields}" for algorithm in self.algorithms]
         if token is None and self.login in ("token", "both") and operation not in self.without_token:
             raise SoapFault(self.no_login_fault)
-        if token is not None and self.login != "digest" and not self._takes_token(token, operation):
+        if token is not None and not self._takes_token(token, operation):
             self.failed_logins += 1
             raise SoapFault("NotAuthorized")
         return None
