@@ -5,8 +5,8 @@ from pathlib import Path
 
 CPU = "cpu"
 REMEDIES = {
-    "cuda": "CUDA takes the runtime onnxruntime, NVIDIA's driver, and the package onnxruntime-gpu with its libraries, "
-    "in place of onnxruntime: pip uninstall onnxruntime onnxruntime-gpu, and then pip install 'facelearn[cuda]'",
+    "cuda": "CUDA takes the runtime onnxruntime, NVIDIA's driver, and the package onnxruntime-gpu with its libraries. "
+    "For that package, first pip uninstall onnxruntime onnxruntime-gpu, and then pip install 'facelearn[cuda]'",
     "tensorrt": "TensorRT takes all that the device cuda does, and NVIDIA's TensorRT libraries",
     "gpu": "An Intel GPU takes the runtime openvino, and Intel's OpenCL driver",
     "npu": "An Intel NPU takes the runtime openvino, and Intel's NPU driver",

@@ -121,7 +121,8 @@ class Checkup:
 
 
 def cores_for_cameras(settings: Settings) -> int:
-    """The budget, unless too few processes are to share it. With Redis, their number is the user's to choose."""
-    if settings.redis_url:
-        return core_budget()
-    return min(core_budget(), CORES_OF_ONE_PROCESS * max(capture_processes(settings), 1))
+    """The budget, as far as those cores are there and there are processes enough to fill them."""
+    cores = min(core_budget(), allowed_cores())
+    if settings.redis_url:  # The user starts the workers then.
+        return cores
+    return min(cores, CORES_OF_ONE_PROCESS * max(capture_processes(settings), 1))

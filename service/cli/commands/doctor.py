@@ -54,8 +54,9 @@ def _show(report: Json) -> None:
     say("\nCosine compares the vectors with the CPU's. Scan searches a 720p frame, and Read takes one face's vector.")
     if report["decoding"]:
         say(
-            "Still and Busy are the cameras to expect: of an empty room, or with another face every 2 s. Each sends "
-            f"720p H.264 at 25 fps, and decoding that takes {report['decoding']:.1%} of a core here."
+            f"Still and Busy are the cameras to expect, if they may use {report['cores_for_cameras']} of the cores. A "
+            "still camera shows an empty room, and a busy one another face every 2 s. Each sends 720p H.264 at 25 "
+            f"fps, and decoding that takes {report['decoding']:.1%} of a core here."
         )
     for note in report["notes"]:
         say(f"\nNote: {note}")
