@@ -1,6 +1,6 @@
 """A crowd at a real door, through the loop that cameras run: who is logged, what is announced, and the CPU.
 
-    python -m benchmarks.doorway DATA --model-dir DIR [--front-end classic] [plain] [dark] [half] [covered]
+    python -m benchmarks.doorway DATA --model-dir DIR [--front-end classic] [plain] [dark] [half] [...]
 
 docs/benchmarks/doorway.md explains the table.
 """
@@ -127,7 +127,9 @@ class Doorman:
 
     def watch(self, film: Film, enrolled: Sequence[str]) -> Outcome:
         outcome, began = Outcome(film, enrolled), time.process_time()
-        scanner = Scanner(front_end=self._front_end, recognizer=self._recognizer(enrolled), bodies=self._bodies)
+        scanner = Scanner(
+            front_end=self._front_end, recognizer=self._recognizer(enrolled), bodies=self._bodies, aspect=film.aspect
+        )
         with film.path.open("rb") as file, Video(file, threads=1) as video:
             outcome.visits = list(scanner.visits(video, outcome.note_frame, outcome.note_entries))
         outcome.note_news()

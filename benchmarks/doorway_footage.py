@@ -2,7 +2,7 @@
 
 import csv
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -37,11 +37,25 @@ def _covered(image: Image, faces: Faces) -> Image:
     return image
 
 
+def _squeezed(image: Image, _: Faces) -> Image:
+    return resized(image, image.shape[1] // 2, image.shape[0])
+
+
+def _woven(images: Iterator[Image]) -> Iterator[Image]:
+    """Half as many frames, each with the even rows of one picture and the odd rows of the next."""
+    for first, second in zip(images, images, strict=False):
+        first[1::2] = second[1::2]
+        yield first
+
+
 VARIANTS: dict[str, Callable[[Image, Faces], Image]] = {
     "plain": lambda image, _: image,
     "dark": _dark,
     "half": lambda image, _: resized(image, image.shape[1] // 2, image.shape[0] // 2),
     "covered": _covered,
+    "interlaced": lambda image, _: image,
+    "squeezed": _squeezed,
+    "stretched": _squeezed,
 }
 
 
@@ -50,6 +64,8 @@ class Film:
     path: Path
     faces: dict[int, Faces]
     """By frame, and then by person."""
+    aspect: str | None = None
+    """The setting that it is played with."""
 
     def at(self, time: float) -> Faces:
         return self.faces.get(round(time * RATE), {})
@@ -72,21 +88,30 @@ class Doorway:
 
     def film(self, variant: str, take: int = 0) -> Film:
         scale = 0.5 if variant == "half" else 1
-        faces = {n - take: {who: box.scaled(scale) for who, box in own.items()} for n, own in self._faces.items()}
+        across = 0.5 if variant == "squeezed" else 1
+
+        def placed(box: Box) -> Box:
+            return Box(round(across * box.x), box.y, round(across * box.width), box.height).scaled(scale)
+
+        faces = {n - take: {who: placed(box) for who, box in own.items()} for n, own in self._faces.items()}
         if (variant, take) == ("plain", 0):
             return Film(self._video, faces)
         if not (path := self._folder / f"doorway-{variant}-{take}.mp4").exists():
             self._write(path.with_suffix(".draft"), variant, take).replace(path)
-        return Film(path, faces)
+        return Film(path, faces, "4:3" if variant == "stretched" else None)
 
     def _write(self, path: Path, variant: str, take: int) -> Path:
+        numbered = islice(enumerate(frames(self._video, 1)), take, None)
+        images: Iterator[Image] = (VARIANTS[variant](image, self._faces.get(n, {})) for n, image in numbered)
+        rate, options = RATE, {"preset": "veryfast", "bf": "0", "threads": "1"}
+        if variant == "interlaced":
+            images, rate, options = _woven(images), RATE // 2, options | {"flags": "+ilme+ildct"}
         with av.open(path, "w", "mp4") as container:
-            stream = container.add_stream("libx264", RATE, {"preset": "veryfast", "bf": "0", "threads": "1"})
+            stream = container.add_stream("libx264", rate, options)
             stream.bit_rate = BITS
-            for number, image in islice(enumerate(frames(self._video, 1)), take, None):
-                changed = VARIANTS[variant](image, self._faces.get(number, {}))
-                if number == take:
-                    stream.height, stream.width = changed.shape[:2]
-                container.mux(stream.encode(av.VideoFrame.from_ndarray(changed, "bgr24")))
+            for number, image in enumerate(images):
+                if number == 0:
+                    stream.height, stream.width = image.shape[:2]
+                container.mux(stream.encode(av.VideoFrame.from_ndarray(image, "bgr24")))
             container.mux(stream.encode(None))
         return path

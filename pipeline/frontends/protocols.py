@@ -1,6 +1,6 @@
 """What the rest of the service knows about a front end."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 from facelearn.models.openset.calibration import Calibration
@@ -44,6 +44,10 @@ class FrontEnd(Protocol):
     @property
     def surely_upright(self) -> float:
         """A confidence that its detector gives to nothing in a picture that is upside down or sideways."""
+
+    @property
+    def stretch_leads(self) -> Mapping[float, float]:
+        """By a factor on a face's width: how much surer its detector gets by that stretch, if the face was squeezed."""
 
     @property
     def reads_cheaply(self) -> bool:

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from types import MappingProxyType
 from typing import Self
 
 import numpy as np
@@ -46,6 +47,7 @@ class DeepSpace:
 class DeepFrontEnd:
     name = "deep"
     surely_upright = 0.76
+    stretch_leads = MappingProxyType({2.0: 0.06, 0.5: 0.04})
     reads_cheaply = False
 
     def __init__(self, model_dir: Path, embedder: Path | None, runtime: Runtime) -> None:

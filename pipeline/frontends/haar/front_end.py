@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from types import MappingProxyType
 
 from facelearn.models.projection import unit
 from facelearn.pipeline.faces import Box, Face, Image, Reading
@@ -25,6 +26,8 @@ def space_type(name: str) -> type[ClassicSpace | PaperSpace]:
 
 class HaarFrontEnd:
     surely_upright = 0.85
+    # Viola-Jones likes a narrow face as well as a true one, and hardly finds a wide one.
+    stretch_leads = MappingProxyType({2.0: -0.1, 0.5: 0.3})
     reads_cheaply = True
 
     def __init__(self, name: str, projection: Path | None = None) -> None:

@@ -100,3 +100,9 @@ def test_times_begin_at_zero_and_rise_whatever_the_stamps():
 def test_footage_leaves_out_gaps_but_not_a_slow_camera_s_waits():
     footage = [seconds for seconds, _ in without_gaps((time, None) for time in (0, 4, 8, 7200, 7201, 7207))]
     assert footage == pytest.approx([0, 4, 8, 8.1, 9.1, 9.2])
+
+
+def test_a_fast_camera_s_gap_and_a_slow_one_s_last_wait_are_kept():
+    fast = [start + number / 60 for start in (0, 7200) for number in range(30)]
+    assert fast == times_of(fast)
+    assert times_of([0, 4, 10], Clock(step=4)) == [0, 4, 10]

@@ -21,6 +21,7 @@ class Room:
     def __init__(self, front_end):
         self._front_end, self.space, self.calls = front_end, front_end.space, Counter()
         self.surely_upright, self.reads_cheaply = front_end.surely_upright, front_end.reads_cheaply
+        self.stretch_leads = front_end.stretch_leads
         self._heads = {"collins": self._head(collins()), "hopper": self._head(hopper())}
         self.watcher, self.time = TrackReporter(self, min_face=48), 0.0
 
