@@ -46,6 +46,8 @@ class Chain:
         self._template = Template.cut(picture.luma, box)
         self._weakest: _Link | None = None
         self._latest = 1.0
+        self._found: tuple[Image, Box, float] | None = None
+        """What `match` has made of the frame that is not added yet, so that linking to it takes no second match."""
 
     def match(self, luma: Image, near: Box) -> tuple[Box, float]:
         """Finds the last frame's face in this one, as large or a step closer. Returns its box and correlation."""
@@ -53,7 +55,9 @@ class Chain:
             self._template.match(luma, near),
             self._template.match(luma, near.grown(STEP), rescaled=True),
         )
-        return closer if closer[1] > as_it_was[1] + CLEARLY else as_it_was
+        box, correlation = closer if closer[1] > as_it_was[1] + CLEARLY else as_it_was
+        self._found = luma, box, correlation
+        return box, correlation
 
     def tie_to(self, luma: Image, box: Box) -> Tie:
         """How surely the face in this box is the last frame's."""
@@ -73,7 +77,7 @@ class Chain:
         self._weakest = None if shot else self._weakest_with(link)
         self._first_box = box if shot else self._first_box
         self._last = _Sight(shot.reading, box) if shot else link.after
-        self._latest = link.correlation
+        self._latest, self._found = link.correlation, None
         self._template = Template.cut(picture.luma, box)
 
     def leads_to(self, front_end: FrontEnd, picture: Picture, box: Box, shot: Shot, resemblance: float) -> bool:
@@ -92,6 +96,8 @@ class Chain:
         return box.overlap(self._first_box) < WALKED
 
     def _correlation(self, luma: Image, box: Box) -> float:
+        if self._found and self._found[0] is luma and self._found[1] == box:
+            return self._found[2]
         return max(
             self._template.match(luma, box, rescaled=each)[1] for each in {False, box.width != self._last.box.width}
         )

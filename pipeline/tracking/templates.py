@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from facelearn.pipeline.faces import Box, Image, Vectors
-from facelearn.pipeline.images import resized
+from facelearn.pipeline.images import halved_to
 
 EYES = 0.55
 """The upper share of a face, which hands, cups and speech leave alone."""
@@ -69,4 +69,4 @@ class Template:
 def _scaled(luma: Image, box: Box, scale: float) -> Image:
     if not box.area:
         return np.zeros((1, 1), np.uint8)
-    return resized(luma[box.slices], max(round(box.width * scale), 1), max(round(box.height * scale), 1))
+    return halved_to(luma[box.slices], max(round(box.width * scale), 1), max(round(box.height * scale), 1))
