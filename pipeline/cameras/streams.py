@@ -104,6 +104,16 @@ class CameraStream:
             self._due = time.monotonic()
         return self._frame(stream, decoded)
 
+    def take_each(self) -> list[Frame]:
+        """After a short pause: the frames that were due meanwhile, or only the newest if it has been too long."""
+        stream, now = self._stream, time.monotonic()
+        if not (stream and stream.packets) or stream.needs_key_frame or now - stream.packets[0].at > MAX_AGE:
+            return list(filter(None, [self.take()]))
+        steps = int((now - stream.packets[0].at) / self._period)
+        moments = (now - back * self._period for back in range(steps, -1, -1))
+        self._due = now + self._period
+        return [self._frame(stream, decoded) for moment in moments if (decoded := stream.as_of(moment))]
+
     def rest(self, seconds: float) -> None:
         """In place of reading. It decodes nothing, and keeps what `replay` needs to go back so far."""
         self._raise_any_crash()

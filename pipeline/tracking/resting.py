@@ -51,7 +51,7 @@ class Stirring:
 class RestingCamera:
     """It looks for motion in `watch`, a small stream of the same view, or with `economy` in the main one's key frames.
 
-    With neither, or while the small stream fails and there is no economy, it never rests.
+    While the small stream fails and there is no economy, it does not rest.
     """
 
     def __init__(self, main: CameraStream, watch: CameraStream | None, *, economy: bool, min_face: int) -> None:
@@ -94,7 +94,7 @@ class RestingCamera:
         frame = next(self._replay, None) if time.monotonic() < self._replay_until else None
         if frame is None:
             frame, self._replay_until = self.main.take(stride), -math.inf
-        if frame and (self._watch or self._economy):
+        if frame:
             self._notice(frame, zones)
         return frame
 

@@ -12,6 +12,7 @@ from facelearn.pipeline.bodies.protocols import BodyDetector
 from facelearn.pipeline.cameras.streams import CameraStream, Frame
 from facelearn.pipeline.frontends.protocols import FrontEnd
 from facelearn.pipeline.images import resized
+from facelearn.pipeline.tracking.dozing import DozingCamera
 from facelearn.pipeline.tracking.reporter import TrackReporter
 from facelearn.pipeline.tracking.reports import TrackReport
 from facelearn.pipeline.tracking.resting import LOOKS_A_SECOND, RestingCamera
@@ -59,11 +60,12 @@ class CameraWorker(Worker):
         settings, watch = context.settings, setup.watch_address
         fps, min_face = setup.wanted_fps or settings.fps, setup.min_face or settings.min_face
         stream = partial(CameraStream, rotate=setup.rotate, aspect=setup.aspect)
-        self._source = RestingCamera(
-            stream(setup.address, fps=fps),
-            stream(watch, fps=LOOKS_A_SECOND, roughly=True) if watch else None,
-            economy=setup.economy,
-            min_face=min_face,
+        main = stream(setup.address, fps=fps)
+        small = stream(watch, fps=LOOKS_A_SECOND, roughly=True) if watch else None
+        self._source = (
+            RestingCamera(main, small, economy=setup.economy, min_face=min_face)
+            if small or setup.economy
+            else DozingCamera(main, min_face=min_face)
         )
         self._turns, self._period = turns, 1 / fps
         self._min_face = min_face
