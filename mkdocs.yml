@@ -13,6 +13,7 @@ nav:
   - Start: [start/install.md, start/tutorial.md, start/glossary.md]
   - Guides:
       - guides/cameras.md
+      - guides/onvif.md
       - guides/enrolling.md
       - guides/page.md
       - guides/reasons.md
@@ -32,6 +33,7 @@ nav:
   - Operating:
       - operating/configuration.md
       - operating/deployment.md
+      - operating/accelerators.md
       - operating/several-machines.md
       - operating/keys.md
       - operating/audit.md
