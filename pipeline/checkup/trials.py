@@ -32,7 +32,7 @@ class Costs(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Trial:
+class DeviceTrial:
     boxes: list[Box]
     """Of the faces that it finds in the picture."""
     vectors: Vectors
@@ -42,11 +42,11 @@ class Trial:
     costs: Costs | None
 
 
-def run_trial(front_end: FrontEnd, film: Film | None, clock: Clock) -> Trial:
+def run_trial(front_end: FrontEnd, film: Film | None, clock: Clock) -> DeviceTrial:
     image = picture()
     faces = front_end.detect(image, min_size=MIN_FACE)
     readings = [front_end.read(image, Face(box)) for box in FACES]
-    return Trial(
+    return DeviceTrial(
         boxes=[face.box for face in faces],
         vectors=np.array([reading.vector for reading in readings]),
         scan_seconds=_median_time(lambda: front_end.detect(image, min_size=MIN_FACE), clock),

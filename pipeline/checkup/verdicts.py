@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from facelearn.pipeline.checkup.footage import FACES
-from facelearn.pipeline.checkup.trials import Trial
+from facelearn.pipeline.checkup.trials import DeviceTrial
 
 LEAST_COSINE = 0.999
 """Rounding to 32 bits stays far above it, and 8-bit weights or bfloat16 far below."""
@@ -15,12 +15,12 @@ SERVICE = 1.15
 """What a camera costs `serve`, with its connection, the bus and the store, for each part that the film costs."""
 
 
-def cosine(trial: Trial, reference: Trial) -> float:
+def cosine(trial: DeviceTrial, reference: DeviceTrial) -> float:
     """The lowest between their vectors for one face. It is 0 for values that are no numbers."""
     return float(np.nan_to_num(np.sum(trial.vectors * reference.vectors, axis=1), posinf=0, neginf=0).min())
 
 
-def wrong_answer(trial: Trial, reference: Trial) -> str | None:
+def wrong_answer(trial: DeviceTrial, reference: DeviceTrial) -> str | None:
     found = sum(any(box.overlap(face) > 0.6 for box in trial.boxes) for face in FACES)
     if found != len(FACES) or len(trial.boxes) != len(FACES):
         return f"it finds {found} of the picture's {len(FACES)} faces, and {len(trial.boxes) - found} in other places"

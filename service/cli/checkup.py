@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 
 from facelearn.pipeline.checkup import footage
-from facelearn.pipeline.checkup.candidates import Candidate
+from facelearn.pipeline.checkup.combinations import Combination
 from facelearn.pipeline.checkup.footage import Film
-from facelearn.pipeline.checkup.trials import Trial, decoding
+from facelearn.pipeline.checkup.trials import DeviceTrial, decoding
 from facelearn.pipeline.checkup.verdicts import cameras, cosine, wrong_answer
 from facelearn.pipeline.cores import allowed_cores, core_budget
 from facelearn.pipeline.frontends.table import DEFAULT, FRONT_ENDS, RECOMMENDED
@@ -28,8 +28,8 @@ class Checkup:
     def __init__(self, settings: Settings, on_step: Callable[[str], object]) -> None:
         self._settings = settings
         self._on_step = on_step
-        self._chosen = Candidate(RECOMMENDED, settings.runtime, settings.device.lower())
-        self._references: dict[str, Trial] = {}
+        self._chosen = Combination(RECOMMENDED, settings.runtime, settings.device.lower())
+        self._references: dict[str, DeviceTrial] = {}
         """For each front end, the first trial on a CPU that found the faces."""
         self._problems: list[str] = []
         self._notes: list[str] = []
@@ -37,17 +37,17 @@ class Checkup:
     def report(self) -> Json:
         model_dir, film = self._model_dir(), self._film()
         runtimes = [self._runtime(name) for name in RUNTIMES]
-        found = [Candidate(RECOMMENDED, each["name"], device) for each in runtimes for device in each["devices"]]
-        if all(candidate.device != "cuda" for candidate in (*found, self._chosen)):
+        found = [Combination(RECOMMENDED, each["name"], device) for each in runtimes for device in each["devices"]]
+        if all(combination.device != "cuda" for combination in (*found, self._chosen)):
             self._notes.append(NO_CUDA)
-        candidates = dict.fromkeys([Candidate(DEFAULT, DEFAULT_RUNTIME, CPU), *found, self._chosen])
+        combinations = dict.fromkeys([Combination(DEFAULT, DEFAULT_RUNTIME, CPU), *found, self._chosen])
         return {
             "cores": {"machine": os.cpu_count(), "allowed": allowed_cores(), "budget": core_budget()},
             "capture_processes": capture_processes(self._settings),
             "cores_for_cameras": cores_for_cameras(self._settings),
             "decoding": film and round(decoding(film), 4),
             "runtimes": runtimes,
-            "devices": [self._device(candidate, model_dir, film) for candidate in candidates],
+            "devices": [self._device(combination, model_dir, film) for combination in combinations],
             "notes": self._notes,
             "problems": self._problems,
         }
@@ -82,30 +82,30 @@ class Checkup:
         except ValueError as error:
             return {"name": name, "devices": [], "error": str(error)}
 
-    def _device(self, candidate: Candidate, model_dir: Path | None, film: Film | None) -> Json:
-        title = "{} with {} on {}".format(*candidate)
+    def _device(self, combination: Combination, model_dir: Path | None, film: Film | None) -> Json:
+        title = "{} with {} on {}".format(*combination)
         self._on_step(f"Trying {title}")
-        row = candidate._asdict() | {"status": "untried"}
+        row = combination._asdict() | {"status": "untried"}
         row |= dict.fromkeys(("error", "cosine", "scan_ms", "read_ms", "cost", "cameras"))
         try:
-            trial = apart(partial(candidate.trial, model_dir, film))
+            trial = apart(partial(combination.trial, model_dir, film))
         except ValueError as error:
             # A runtime lists devices that the machine lacks, and that is no fault unless they are asked for.
-            is_needed = candidate == self._chosen or candidate.runtime == DEFAULT_RUNTIME
+            is_needed = combination == self._chosen or combination.runtime == DEFAULT_RUNTIME
             (self._problems if is_needed else self._notes).append(f"The front end {title} cannot run: {error}.")
             return row | {"status": "unusable", "error": str(error)}
         if trial is None:
             return row
-        row |= self._judged(candidate, trial)
+        row |= self._judged(combination, trial)
         if row["error"]:
             self._problems.append(f"Do not use {title}: {row['error']}.")
         return row
 
-    def _judged(self, candidate: Candidate, trial: Trial) -> Json:
-        reference = self._references.get(candidate.front_end)
+    def _judged(self, combination: Combination, trial: DeviceTrial) -> Json:
+        reference = self._references.get(combination.front_end)
         error = wrong_answer(trial, reference or trial)
-        if candidate.device == CPU and not error:
-            self._references.setdefault(candidate.front_end, trial)
+        if combination.device == CPU and not error:
+            self._references.setdefault(combination.front_end, trial)
         row: Json = {
             "status": "wrong" if error else "ok",
             "error": error,

@@ -1,14 +1,17 @@
+from contextlib import nullcontext
 from dataclasses import replace
 from itertools import count
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from facelearn.pipeline.checkup.footage import FACES
-from facelearn.pipeline.checkup.trials import Trial, run_trial
+from facelearn.pipeline.checkup import trials
+from facelearn.pipeline.checkup.footage import FACES, Film
+from facelearn.pipeline.checkup.trials import DeviceTrial, run_trial
 from facelearn.pipeline.checkup.verdicts import cameras, cosine, wrong_answer
 
-RIGHT = Trial(boxes=list(FACES), vectors=np.eye(2, dtype=np.float32), scan_seconds=0, read_seconds=0, costs=None)
+RIGHT = DeviceTrial(boxes=list(FACES), vectors=np.eye(2, dtype=np.float32), scan_seconds=0, read_seconds=0, costs=None)
 
 
 def turned(by_cosine):
@@ -42,6 +45,20 @@ def test_a_face_that_is_missed_or_made_up_is_wrong(boxes, words):
 def test_cameras_fill_seven_tenths_of_the_cores_and_none_takes_more_than_one():
     assert [cameras(cores, 0.2) for cores in (1, 2, 16)] == [3, 6, 48]
     assert [cameras(16, cost) for cost in (0.86, 0.88)] == [11, 0]
+
+
+def test_each_part_of_the_film_is_charged_only_for_its_own_time(monkeypatch):
+    spent = [0.0]
+
+    def visits(_, on_frame):
+        for second, cost in enumerate([9, 9, 0.5, 0.5, 9, 9, 0.125, 0.125, 9]):
+            spent.append(spent[-1] + cost)
+            on_frame(second, [])
+        return []
+
+    monkeypatch.setattr(trials, "Video", lambda *_, **__: nullcontext())
+    costs = trials._costs(Film(b"", busy=(1, 3), still=(5, 7)), SimpleNamespace(visits=visits), lambda: spent[-1])
+    assert costs._asdict() == {"still": 0.125, "busy": 0.5}
 
 
 def test_each_front_end_finds_the_two_built_in_faces_and_tells_them_apart(finder):

@@ -181,6 +181,27 @@ def test_openvino_compiles_once_with_a_stream_for_each_core_and_a_static_shape_f
     assert compiled.pop() == ("CPU", 3, True)
     YuNet(YUNET.checked(model_dir()), open_runtime("openvino", "npu"))
     assert compiled == [("NPU", None, False)] * len(FIXED_SIZES)
+    with pytest.raises(ValueError, match=r"no device 'gpu' here, only cpu, npu\. An Intel GPU takes"):
+        open_runtime("openvino", "gpu")
+
+
+def test_the_provider_that_calls_a_service_elsewhere_is_no_device(ours, monkeypatch):
+    monkeypatch.setattr(ours.onnxruntime, "get_available_providers", lambda: ["AzureExecutionProvider", CPU])
+    assert devices_of("onnxruntime") == ["cpu"]
+
+
+@pytest.mark.slow
+def test_a_network_with_a_free_batch_gets_a_static_shape_for_an_npu(monkeypatch, tmp_path):
+    import onnx.parser
+
+    from facelearn.pipeline.inference.openvino import openvino
+
+    text = '<ir_version: 7, opset_import: ["": 11]> own (float[N, 3, 4, 4] x) => (float[N, 3, 4, 4] y) { y = Relu(x) }'
+    onnx.save(onnx.parser.parse_model(text), tmp_path / "own.onnx")
+    shapes = []
+    monkeypatch.setattr(openvino.Core, "compile_model", lambda _, model, *__: shapes.append(model.input().shape))
+    open_runtime("openvino").load(tmp_path / "own.onnx")
+    assert list(map(list, shapes)) == [[1, 3, 4, 4]]
 
 
 @pytest.mark.slow

@@ -1,12 +1,13 @@
 import json
 import os
+import time
 from functools import partial
 
 import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from facelearn.pipeline.checkup import footage, trials
+from facelearn.pipeline.checkup import combinations, footage, trials
 from facelearn.pipeline.checkup.verdicts import cameras
 from facelearn.service.app.apart import apart
 from facelearn.service.cli import app, checkup
@@ -64,7 +65,7 @@ def test_without_the_networks_it_counts_cameras_for_classic_and_says_how_to_get_
     assert "face_recognition_sface_2021dec.onnx" in report["notes"][0]
     command._show(report)
     text = capsys.readouterr().out
-    assert "Capture processes: up to 16" in text
+    assert "20 allowed, and a budget of 16\nCapture processes: up to 16" in text
     assert f"takes {report['decoding']:.1%} of a core" in text
     (row,) = (line.split() for line in text.splitlines() if line.startswith("classic"))
     assert row[3:] == ["ok", *map(str, (classic["scan_ms"], classic["read_ms"], *classic["cameras"].values()))]
@@ -115,6 +116,28 @@ def test_a_device_that_cannot_run_is_a_problem_only_if_it_was_asked_for(doctor, 
     assert (code, statuses(report)["deep onnxruntime cuda"]) == (1, "unusable")
     assert statuses(report)["deep onnxruntime cpu"] == "untried"
     assert "facelearn[cuda]" in report["problems"][0]
+
+
+def test_a_broken_opencv_is_a_problem_and_an_accelerator_is_never_the_reference(doctor, monkeypatch, classic):
+    clocks = []
+
+    def load(name, *, runtime, device, **_):
+        if (name, runtime) == ("deep", "opencv"):
+            raise ValueError("it is broken")
+        return classic
+
+    def run_trial(front_end, film, clock):
+        clocks.append(clock)
+        return trials.run_trial(front_end, film, clock)
+
+    monkeypatch.setattr(combinations, "load_front_end", load)
+    monkeypatch.setattr(combinations, "run_trial", run_trial)
+    monkeypatch.setattr(checkup, "RUNTIMES", ["opencv", "openvino"])
+    monkeypatch.setattr(checkup, "devices_of", {"opencv": ["cpu"], "openvino": ["gpu", "cpu", "npu"]}.get)
+    code, report = doctor("--model-dir", model_dir(), "--runtime", "openvino", "--json")
+    assert (code, report["problems"]) == (1, ["The front end deep with opencv on cpu cannot run: it is broken."])
+    assert [row["cosine"] for row in report["devices"][2:]] == [None, None, 1]
+    assert clocks == [time.process_time, time.perf_counter, time.process_time, time.perf_counter]
 
 
 def test_a_folder_that_was_named_must_hold_the_networks(doctor, tmp_path):

@@ -5,18 +5,18 @@ from time import perf_counter, process_time
 from typing import NamedTuple
 
 from facelearn.pipeline.checkup.footage import Film
-from facelearn.pipeline.checkup.trials import Trial, run_trial
+from facelearn.pipeline.checkup.trials import DeviceTrial, run_trial
 from facelearn.pipeline.frontends.table import FRONT_ENDS, load_front_end
 from facelearn.pipeline.inference.devices import CPU
 from facelearn.pipeline.inference.table import open_runtime
 
 
-class Candidate(NamedTuple):
+class Combination(NamedTuple):
     front_end: str
     runtime: str
     device: str
 
-    def trial(self, model_dir: Path | None, film: Film | None) -> Trial | None:
+    def trial(self, model_dir: Path | None, film: Film | None) -> DeviceTrial | None:
         """Raises ValueError if it cannot run. Without its networks, the device is only opened."""
         if FRONT_ENDS[self.front_end].model_files and model_dir is None:
             open_runtime(self.runtime, self.device)
