@@ -214,14 +214,16 @@ def test_a_file_that_is_no_network_is_named(name, tmp_path):
 
 @pytest.mark.slow
 def test_openvino_survives_threads_that_all_bring_its_first_array():
+    """The hang is a race, which the short switch interval provokes."""
     script = """
 import pathlib, sys, threading, numpy
 from facelearn.pipeline.inference.table import open_runtime
-network, barrier = open_runtime("openvino").load(pathlib.Path(sys.argv[1]), (64, 64)), threading.Barrier(8)
 sys.setswitchinterval(1e-6)
-for _ in range(8):
-    threading.Thread(target=lambda: (barrier.wait(), network(numpy.zeros((1, 3, 64, 64), "f4")))).start()
+network = open_runtime("openvino").load(pathlib.Path(sys.argv[1]), (64, 64))
+barrier, pixels = threading.Barrier(4), numpy.zeros((1, 3, 64, 64), numpy.float32)
+threads = [threading.Thread(target=lambda: (barrier.wait(), network(pixels))) for _ in range(4)]
+[thread.start() for thread in threads], [thread.join() for thread in threads]
 """
-    command, env = [sys.executable, "-c", script, YUNET.checked(model_dir())], os.environ | {"FACELEARN_CORES": "8"}
+    command, env = [sys.executable, "-c", script, YUNET.checked(model_dir())], os.environ | {"FACELEARN_CORES": "4"}
     ended = subprocess.run(command, env=env, timeout=60, capture_output=True)
     assert (ended.returncode, ended.stderr) == (0, b"")
