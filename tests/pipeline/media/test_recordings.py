@@ -186,7 +186,8 @@ def test_a_cover_is_no_video():
 @pytest.mark.slow
 def test_of_two_tracks_over_rtsp_the_large_one_is_watched(rtsp, tmp_path):
     (tmp_path / "two.mp4").write_bytes(several_streams("mp4", levels(25, SMALL), levels(25, MAIN)))
-    rtsp.publish("open/two", tmp_path / "two.mp4", encode=("-map", "0", "-c", "copy"))
+    sizes_in_band = ("-c:v", "libx264", "-preset", "ultrafast", "-g", "5", "-x264-params", "repeat-headers=1")
+    rtsp.publish("open/two", tmp_path / "two.mp4", encode=("-map", "0", *sizes_in_band))
     assert watched(rtsp.url("open/two")).shape == (48, 64, 3)
 
 
@@ -221,7 +222,14 @@ def test_a_photo_that_carries_other_pictures_is_no_clip():
     (photo,), small = levels(1, MAIN), mjpeg(levels(3, SMALL))
     with_thumbnails = saved(photo)[:2] + b"\xff\xe1" + (2 + 3 * len(small)).to_bytes(2) + 3 * small + saved(photo)[2:]
     views = saved(photo, "MPO", save_all=True, append_images=[Image.fromarray(photo)] * 9)
-    for content in (with_thumbnails, views, saved(photo) * 2, saved(photo) + small, saved(photo) + clip(noise(9))):
+    for content in (
+        with_thumbnails,
+        views,
+        saved(photo) * 2,
+        saved(photo) + small,
+        saved(photo) + clip(noise(9)),
+        saved(photo, "GIF"),
+    ):
         assert read_photo(io.BytesIO(content), LIMITS, animations=False).shape == (48, 64, 3)
         assert weight_of(io.BytesIO(content), LIMITS, may_be_clip=True) == 64 * 48
     for content in (with_thumbnails, views, saved(photo)):
@@ -244,6 +252,14 @@ def test_a_recording_at_a_url_has_the_times_of_its_file(make, times):
     with HttpCamera(document=make()) as server:
         stream = Broadcast(Address(server.url), fps=10)
         assert ([time for time, _ in stream.frames()], stream.fault) == (pytest.approx(times, abs=0.002), None)
+
+
+@pytest.mark.parametrize("headers", [b"", b"Content-Type: multipart/x-mixed-replace\r\nContent-Length: 99999999\r\n"])
+def test_live_mjpeg_is_not_taken_for_a_file_even_with_a_length(headers):
+    greeting = b"HTTP/1.0 200 OK\r\n%b\r\n%b" % (headers, mjpeg(levels(9, MAIN)))
+    with HttpCamera(levels(1, MAIN), greeting=greeting) as camera:
+        assert watched(camera.url).shape == (48, 64, 3)
+        assert len(until(lambda: camera.requests)) == 1
 
 
 def test_a_live_stream_whose_clock_is_set_has_no_gap():

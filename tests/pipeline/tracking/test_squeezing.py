@@ -3,6 +3,7 @@ import pytest
 
 from facelearn.pipeline.faces import Box, Face
 from facelearn.pipeline.images import Picture, turned
+from facelearn.pipeline.tracking.mounting import Mounting
 from facelearn.pipeline.tracking.reporter import TrackReporter
 from facelearn.pipeline.tracking.squeezing import EAGER_LOOKS, Squeezing
 from tests.support.pictures import frames
@@ -93,6 +94,22 @@ def test_a_still_scene_costs_nothing_and_a_stirring_one_a_search_in_each_period(
     assert scene.detector.calls == 0
     scene.play(30)
     assert scene.detector.calls == 10
+
+
+def test_searches_are_ten_times_rarer_after_a_camera_s_first_minutes():
+    detector, empty, calls = Shapes(), Picture.of(np.zeros((300, 400), np.uint8)), []
+    mounting = Mounting(detector, min_face=48)
+    for start in (0, Mounting.EAGER_SECONDS):
+        detector.calls = 0
+        for second in range(60):
+            mounting.see(empty, start + second, WHOLE, [])
+        calls.append(detector.calls)
+    assert calls == [80, 8]
+
+
+def test_a_face_that_is_not_upright_has_no_vote(monkeypatch):
+    monkeypatch.setattr("facelearn.pipeline.tracking.squeezing.is_upright", lambda *_: False)
+    assert Scene(slope=0.12).play(2, 30, 60) is None
 
 
 def test_a_poor_face_that_stays_is_soon_left_alone():
