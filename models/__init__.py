@@ -9,7 +9,7 @@ __all__ = ["Amcs", "FuzzyArtmap", "IncrementalSvm", "IsvmLearnPP", "LearnPP"]
 
 
 def __getattr__(name: str) -> object:
-    """The front ends pass through here, and do without the learners' numba, which takes 65 MB."""
+    """The command line passes through here, and starts without NumPy."""
     if name not in __all__:
         raise AttributeError(f"module 'facelearn.models' has no attribute {name!r}")
     from facelearn.models import learners

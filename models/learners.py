@@ -12,6 +12,7 @@ from facelearn.models.amcs.ensemble import CHUNK
 from facelearn.models.amcs.settings import AmcsSettings
 from facelearn.models.arrays import Labels, Reals, Rows
 from facelearn.models.artmap.fam import Block, Hyperparameters, Network, complement_code
+from facelearn.models.cores import core_budget
 from facelearn.models.estimator import Estimator, conventional, theirs
 from facelearn.models.isvm_learnpp.fusion import PAPER_C, PAPER_GAMMA, Fusion
 from facelearn.models.isvm_learnpp.isvm import Machines
@@ -191,8 +192,9 @@ class Amcs(Learner):
     """The adaptive multi-classifier system of Connolly, Granger and Sabourin (2013).
 
     Each `partial_fit` is one block: a swarm evolves fuzzy ARTMAP networks on it, and an ensemble of them is chosen.
-    The same `seed` and the same calls give the same model, on any number of cores. It uses all of them, or as many as
-    the variable NUMBA_NUM_THREADS says. docs/how-it-works/method.md lists the departures from the paper.
+    The same `seed` and the same calls give the same model, on any number of cores. It uses all that it is allowed, or
+    fewer if FACELEARN_CORES or NUMBA_NUM_THREADS says so. docs/how-it-works/method.md lists the departures from the
+    paper.
     """
 
     def __init__(self, *, seed: int | None = None) -> None:
@@ -202,7 +204,8 @@ class Amcs(Learner):
     def _start(self) -> None:
         from numba import config
 
-        self._evolution = Evolution(seed=self.seed, settings=AmcsSettings(threads=config.NUMBA_NUM_THREADS))  # type: ignore[attr-defined]
+        threads = min(config.NUMBA_NUM_THREADS, core_budget())  # type: ignore[attr-defined]
+        self._evolution = Evolution(seed=self.seed, settings=AmcsSettings(threads=threads))
 
     @property
     def n_nodes(self) -> int:

@@ -90,7 +90,9 @@ class Settings(BaseSettings):
     )
     max_clip_mb: float = Field(UploadLimits.clip_mb, gt=0, description="The largest clip file.")
     max_clip_seconds: float = Field(
-        UploadLimits.clip_seconds, gt=0, description="The longest clip, and the longest recording from a camera."
+        UploadLimits.clip_seconds,
+        gt=0,
+        description="The longest clip without its gaps, or recording from a camera.",
     )
     max_clip_side: int = Field(
         UploadLimits.clip_side, gt=0, description="The longest side of a clip's frames, in pixels."

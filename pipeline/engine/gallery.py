@@ -9,12 +9,12 @@ from typing import Literal, Self
 
 import numpy as np
 
+from facelearn.models.cores import core_budget
 from facelearn.models.openset.index import GalleryIndex, SampleTable
 from facelearn.pipeline.bodies.loading import BODY_FILES, load_body_detector
 from facelearn.pipeline.bodies.protocols import BodyDetector
 from facelearn.pipeline.cameras.addresses import Address
 from facelearn.pipeline.cameras.broadcasts import Broadcast
-from facelearn.pipeline.cores import core_budget
 from facelearn.pipeline.engine import saving
 from facelearn.pipeline.engine.defaults import FPS, LONGEST_NAME, MIN_FACE, VISIT_GAP
 from facelearn.pipeline.engine.inputs import File, Photo, decoded, each_of, image_of, opened

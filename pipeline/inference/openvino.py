@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from facelearn.pipeline.cores import core_budget
+from facelearn.models.cores import core_budget
 from facelearn.pipeline.faces import Vectors
 from facelearn.pipeline.inference.devices import CPU, require, unloadable
 from facelearn.pipeline.inference.pool import pooled

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from queue import LifoQueue
 from typing import Generic, TypeVar
 
-from facelearn.pipeline.cores import core_budget
+from facelearn.models.cores import core_budget
 from facelearn.pipeline.faces import Vectors
 from facelearn.pipeline.inference.protocols import LoadedNetwork
 

@@ -18,7 +18,7 @@ from facelearn.models.amcs.published import Adnpso, Dnpso, Mopso, paper_settings
 from facelearn.models.amcs.settings import AmcsSettings
 from facelearn.models.arrays import Labels, Reals
 from facelearn.models.artmap.kernels import warm_up
-from facelearn.pipeline.cores import core_budget
+from facelearn.models.cores import core_budget
 from facelearn.pipeline.reproduction.galleries import FaceTables
 from facelearn.pipeline.reproduction.scenarios import SCENARIOS
 

@@ -10,10 +10,10 @@ import threading
 from collections.abc import Iterator
 from itertools import count
 
-from facelearn.pipeline.cores import VARIABLE
+from facelearn.models.cores import VARIABLE
 
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
-"""The numbers of two options in glibc's malloc.h."""
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8
+"""The numbers of three options in glibc's malloc.h."""
 LARGE_BLOCK = 2**23
 """A 1080p frame in color is smaller. Mapping one anew each time would cost more than decoding it."""
 USUAL_THRESHOLDS = gc.get_threshold()
@@ -43,6 +43,8 @@ def prepare_process(cores: int | None = None) -> None:
     if glibc := _glibc():
         glibc.mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK)
         glibc.mallopt(M_TRIM_THRESHOLD, LARGE_BLOCK)
+        if cores == 1:  # Threads that take turns can share one heap.
+            glibc.mallopt(M_ARENA_MAX, 1)
 
 
 def collect_seldom() -> None:

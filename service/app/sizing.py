@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 
-from facelearn.pipeline.cores import core_budget
+from facelearn.models.cores import core_budget
 from facelearn.service.settings import Settings
 
 CORES_OF_ONE_PROCESS = 4

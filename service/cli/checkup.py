@@ -5,12 +5,12 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from facelearn.models.cores import allowed_cores, core_budget
 from facelearn.pipeline.checkup import footage
 from facelearn.pipeline.checkup.combinations import Combination
 from facelearn.pipeline.checkup.footage import Film
 from facelearn.pipeline.checkup.trials import DeviceTrial, decoding
 from facelearn.pipeline.checkup.verdicts import cameras, cosine, wrong_answer
-from facelearn.pipeline.cores import allowed_cores, core_budget
 from facelearn.pipeline.frontends.table import DEFAULT, FRONT_ENDS, RECOMMENDED
 from facelearn.pipeline.inference.devices import CPU
 from facelearn.pipeline.inference.downloads import links

@@ -13,7 +13,7 @@ from facelearn.models.amcs.change import Change, change_in
 from facelearn.models.amcs.ensemble import Ensemble
 from facelearn.models.amcs.settings import OPEN_SET
 from facelearn.models.arrays import part, prefixed
-from facelearn.pipeline.cores import core_budget
+from facelearn.models.cores import core_budget
 from facelearn.pipeline.frontends.protocols import FeatureSpace
 from facelearn.service.learners import SEED
 from facelearn.service.model.snapshot import NOTHING, ModelSnapshot, listing_in, outdated_labels, rows_of

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
-from facelearn.pipeline.cores import core_budget
+from facelearn.models.cores import core_budget
 from facelearn.pipeline.tracking.turns import Turns
 from facelearn.service.bus.messages import CAMERAS_CHANGED
 from facelearn.service.cameras.assignment import share

@@ -14,7 +14,7 @@ from typing import BinaryIO, TypeVar
 from anyio import CapacityLimiter
 from anyio.to_thread import run_sync
 
-from facelearn.pipeline.cores import core_budget
+from facelearn.models.cores import core_budget
 from facelearn.pipeline.media.uploads import UploadLimits
 from facelearn.pipeline.media.weighing import weight_of
 from facelearn.pipeline.rejections import Rejected

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from facelearn.models.cores import core_budget
 from facelearn.pipeline.cameras.addresses import Address
-from facelearn.pipeline.cores import core_budget
 from facelearn.service.cli.commands.serve import read_settings
 from facelearn.service.cli.folders import files_in
 from facelearn.service.cli.output import (

@@ -5,7 +5,7 @@ from functools import partial
 
 import pytest
 
-from facelearn.pipeline.cores import core_budget
+from facelearn.models.cores import core_budget
 from facelearn.service.app import apart as module
 from facelearn.service.app.apart import apart
 

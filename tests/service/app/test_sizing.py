@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from facelearn.pipeline.cores import core_budget
+from facelearn.models.cores import core_budget
 from facelearn.service.app.sizing import capture_processes, cores_of_each, needed_for
 from facelearn.service.cli.commands.serve import read_settings
 from facelearn.service.errors import Refusal
@@ -16,7 +16,7 @@ PINNED = """
 import os
 os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
 os.cpu_count = lambda: 16
-from facelearn.pipeline.cores import core_budget
+from facelearn.models.cores import core_budget
 from facelearn.service.app.process import prepare_process
 print(core_budget())
 prepare_process(3)
