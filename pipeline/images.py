@@ -98,3 +98,7 @@ class Picture:
         if self._image is None:
             self._image = self._convert()
         return self._image
+
+    def drop_image(self) -> None:
+        """Frees the colors, which are twice the decoded frame's size, until somebody asks for them again."""
+        self._image = None

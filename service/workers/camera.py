@@ -133,6 +133,8 @@ class CameraWorker(Worker):
                     self._preview(self._previews.pop(), self._frame)
         self._previews = [request for request in self._previews if request.expires > time.time()]
         self._recordings = [recording for recording in self._recordings if recording.goes_on(frame, error)]
+        if frame:
+            frame.picture.drop_image()  # A track keeps a few frames, and seldom reads one again.
         if self._recordings or self._previews or not self._watcher.is_empty:
             self._source.wake(WATCHED_SECONDS)
 
