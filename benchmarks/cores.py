@@ -29,7 +29,8 @@ from tests.support.running import FACELEARN, KEY, Api
 
 SETTLE_SECONDS = 12.0
 SAMPLES_A_SECOND = 100
-KINDS = "rss", "uss"
+CAMERAS = 6
+"""A little more than one core can analyse."""
 
 
 @dataclass(frozen=True)
@@ -90,7 +91,7 @@ class Run:
             for _ in range(self.rounds):
                 rates = []
                 for cores, processes in (1, 0), (2, 0), (2, 2):
-                    with self._serving(front_end, film, 8 * cores, cores, processes) as family:
+                    with self._serving(front_end, film, CAMERAS * cores, cores, processes) as family:
                         rates.append(family.frames_a_second(self.seconds))
                 rounds.append([*rates, rates[2] / rates[0], _decoding(film, 2) / _decoding(film, 1)])
                 row(f"({front_end}, one round)", *(f"{each:.2f}" for each in rounds[-1]))
@@ -98,17 +99,20 @@ class Run:
 
     def gil(self) -> None:
         films = {"One face": self.footage.one_face(), "Changing faces": self.footage.changing_faces()}
-        head("Front end", "Scene", "Processes", "CPU", "The main process's GIL", "A child's RSS (MB)", "Its own part")
+        head("Front end", "Scene", "Processes", "CPU", "The main one's GIL", "PSS of all (MB)", "A child's RSS (MB)")
         for front_end in self.front_ends:
             for scene, film in films.items():
                 for processes in 0, 2:
-                    with self._serving(front_end, film, 6, 2, processes) as family:
+                    with self._serving(front_end, film, CAMERAS, 2, processes) as family:
                         before = family.cpu()
                         held = family.gil_seconds(self.seconds, self.scratch)
                         cpu = family.cpu() - before
-                        sizes = [child.memory_full_info() for child in family.main.children()]
-                    memory = (f"{max(getattr(s, kind) for s in sizes) / 1e6:.0f}" if sizes else "" for kind in KINDS)
-                    row(front_end, scene, processes, percent(cpu / self.seconds), percent(held / cpu), *memory)
+                        main, *children = (each.memory_full_info() for each in (family.main, *family.main.children()))
+                    together = f"{(main.pss + sum(child.pss for child in children)) / 1e6:.0f}"
+                    largest = f"{max(child.rss for child in children) / 1e6:.0f}" if children else ""
+                    row(
+                        front_end, scene, processes, percent(cpu / self.seconds), percent(held / cpu), together, largest
+                    )
 
     @contextmanager
     def _serving(self, front_end: str, film: Path, cameras: int, cores: int, processes: int) -> Iterator[Family]:
