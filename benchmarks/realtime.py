@@ -60,6 +60,7 @@ class Run:
         footage, with_face = self.footage, {}
         scenes: dict[str, tuple[Path, dict[str, Any]]] = {
             "Still, economy": (footage.still(), {"economy": True}),
+            "Still, economy, a key frame each second": (footage.still_and_sparing(), {"economy": True}),
             "Still, watch_url": (footage.still(), {"watch": footage.still(small=True)}),
             "Still": (footage.still(), {}),
             "Still, bodies": (footage.still(), {"bodies": True}),

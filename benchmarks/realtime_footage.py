@@ -37,6 +37,16 @@ class Footage:
         parts = [self._room(self._in_turn[0], 10)]
         return self._film("small-still", parts, SMALL, "500k") if small else self._film("still", parts)
 
+    def still_and_sparing(self) -> Path:
+        """As many cameras send it: a key frame each second, and so few bits between that decoding those is cheap."""
+        path = self._folder / "still-and-sparing.mp4"
+        if not path.exists():
+            noisy = f"trim=end_frame=1,loop={10 * RATE - 1}:1,setpts=N/{RATE}/TB,noise=alls=6:allf=t"
+            codec = ["-c:v", "libx264", "-preset", "veryfast", "-bf", "0", "-g", str(RATE), "-sc_threshold", "0"]
+            command = ["ffmpeg", "-v", "error", "-i", str(self.still()), "-vf", noisy, "-r", str(RATE), *codec]
+            subprocess.run([*command, path], check=True)
+        return path
+
     def one_face(self, *, small: bool = False) -> Path:
         """The signer with the most clips, who jumps at each cut."""
         parts = [(path, "null") for path in max(self._shown.values(), key=len)]

@@ -62,6 +62,7 @@ class Service:
 def serving(front_end: str, model_dir: Path | None, footage: Footage) -> Iterator[Service]:
     with tempfile.TemporaryDirectory() as scratch, RtspServer(Path(scratch)) as rtsp:
         options = ["--data-dir", Path(scratch, "data"), "--api-key", KEY, "--front-end", front_end]
+        options += ["--capture-processes", "0"]  # So that one process has all the CPU time and the memory.
         options += ["--model-dir", model_dir] if model_dir else []
         with started([FACELEARN, "serve", *options]) as (api, process, _):
             enrollments = [api.enroll(name, clip.read_bytes()) for name, clip in footage.enrollment.items()]
