@@ -9,6 +9,7 @@ from unittest.mock import MagicMock
 import typer
 
 from facelearn import Gallery, Match, Visit, Watcher, models
+from facelearn.models.learners import Learner
 from facelearn.service import cli
 from facelearn.service.api.app import create_app
 from facelearn.service.settings import Settings
@@ -140,8 +141,7 @@ def library():
     yield from section("Watcher", Watcher.__doc__, Watcher)
     for result in (Match, Visit):
         yield from section(result.__name__, result.__doc__, result)
-    base = models.learners.Learner
-    yield from section("Every learner", base.__doc__, base)
+    yield from section("Every learner", Learner.__doc__, Learner)
     for name in models.__all__:
         learner = getattr(models, name)
         yield from section(name, f"{call(name, learner)}: {learner.__doc__}", learner)
