@@ -49,7 +49,7 @@ def main_video(container: InputContainer) -> MainVideo | None:
     ]
     if not videos:
         return None
-    packets, sampled, candidates = container.demux(), [], {stream.index: _Candidate(stream) for stream in videos}
+    packets, sampled, candidates = _demuxed(container), [], {stream.index: _Candidate(stream) for stream in videos}
     for packet in islice(packets, MOST_SAMPLED if len(videos) > 1 else 0):
         sampled.append(packet)
         if packet.size and packet.stream_index in candidates:
@@ -58,6 +58,12 @@ def main_video(container: InputContainer) -> MainVideo | None:
             break
     main = max(candidates.values(), key=lambda each: (each.moves, each.area))
     return MainVideo(main.stream, chain(sampled, packets))
+
+
+def _demuxed(container: InputContainer) -> Iterator["av.Packet[Any]"]:
+    # After the last packet, PyAV fails on flushing any stream that began midway, as in joined MPEG-TS files.
+    with suppress(IndexError):
+        yield from container.demux()
 
 
 class _Candidate:

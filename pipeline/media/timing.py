@@ -21,6 +21,8 @@ BRIEF = 0.3
 """Seconds. What is shorter than this, and alone before the first gap or after the last, has stray stamps."""
 RESTART = 60.0
 """A clock that falls back to under so many seconds has begun anew, and has not wrapped."""
+LONGEST_WRAP = 6 * 3600.0
+"""A clock that would have passed its end in a longer gap than this has been set back instead."""
 TICK = 0.001
 
 
@@ -40,7 +42,7 @@ class Clock:
         if self.period is None:
             return after - before
         lead = after % self.period - before % self.period
-        has_wrapped = lead < -self.period / 2 and after % self.period > RESTART
+        has_wrapped = lead + self.period < LONGEST_WRAP and after % self.period > RESTART
         return lead + self.period if has_wrapped else lead
 
 

@@ -1,5 +1,6 @@
 """A recording of any length, frame by frame."""
 
+import io
 import queue
 import threading
 from collections.abc import Generator, Iterator
@@ -19,6 +20,8 @@ from facelearn.pipeline.rejections import Reason, Rejected
 T = TypeVar("T")
 AHEAD = 8
 """Frames that may wait for whoever reads them."""
+LEAST_PART = 20_000
+"""Bytes. Fewer after the last frame are padding."""
 UNKNOWN = "This is not a photo or a clip in a known format, or it is cut off."
 
 
@@ -40,7 +43,7 @@ class Video:
         self._file, self._main, self._stream = file, main, main.stream
         if threads:
             self._stream.thread_type, self._stream.codec_context.thread_count = "AUTO", threads
-        self._packets_read = self._damaged = 0
+        self._packets_read = self._damaged = self._bytes_read = 0
         self._error: str | None = None
         self.rate = main.rate
         self.size = self._stream.codec_context.width, self._stream.codec_context.height
@@ -75,12 +78,15 @@ class Video:
             self.fault = f"The video is cut off after {time:.1f} of its {promised:.1f} seconds."
         elif self._error:
             self.fault = f"The video is damaged after {time:.1f} seconds: {self._error}."
+        elif self._goes_on_in_another_stream():
+            self.fault = f"Only its first {time:.1f} seconds can be read. Try the files that were joined one by one."
         elif self._damaged:
             self.fault = f"{self._damaged} of its frames are damaged or cut off."
 
     def _packets(self) -> Iterator["av.Packet[Any]"]:
         try:
             for packet in self._main.packets:
+                self._bytes_read = max(self._bytes_read, (packet.pos or 0) + packet.size)
                 if packet.stream is self._stream:
                     self._packets_read += packet.size > 0
                     yield packet
@@ -109,6 +115,13 @@ class Video:
         if (format := self._container.format.name).startswith("mov"):  # Its header lists the frames.
             return self._packets_read != self._stream.frames
         return lacks_bytes(self._file, format)
+
+    def _goes_on_in_another_stream(self) -> bool:
+        """FFmpeg does not follow an MPEG-TS file whose next part numbers its program differently."""
+        if self._container.format.name != "mpegts":
+            return False
+        size = self._file.seek(0, io.SEEK_END)
+        return size - self._bytes_read > max(size / 5, LEAST_PART)
 
     def __enter__(self) -> Self:
         return self

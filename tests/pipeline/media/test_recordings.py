@@ -26,6 +26,7 @@ from tests.support.waiting import until
 
 ON_MOTION = evenly(25) + evenly(25, 1801)
 SMALL, MAIN, LARGE = (32, 16), (64, 48), (128, 96)
+ONE_BY_ONE = "Try the files that were joined one by one."
 BOARD = b"Content-Type: image/jpeg\r\nContent-Length: 1\r\n\r\n%b\r\n--frame\r\n"
 
 
@@ -73,12 +74,13 @@ def test_a_clip_that_is_too_long_is_refused_before_it_has_been_read():
     [
         lambda: recording(evenly(25, 10_000), "mpegts") + recording(evenly(25), "mpegts"),
         lambda: recording(evenly(25), "mpegts") * 2,
+        lambda: recording(evenly(25, 60_000), "mpegts") + recording(evenly(25, 5_000), "mpegts"),
         lambda: recording(evenly(50, 95_443), "mpegts"),
         lambda: restamped(recording(evenly(50), "mpegts"), [0], -1200),
         lambda: restamped(recording(evenly(50), "mpegts"), [20, 21], 1200),
         lambda: restamped(recording(evenly(50), "mpegts", options={"bf": "0"}), [49], 1200),
     ],
-    ids=["earlier", "twice", "wrap", "first stray", "two strays", "last stray"],
+    ids=["earlier", "twice", "much earlier", "wrap", "first stray", "two strays", "last stray"],
 )
 def test_time_runs_on_in_mpeg_ts_with_broken_stamps(make):
     content = make()
@@ -89,6 +91,13 @@ def test_time_runs_on_in_mpeg_ts_with_broken_stamps(make):
 def test_joined_files_may_number_their_streams_differently():
     content = recording(evenly(25, 9), "mpegts") + recording(evenly(25), "mpegts", mpegts_start_pid="300")
     assert len(examined(content)) in (29, 30)
+
+
+def test_a_joined_file_whose_second_part_is_another_program_says_how_much_of_it_was_read():
+    other = {"mpegts_start_pid": "300", "mpegts_pmt_start_pid": "4200", "mpegts_service_id": "2"}
+    first, second = (recording(evenly(200), "mpegts", noise(200), **muxing) for muxing in ({}, other))
+    assert scanned(first) == (evenly(200), None)
+    assert scanned(first + second * 2) == (evenly(200), "Only its first 8.0 seconds can be read. " + ONE_BY_ONE)
 
 
 def with_duration(format, seconds):
