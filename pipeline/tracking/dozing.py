@@ -31,7 +31,7 @@ class DozingCamera(RestingCamera):
     def wait(self, timeout: float, zones: Sequence[Zone]) -> bool:
         if self._frames:
             return True
-        if not self._has_napped and time.monotonic() >= self._awake_until:
+        if not self._has_napped and time.monotonic() >= self._awake_until and self.main.state[0] == "online":
             self._has_napped = True
             self._closed.wait(NAP)
         return self.main.wait(timeout)

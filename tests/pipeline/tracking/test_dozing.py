@@ -19,6 +19,8 @@ from tests.support.waiting import until
 class Film:
     """A stream of ten frames a second, on a clock that only its reader's waits move."""
 
+    state = "online", None
+
     def __init__(self, monkeypatch, square_in):
         self.now, self.given, self.naps, self.square_in = 0, 0, 0, square_in
         for module in dozing, resting:
@@ -65,6 +67,12 @@ def test_every_frame_of_a_visit_is_analysed_and_one_a_second_of_the_rest(monkeyp
     for still in range(30, 99), range(200, 300):
         assert set(np.diff([number for number in numbers if number in still])) == {9}
     assert 30 <= film.camera.looks <= 50
+
+
+def test_a_camera_takes_no_nap_before_its_first_frame(monkeypatch):
+    film = Film(monkeypatch, lambda _: 0)
+    film.state = "connecting", None
+    assert (film.camera.wait(0.25, ()), film.naps) == (True, 0)
 
 
 def test_a_speck_and_an_ignored_zone_wake_nobody_and_a_face_in_view_does(monkeypatch):
