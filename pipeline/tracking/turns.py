@@ -6,6 +6,8 @@ from contextlib import contextmanager
 from enum import Enum
 
 STRIDE = 0.4
+CORES_OF_ONE_PROCESS = 4
+"""Python runs on one core at a time in each process, and takes about a fifth of a busy camera's CPU time."""
 
 
 class Need(Enum):
@@ -27,9 +29,16 @@ class Need(Enum):
 
 class Turns:
     def __init__(self, cores: int) -> None:
-        self._free = cores
+        self._cores = self._free = cores
         self._waiting: dict[threading.Event, float] = {}
         self._lock = threading.Lock()
+
+    def resize(self, cores: int) -> None:
+        """Turns that are under way go on, even if they are now too many."""
+        with self._lock:
+            self._free += cores - self._cores
+            self._cores = cores
+            self._grant()
 
     @contextmanager
     def take(self, need: Need, *, since: float, timeout: float) -> Iterator[bool]:
@@ -49,7 +58,7 @@ class Turns:
                 self._grant()
 
     def _grant(self) -> None:
-        while self._free and self._waiting:
+        while self._free > 0 and self._waiting:
             first = min(self._waiting, key=self._waiting.__getitem__)
             del self._waiting[first]
             self._free -= 1

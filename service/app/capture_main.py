@@ -20,22 +20,26 @@ STOP_SECONDS = 3.0
 
 
 def main() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C reaches the parent too, which stops its children in order.
+    # A terminal or systemd signals the parent too, which stops its children once it has finished its requests.
+    for number in signal.SIGINT, signal.SIGTERM:
+        signal.signal(number, signal.SIG_IGN)
     # Pipes of its own, so that nothing which a library prints or reads gets between the letters.
     incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
     if (first := next(letters(incoming), None)) is None:
         return
-    id, settings = first
-    prepare_service(settings)
+    id, settings, share = first
+    prepare_service(settings, share)
     bus, stopping = ChildBus(incoming, outgoing), threading.Event()
-    threading.Thread(target=_follow_parent, args=(bus, stopping), name="parent", daemon=True).start()
     threading.Thread(target=_pulse, args=(bus,), name="pulse", daemon=True).start()
     from facelearn.service.app.supervisor import Supervisor
 
+    # Only now: on Windows, loading NumPy can hang while another thread reads a pipe.
+    threading.Thread(target=_follow_parent, args=(bus, stopping), name="parent", daemon=True).start()
     try:
         with Supervisor(settings, ["capture"], adopted=(id, bus)) as supervisor:
-            run_until_stopped(supervisor, stopping, [signal.SIGTERM])
+            run_until_stopped(supervisor, stopping)
             bus.hurry()
     except Refusal as refusal:
         log.error("A capture process cannot go on. %s", refusal.detail)

@@ -6,6 +6,7 @@ import sys
 import time
 from contextlib import suppress
 
+from facelearn.models.cores import core_budget
 from facelearn.service.app import sizing
 from facelearn.service.bus.pipes import Hub, Spoke
 from facelearn.service.context import Context
@@ -31,9 +32,11 @@ STOP_SECONDS = 3.5
 class CaptureProcess:
     """One capture worker. It keeps its id through restarts, and with it its cameras if its lease has not run out."""
 
-    def __init__(self, settings: Settings, hub: Hub) -> None:
+    def __init__(self, settings: Settings, share: int, hub: Hub) -> None:
+        """`share` is its number of cores while all the others are busy too."""
         self.id = new_id()
-        self._settings, self._hub = settings, hub
+        self._hub = hub
+        self._orders = self.id, settings, share
         self._process: subprocess.Popen[bytes] | None = None
         self._due = self._started_at = 0.0
         self._failures = self._pulses = self._silent_looks = 0
@@ -52,7 +55,7 @@ class CaptureProcess:
         self._silent_looks = self._silent_looks + 1 if self._spoke.pulses == self._pulses else 0
         self._pulses = self._spoke.pulses
         if (code := self._process.poll()) is not None:
-            self._note_end(f"was ended by signal {-code}" if code < 0 else f"ended with exit code {code}")
+            self._note_end(f"was ended by signal {-code}" if code < 0 else f"ended with code {code} (see the log)")
         elif self._silent_looks >= SILENT_LOOKS:
             self._process.kill()
             self._process.wait()
@@ -70,10 +73,10 @@ class CaptureProcess:
             self._process.wait()
 
     def _start(self) -> None:
-        process = subprocess.Popen(COMMAND, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+        process = subprocess.Popen(COMMAND, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True)
         assert process.stdin and process.stdout  # noqa: PT018 (for the type checker)
         self._spoke = Spoke(self._hub, process.stdout, process.stdin)
-        self._spoke.send((self.id, self._settings))  # Not as arguments, which every user of the machine can read.
+        self._spoke.send(self._orders)  # Not as arguments, which every user of the machine can read.
         self._started_at = time.monotonic()
         self._pulses = self._silent_looks = 0
         self._process = process
@@ -96,7 +99,7 @@ class CaptureProcesses(Worker):
         self._children: list[CaptureProcess] = []
         # The parent has stored these already. A child that is started again must not undo a later change.
         stored = dict.fromkeys(["front_end", "projection", "embedder", "learner"])
-        own = {"cores": sizing.cores_of_each(context.settings), "camera": [], "mqtt_url": None}
+        own = {"cores": core_budget(), "camera": [], "mqtt_url": None}
         self._settings = context.settings.model_copy(update=stored | own)
 
     def step(self) -> None:
@@ -113,7 +116,7 @@ class CaptureProcesses(Worker):
         with database.read() as connection:
             loads = [camera.load for camera in cameras.every(connection, EVERY_CAMERA) if camera.is_streamed]
         missing = sizing.needed_for(loads, settings) - len(self._children)
-        if new := [CaptureProcess(self._settings, self._hub) for _ in range(missing)]:
+        if new := [CaptureProcess(self._settings, sizing.cores_of_each(settings), self._hub) for _ in range(missing)]:
             # Their leases come first, or the first process that is ready would connect to the others' cameras too.
             with database.write() as connection:
                 for child in new:

@@ -11,21 +11,24 @@ from facelearn.service.app.model_files import open_body_detector, open_front_end
 from facelearn.service.app.storage import open_database
 from facelearn.service.bus.channels import Bus, LocalBus
 from facelearn.service.context import Context
+from facelearn.service.errors import Refusal
 from facelearn.service.ids import new_id
 from facelearn.service.model.current import CurrentModel
 from facelearn.service.settings import Settings
 from facelearn.service.store import choices, leases, sessions
 from facelearn.service.store.choices import Choice
-from facelearn.service.store.database import Database
+from facelearn.service.store.database import Database, known_formats
 
 
-def open_context(settings: Settings, bus: Bus | None = None) -> Context:
+def open_context(settings: Settings, bus: Bus | None = None, *, may_upgrade: bool = True) -> Context:
     """An option changes the stored choice, once it is known to load. No option keeps it."""
     with ExitStack() as opened:
         bus = bus or _open_bus(settings)
         opened.callback(bus.close)
         database = open_database(settings)
         opened.callback(database.close)
+        if not may_upgrade and database.known_format() != max(known_formats()):
+            raise Refusal("facelearn has been upgraded while it was running. Restart it.")
         database.upgrade()
         _begin_writing(database, settings)
         with database.read() as connection:

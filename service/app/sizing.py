@@ -4,15 +4,16 @@ import math
 from collections.abc import Iterable
 
 from facelearn.models.cores import core_budget
+from facelearn.pipeline.tracking.turns import CORES_OF_ONE_PROCESS
 from facelearn.service.settings import Settings
 
-CORES_OF_ONE_PROCESS = 4
-"""Python runs on one core at a time in each process, and takes about a fifth of a busy camera's CPU time."""
 MOST_BY_ITSELF = 24
 """Each holds about three of PostgreSQL's hundred connections."""
 BUSY_CAMERA = 0.25
 """The cores that are kept ready for a camera, however still it has been."""
 HEADROOM = 2.0
+OWN_FILES = ("/dev/stdin", "/dev/fd/", "/proc/self/")
+"""A camera that is piped in can be read only by the process that was given the pipe."""
 
 
 def capture_processes(settings: Settings) -> int:
@@ -21,7 +22,8 @@ def capture_processes(settings: Settings) -> int:
         return 0
     if settings.capture_processes is not None:
         return settings.capture_processes
-    if (cores := core_budget()) <= CORES_OF_ONE_PROCESS:
+    cores = core_budget()
+    if cores <= CORES_OF_ONE_PROCESS or any(camera.startswith(OWN_FILES) for camera in settings.camera):
         return 0
     return math.ceil(cores / math.ceil(cores / MOST_BY_ITSELF))
 

@@ -64,7 +64,7 @@ class Supervisor:
         with ExitStack() as held:
             if is_alone:
                 held.enter_context(DataFolder(settings.data_dir).claim())
-            self.context = open_context(settings, bus)
+            self.context = open_context(settings, bus, may_upgrade=not adopted)
             held.callback(self.context.close)
             with self.context.database.write() as connection:
                 # A service of one process need not wait for the leases of its own last run.

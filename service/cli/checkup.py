@@ -15,9 +15,10 @@ from facelearn.pipeline.frontends.table import DEFAULT, FRONT_ENDS, RECOMMENDED
 from facelearn.pipeline.inference.devices import CPU
 from facelearn.pipeline.inference.downloads import links
 from facelearn.pipeline.inference.table import DEFAULT_RUNTIME, RUNTIMES, devices_of
+from facelearn.pipeline.tracking.turns import CORES_OF_ONE_PROCESS
 from facelearn.service.app.apart import apart
 from facelearn.service.app.data_folder import DataFolder
-from facelearn.service.app.sizing import CORES_OF_ONE_PROCESS, capture_processes
+from facelearn.service.app.sizing import capture_processes
 from facelearn.service.cli.output import Json
 from facelearn.service.settings import Settings
 

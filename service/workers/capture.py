@@ -1,6 +1,7 @@
 """The capture worker: keeps a watch running for each camera that is its share, and reports their health."""
 
 import logging
+import math
 import time
 from dataclasses import replace
 from operator import attrgetter
@@ -9,7 +10,7 @@ from pathlib import Path
 from sqlalchemy import Connection
 
 from facelearn.models.cores import core_budget
-from facelearn.pipeline.tracking.turns import Turns
+from facelearn.pipeline.tracking.turns import CORES_OF_ONE_PROCESS, Turns
 from facelearn.service.bus.messages import CAMERAS_CHANGED
 from facelearn.service.cameras.assignment import share
 from facelearn.service.context import Context
@@ -50,6 +51,7 @@ class CaptureWorker(Worker):
                 for id, worker_id in self._moves(connection, cameras.every(connection, EVERY_CAMERA)).items():
                     cameras.assign(connection, id, worker_id)
                 every = cameras.every(connection, EVERY_CAMERA)
+        self._turns.resize(self._cores_beside({camera.worker_id for camera in every if camera.is_streamed}))
         wanted = {camera.id: camera for camera in every if camera.worker_id == self._id and camera.is_streamed}
         setups = {id: cameras.setup(camera) for id, camera in wanted.items()}
         for id, watch in list(self._watches.items()):
@@ -80,6 +82,11 @@ class CaptureWorker(Worker):
             watch.stop()
         for watch in self._watches.values():
             watch.thread.join(1)
+
+    def _cores_beside(self, holders: set[str | None]) -> int:
+        """Its own budget. A capture process also takes its part of the cores for which no process has been started."""
+        of_all = self.context.settings.cores or 0
+        return max(core_budget(), min(math.ceil(of_all / max(len(holders), 1)), CORES_OF_ONE_PROCESS))
 
     def _moves(self, connection: Connection, every: list[CameraRow]) -> dict[str, str]:
         """Any capture worker may share out the cameras. A file or a device is taken by one that can see it."""

@@ -2,6 +2,7 @@
 
 import inspect
 import logging
+import signal
 import sys
 import threading
 from pathlib import Path
@@ -49,8 +50,7 @@ def read_settings(**options: object) -> Settings:
 
 def serve(**options: object) -> None:
     """Run the API and the workers. Each option is also a variable: --data-dir is FACELEARN_DATA_DIR."""
-    settings = read_settings(**options)
-    prepare_service(settings)
+    settings = _prepare(options)
     from facelearn.service.app.server import Server
 
     folder = DataFolder(settings.data_dir)
@@ -65,21 +65,35 @@ def serve(**options: object) -> None:
             tell(f"The key is in {folder.key_file}.")
             if tell is say and (is_new or sys.stdout.isatty()):  # Not into a log at every start.
                 say(f"Sign in: {server.url}/#key={quote(key, safe='')}")
-        run_until_stopped(server.supervisor, threading.Event())
+        run_until_stopped(server.supervisor, _stop_on_signals())
     leave_stuck_cameras()
 
 
 def worker(kind: Literal["capture", "match", "learn"], **options: object) -> None:
     """Run one worker of a service whose processes share a --redis-url. It takes the settings of serve."""
-    settings = read_settings(**options)
-    prepare_service(settings)
+    settings = _prepare(options)
     if settings.redis_url is None:
         raise Refusal("A worker needs --redis-url, or FACELEARN_REDIS_URL, to reach the rest of the service.")
     from facelearn.service.app.supervisor import Supervisor
 
     with Supervisor(settings, [kind]) as supervisor:
-        run_until_stopped(supervisor, threading.Event())
+        run_until_stopped(supervisor, _stop_on_signals())
     leave_stuck_cameras()
+
+
+def _prepare(options: dict[str, object]) -> Settings:
+    settings = read_settings(**options)
+    prepare_service(settings, settings.cores)
+    # While it starts, it has nothing to wind down, and may be waiting for a download or a database.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    return settings
+
+
+def _stop_on_signals() -> threading.Event:
+    stopping = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: stopping.set())
+    return stopping
 
 
 def _option(name: str, field: FieldInfo) -> inspect.Parameter:

@@ -30,3 +30,19 @@ def test_a_new_face_comes_before_a_named_one():
 
 def test_a_camera_that_has_waited_long_comes_before_all():
     assert order_of({"new": (Need.NEW_FACE, 100), "starved": (Need.NAMED, 96)}) == ["starved", "new"]
+
+
+def test_the_number_of_turns_can_change_while_some_are_under_way():
+    turns = Turns(1)
+
+    def take():
+        return turns.take(Need.NO_FACE, since=0, timeout=0)
+
+    with take():
+        turns.resize(2)
+        with take() as second:
+            turns.resize(1)
+            with take() as third:
+                assert (second, third) == (True, False)
+    with take() as first, take() as second:
+        assert (first, second) == (True, False)

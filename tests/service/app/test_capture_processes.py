@@ -1,9 +1,11 @@
 """A service that watches its cameras in processes of their own."""
 
+import os
 import signal
 import subprocess
 import sys
 from itertools import pairwise
+from pathlib import Path
 
 import psutil
 import pytest
@@ -89,7 +91,11 @@ def test_a_large_machine_starts_processes_as_cameras_come_and_stops_them_with_th
             api.add_camera(camera.url, f"door {number}")
         until(lambda: len(watchers(api)) == 2)
         children = [psutil.Process(pid) for pid in watchers(api)]
-        children[0].send_signal(signal.SIGINT)  # As Ctrl+C does, before the parent has noticed its own.
+        children[0].send_signal(signal.SIGINT)  # As a terminal and systemd do, before the parent has noticed its own.
+        children[1].send_signal(signal.SIGTERM)
+        handled = {pid: each["handled"] for pid, each in watchers(api).items()}
+        until(lambda: all(watchers(api)[pid]["handled"] > count for pid, count in handled.items()))
+        assert {Path(f"/proc/{child.pid}/fd/0").resolve() for child in children} == {Path(os.devnull)}
         start.stop()
     assert all(map(has_ended, children))
     assert not [record for record in caplog.records if record.levelname == "ERROR"]
@@ -99,7 +105,7 @@ def supervised(monkeypatch, code):
     monkeypatch.setattr(capture_processes, "COMMAND", [sys.executable, "-c", code])
     started, popen = [], subprocess.Popen
     monkeypatch.setattr(subprocess, "Popen", lambda *a, **k: started.append(popen(*a, **k)) or started[-1])
-    return CaptureProcess(Settings(), Hub()), started
+    return CaptureProcess(Settings(), 1, Hub()), started
 
 
 def test_a_process_that_freezes_is_killed_and_one_that_answers_is_not(monkeypatch):
@@ -125,7 +131,7 @@ def test_a_process_that_keeps_failing_is_started_ever_more_slowly_and_forgiven_a
             starts.append(now)
             started[-1].wait()
             if len(started) == 6:
-                assert child.problem == "A capture process ended with exit code 3, and is started again."
+                assert child.problem == "A capture process ended with code 3 (see the log), and is started again."
                 now += 61
                 assert child.problem is None
         else:

@@ -3,14 +3,17 @@
 import os
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 
 from facelearn.models.cores import core_budget
+from facelearn.service.app.opening import open_context
 from facelearn.service.app.sizing import capture_processes, cores_of_each, needed_for
 from facelearn.service.cli.commands.serve import read_settings
 from facelearn.service.errors import Refusal
 from facelearn.service.settings import Settings
+from facelearn.service.workers.capture import CaptureWorker
 
 PINNED = """
 import os
@@ -65,6 +68,24 @@ def test_processes_come_as_the_cameras_need_them(machine):
     assert needed_for([0.25] * 4, settings) == 2
     assert needed_for([0.99], settings) == 1
     assert needed_for([0.0] * 16, machine(32)) == 2
+
+
+def test_a_camera_that_is_piped_in_stays_with_the_process_that_has_the_pipe(machine):
+    assert [capture_processes(machine(16, camera=[at])) for at in ("/dev/stdin", "/dev/fd/63", "a.mp4")] == [0, 0, 16]
+
+
+def test_a_capture_process_takes_more_turns_while_it_has_few_fellows(machine):
+    def turns(cores, fellows):
+        machine(1)
+        return CaptureWorker(SimpleNamespace(settings=Settings(cores=cores)), "id")._cores_beside(set(range(fellows)))
+
+    assert [turns(16, fellows) for fellows in (0, 1, 4, 6, 8, 16)] == [4, 4, 4, 3, 2, 1]
+    assert turns(2, 2) == turns(None, 1) == 1
+
+
+def test_a_capture_process_never_migrates_the_store_under_its_parent():
+    with pytest.raises(Refusal, match="Restart it"):
+        open_context(Settings(), may_upgrade=False)
 
 
 def test_a_number_that_is_given_holds_on_any_machine(machine):
