@@ -42,7 +42,7 @@ class Video:
             held.pop_all()
         self._file, self._main, self._stream = file, main, main.stream
         if threads:
-            self._stream.thread_type, self._stream.codec_context.thread_count = "AUTO", threads
+            self._stream.codec_context.thread_type, self._stream.codec_context.thread_count = "AUTO", threads
         self._packets_read = self._damaged = self._bytes_read = 0
         self._error: str | None = None
         self.rate = main.rate

@@ -27,7 +27,7 @@ def recording(times, format="matroska", images=None, codec="libx264", options=No
     images = images or levels(len(times))
     with av.open(file, "w", format, options=muxing) as container:
         stream = container.add_stream(codec, RATE, {"preset": "superfast", "g": "25", **(options or {})})
-        stream.height, stream.width = images[0].shape[:2]
+        stream.codec_context.height, stream.codec_context.width = images[0].shape[:2]
         for time, image in zip(times, images, strict=True):
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(image), "bgr24")
             frame.pts, frame.time_base = round(time * RATE), unit
@@ -42,7 +42,7 @@ def several_streams(format, *videos):
     with av.open(file, "w", format) as container:
         streams = [container.add_stream("libx264", RATE, {"preset": "ultrafast", "g": "5"}) for _ in videos]
         for stream, images in zip(streams, videos, strict=True):
-            stream.height, stream.width = images[0].shape[:2]
+            stream.codec_context.height, stream.codec_context.width = images[0].shape[:2]
         streams[0].disposition = av.stream.Disposition.default
         for stream, images in zip(streams, videos, strict=True):
             for image in images:
