@@ -111,7 +111,7 @@ class Doorway:
             stream.bit_rate = BITS
             for number, image in enumerate(images):
                 if number == 0:
-                    stream.height, stream.width = image.shape[:2]
+                    stream.codec_context.height, stream.codec_context.width = image.shape[:2]
                 container.mux(stream.encode(av.VideoFrame.from_ndarray(image, "bgr24")))
             container.mux(stream.encode(None))
         return path

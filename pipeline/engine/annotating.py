@@ -49,7 +49,9 @@ class Annotator:
             for time, frame in video.frames():
                 image = convert(frame, video.pixel_aspect).copy()
                 if tick < 0:
-                    stream.height, stream.width = (side + side % 2 for side in image.shape[:2])
+                    stream.codec_context.height, stream.codec_context.width = (
+                        side + side % 2 for side in image.shape[:2]
+                    )
                     stream.codec_context.time_base = Fraction(1, TICKS)
                 while coming and coming[0] <= time:
                     shown, coming = coming[1], next(notes, None)

@@ -26,7 +26,8 @@ def recording(times, format="matroska", images=None, codec="libx264", options=No
     file, unit = io.BytesIO(), Fraction(1, RATE)
     images = images or levels(len(times))
     with av.open(file, "w", format, options=muxing) as container:
-        stream = container.add_stream(codec, RATE, {"preset": "superfast", "g": "25", **(options or {})})
+        quickly = {"preset": "superfast"} if codec.startswith("libx") else {}
+        stream = container.add_stream(codec, RATE, {**quickly, "g": "25", **(options or {})})
         stream.codec_context.height, stream.codec_context.width = images[0].shape[:2]
         for time, image in zip(times, images, strict=True):
             frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(image), "bgr24")
