@@ -31,8 +31,6 @@ SETTLE_SECONDS = 12.0
 SAMPLES_A_SECOND = 100
 CAMERAS = 6
 """A little more than one core can analyse."""
-BUSY_CAMERAS = 8
-"""As many as a service gives to two capture processes."""
 
 
 @dataclass(frozen=True)
@@ -105,7 +103,7 @@ class Run:
         for front_end in self.front_ends:
             for scene, film in films.items():
                 for processes in 0, 2:
-                    with self._serving(front_end, film, BUSY_CAMERAS, 2, processes) as family:
+                    with self._serving(front_end, film, CAMERAS, 2, processes) as family:
                         before = family.cpu()
                         held = family.gil_seconds(self.seconds, self.scratch)
                         cpu = family.cpu() - before
