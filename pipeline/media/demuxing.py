@@ -1,5 +1,6 @@
 """The one video that is read from a file or a stream, which may also hold a small one, a thumbnail or a cover."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -63,7 +64,19 @@ def main_video(container: InputContainer) -> MainVideo | None:
 def _demuxed(container: InputContainer) -> Iterator["av.Packet[Any]"]:
     # After the last packet, PyAV fails on flushing any stream that began midway, as in joined MPEG-TS files.
     with suppress(IndexError):
-        yield from container.demux()
+        yield from _in_order(container.demux()) if container.format.name == "mpegts" else container.demux()
+
+
+def _in_order(packets: Iterator["av.Packet[Any]"]) -> Iterator["av.Packet[Any]"]:
+    """In MPEG-TS, a packet ends where the next one with its stream's number begins.
+
+    So where that number changes, the last packet under the old one comes at the file's end, too late to be decoded.
+    """
+    reached = defaultdict[int, int](int)
+    for packet in packets:
+        if packet.pos is None or packet.pos >= reached[packet.stream_index]:
+            reached[packet.stream_index] = packet.pos or reached[packet.stream_index]
+            yield packet
 
 
 class _Candidate:

@@ -93,6 +93,16 @@ def test_joined_files_may_number_their_streams_differently():
     assert len(examined(content)) in (29, 30)
 
 
+@pytest.mark.parametrize("options", [{}, {"coder": "0"}], ids=["out of place", "damaged"])
+def test_the_last_frame_of_a_joined_files_first_part_is_not_decoded_after_the_second(options):
+    first = recording(evenly(28), "mpegts", noise(28))
+    content = first + recording(evenly(25), "mpegts", noise(25), options=options, mpegts_start_pid="300")
+    assert examined(content)
+    with Video(io.BytesIO(content), threads=1) as video:
+        assert len(list(video.frames())) == 27 + 25
+    assert video.fault is None
+
+
 def test_a_joined_file_whose_second_part_is_another_program_says_how_much_of_it_was_read():
     other = {"mpegts_start_pid": "300", "mpegts_pmt_start_pid": "4200", "mpegts_service_id": "2"}
     first, second = (recording(evenly(200), "mpegts", noise(200), **muxing) for muxing in ({}, other))
