@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Sequence
 
 from facelearn.pipeline.cameras.streams import CameraStream, Frame
-from facelearn.pipeline.tracking.resting import RestingCamera
+from facelearn.pipeline.tracking.waking import WakingCamera
 from facelearn.pipeline.tracking.zones import Zone
 
 NAP = 0.3
@@ -16,14 +16,14 @@ PASS_ON_EVERY = 1.0
 AWAKE = 2.0
 
 
-class DozingCamera(RestingCamera):
+class DozingCamera(WakingCamera):
     """For a camera that may not rest. It decodes a nap's frames in one go, which is cheaper, and looks at the last.
 
     If something has moved in that one, all of them are analysed, so the start of a visit is not lost.
     """
 
     def __init__(self, main: CameraStream, *, min_face: int) -> None:
-        super().__init__(main, None, economy=False, min_face=min_face)
+        super().__init__(main, min_face=min_face)
         self._frames = deque[Frame]()
         self._has_napped = False
         self._passed_on_at = -math.inf

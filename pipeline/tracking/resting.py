@@ -1,18 +1,13 @@
 """A camera's frames for as long as something moves, and next to no decoding while nothing does."""
 
 import math
-import threading
 import time
 from collections.abc import Iterator, Sequence
 
-import cv2
-import numpy as np
-
 from facelearn.pipeline.cameras.streams import CameraStream, Frame
-from facelearn.pipeline.faces import Image
-from facelearn.pipeline.images import resized
-from facelearn.pipeline.tracking.motion import AGAIN_EVERY, differing
-from facelearn.pipeline.tracking.zones import Zone, watched_cells
+from facelearn.pipeline.tracking.motion import AGAIN_EVERY
+from facelearn.pipeline.tracking.waking import Stirring, WakingCamera
+from facelearn.pipeline.tracking.zones import Zone
 
 LOOKS_A_SECOND = 4
 STAY_AWAKE = AGAIN_EVERY + 1
@@ -22,61 +17,33 @@ WATCH_LAG, KEY_LAG = 1.0, 2.0
 WATCH_SILENCE = 2.0
 CATCH_UP = 1.0
 """A replay gets so many seconds. It is then the present's turn."""
-COLUMNS, ROWS = 96, 54
-DRIFT_SECONDS = 5.0
 
 
-class Stirring:
-    """Whether something the size of a face has changed. It needs no more than a thumbnail."""
-
-    def __init__(self) -> None:
-        self._before: Image | None = None
-        self._before_at = -math.inf
-        self._zones: Sequence[Zone] = ()
-        self._watched = np.ones((ROWS, COLUMNS), np.uint8)
-
-    def sees_motion(self, frame: Frame, zones: Sequence[Zone], least: float) -> bool:
-        """`least` is the smallest face, as a share of the picture's area."""
-        sampled = cv2.resize(frame.picture.luma, (4 * COLUMNS, 4 * ROWS), interpolation=cv2.INTER_LINEAR)
-        cells = resized(np.asarray(sampled, np.uint8), COLUMNS, ROWS)
-        if zones != self._zones:
-            self._zones, self._watched, self._before = zones, watched_cells(zones, cells), None
-        amount = math.inf if self._before is None else np.count_nonzero(differing(cells, self._before) & self._watched)
-        moves = bool(amount >= max(least * cells.size / 2, 2))
-        if moves or frame.time - self._before_at >= DRIFT_SECONDS:  # Daylight drifts, and wakes nobody.
-            self._before, self._before_at = cells, frame.time
-        return moves
-
-
-class RestingCamera:
+class RestingCamera(WakingCamera):
     """It looks for motion in `watch`, a small stream of the same view, or with `economy` in the main one's key frames.
 
     While the small stream fails and there is no economy, it does not rest.
     """
 
     def __init__(self, main: CameraStream, watch: CameraStream | None, *, economy: bool, min_face: int) -> None:
-        self.main, self._watch, self._economy, self._min_face = main, watch, economy, min_face
-        self._in_watch, self._in_main, self._face_share = Stirring(), Stirring(), 0.0
-        self._awake_until = self._watched_at = self._looked_at = -math.inf
+        super().__init__(main, min_face=min_face)
+        self._watch, self._economy = watch, economy
+        self._in_watch, self._face_share = Stirring(), 0.0
+        self._watched_at = self._looked_at = -math.inf
         self._replay: Iterator[Frame] = iter(())
         self._replay_until = self._last_time = -math.inf
-        self._closed = threading.Event()
-        self.is_resting = False
-        self.looks = 0
-        """Frames that were only looked at for motion, while it rested."""
 
     @property
     def watch_error(self) -> str | None:
         return self._watch.state[1] if self._watch else None
 
     def close(self) -> None:
-        self._closed.set()
-        for stream in filter(None, (self.main, self._watch)):
-            stream.close()
+        super().close()
+        if self._watch:
+            self._watch.close()
 
     def wake(self, seconds: float) -> None:
-        """For somebody who wants pictures, or while a face is in view."""
-        self._stay_awake(seconds)
+        super().wake(seconds)
         if self.is_resting:
             self._start(0)
 
@@ -129,9 +96,6 @@ class RestingCamera:
     def _start(self, lag: float) -> None:
         self._replay = (frame for frame in self.main.replay(lag) if frame.time > self._last_time)
         self._replay_until, self.is_resting = time.monotonic() + CATCH_UP, False
-
-    def _stay_awake(self, seconds: float) -> None:
-        self._awake_until = max(self._awake_until, time.monotonic() + seconds)
 
     def _small(self, timeout: float) -> Frame | None:
         if self._watch and (frame := self._watch.read(timeout) if timeout else self._watch.take()):

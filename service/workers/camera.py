@@ -62,7 +62,7 @@ class CameraWorker(Worker):
         stream = partial(CameraStream, rotate=setup.rotate, aspect=setup.aspect)
         main = stream(setup.address, fps=fps)
         small = stream(watch, fps=LOOKS_A_SECOND, roughly=True) if watch else None
-        self._source = (
+        self._source: RestingCamera | DozingCamera = (
             RestingCamera(main, small, economy=setup.economy, min_face=min_face)
             if small or setup.economy
             else DozingCamera(main, min_face=min_face)

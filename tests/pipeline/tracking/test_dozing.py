@@ -9,7 +9,7 @@ import pytest
 from facelearn.pipeline.cameras.addresses import Address
 from facelearn.pipeline.cameras.streams import CameraStream, Frame
 from facelearn.pipeline.images import Picture
-from facelearn.pipeline.tracking import dozing, resting
+from facelearn.pipeline.tracking import dozing, waking
 from facelearn.pipeline.tracking.dozing import DozingCamera
 from facelearn.pipeline.tracking.zones import Zone
 from tests.support.pictures import clip
@@ -23,7 +23,7 @@ class Film:
 
     def __init__(self, monkeypatch, square_in):
         self.now, self.given, self.naps, self.square_in = 0, 0, 0, square_in
-        for module in dozing, resting:
+        for module in dozing, waking:
             monkeypatch.setattr(module, "time", self)
         self.camera = DozingCamera(self, min_face=48)
         monkeypatch.setattr(self.camera._closed, "wait", self.nap)
