@@ -168,6 +168,17 @@ def test_a_download_that_stopped_is_cut_off_but_a_file_that_lacks_only_its_index
     assert scanned(content[:-5]) == (evenly(50), None)
 
 
+def test_an_avi_that_is_cut_off_says_how_long_its_video_was():
+    content = recording(evenly(50), "avi", noise(50), codec="mpeg4")
+    assert scanned(content[: len(content) // 2])[1].endswith("of its 2.0 seconds.")
+
+
+def test_a_video_in_an_unknown_codec_is_refused_as_such():
+    content = recording(evenly(5)).replace(b"V_MPEG4/ISO/AVC", b"V_MPEG9/ISO/XYZ")
+    with pytest.raises(Rejected, match="no video that can be decoded"):
+        examined(content)
+
+
 def test_a_clip_with_a_frame_that_cannot_be_decoded_is_refused():
     content = bytearray(recording(evenly(25), "mp4", noise(25)))
     with av.open(io.BytesIO(content)) as container:

@@ -11,6 +11,7 @@ from facelearn.pipeline.cameras.streams import CameraStream, Frame
 from facelearn.pipeline.images import Picture
 from facelearn.pipeline.tracking import dozing, waking
 from facelearn.pipeline.tracking.dozing import DozingCamera
+from facelearn.pipeline.tracking.waking import Stirring
 from facelearn.pipeline.tracking.zones import Zone
 from tests.support.pictures import clip
 from tests.support.waiting import until
@@ -67,6 +68,32 @@ def test_every_frame_of_a_visit_is_analysed_and_one_a_second_of_the_rest(monkeyp
     for still in range(30, 99), range(200, 300):
         assert set(np.diff([number for number in numbers if number in still])) == {9}
     assert 30 <= film.camera.looks <= 50
+
+
+def test_it_takes_no_nap_during_a_long_visit(monkeypatch):
+    film = Film(monkeypatch, lambda number: 48 * (number >= 50))
+    film.analysed(60)
+    naps = film.naps
+    assert film.analysed(200)[-1] == 200
+    assert film.naps == naps > 0
+
+
+def test_the_frames_of_a_nap_need_no_wait(monkeypatch):
+    film = Film(monkeypatch, lambda number: 48 * (number >= 50))
+    first = film.analysed(50)[-1]
+    film.wait = lambda timeout: False
+    assert film.camera.wait(0.25, ())
+    assert film.camera.take(()).time == (first + 1) / 10
+
+
+def test_a_patch_that_brightens_slowly_is_no_motion_and_one_that_does_at_once_is():
+    def moves(seconds):
+        stirring, lumas = Stirring(), np.full((51, 54, 96), 100, np.uint8)
+        lumas[:, 10:30, 10:30] += 2 * np.arange(51, dtype=np.uint8)[:, None, None]
+        frames = [Frame(Picture.of(luma), number * seconds) for number, luma in enumerate(lumas)]
+        return any([stirring.sees_motion(frame, (), 0.01) for frame in frames][1:])
+
+    assert (moves(5), moves(0.01)) == (False, True)
 
 
 def test_a_camera_takes_no_nap_before_its_first_frame(monkeypatch):

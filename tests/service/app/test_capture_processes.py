@@ -6,14 +6,16 @@ import subprocess
 import sys
 from itertools import pairwise
 from pathlib import Path
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
 from facelearn.service.app import capture_processes
-from facelearn.service.app.capture_processes import CaptureProcess
+from facelearn.service.app.capture_processes import CaptureProcess, CaptureProcesses
 from facelearn.service.bus.pipes import Hub
 from facelearn.service.settings import Settings
+from facelearn.service.store import leases
 from tests.support.pictures import clip, frames, portrait
 from tests.support.running import name_in
 from tests.support.streams import HttpCamera
@@ -106,6 +108,21 @@ def supervised(monkeypatch, code):
     started, popen = [], subprocess.Popen
     monkeypatch.setattr(subprocess, "Popen", lambda *a, **k: started.append(popen(*a, **k)) or started[-1])
     return CaptureProcess(Settings(), 1, Hub()), started
+
+
+def test_processes_hold_their_leases_from_their_start_and_get_time_to_stop(start, monkeypatch):
+    database = start(no_workers=True).context.database
+    _, started = supervised(monkeypatch, "import sys, time; assert sys.stdin.buffer.read(); time.sleep(0.1)")
+
+    def leased():
+        with database.read() as connection:
+            return len(leases.living(connection, "capture"))
+
+    processes = CaptureProcesses(SimpleNamespace(settings=Settings(capture_processes=2), database=database), Hub())
+    processes.grow()
+    assert (len(started), leased()) == (2, 2)
+    processes.finish()
+    assert ([each.poll() for each in started], leased()) == ([0, 0], 0)
 
 
 def test_a_process_that_freezes_is_killed_and_one_that_answers_is_not(monkeypatch):
