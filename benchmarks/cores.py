@@ -9,68 +9,22 @@ The cameras are files, so that no streaming server competes for the cores. docs/
 import argparse
 import os
 import statistics
-import subprocess
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 
-import psutil
-
+from benchmarks.cores_rig import Family, Site
 from benchmarks.realtime import head, percent, row
 from benchmarks.realtime_footage import Footage
 from benchmarks.realtime_rig import decoding_alone
-from benchmarks.service import started
-from tests.support.running import FACELEARN, KEY, Api
 
 SETTLE_SECONDS = 12.0
-SAMPLES_A_SECOND = 100
 CAMERAS = 6
 """A little more than one core can analyse."""
-
-
-@dataclass(frozen=True)
-class Family:
-    """A service's process and its children."""
-
-    api: Api
-    main: psutil.Process
-
-    def cpu(self) -> float:
-        return float(sum(sum(each.cpu_times()[:2]) for each in (self.main, *self.main.children())))
-
-    def frames_a_second(self, seconds: float) -> float:
-        """Each worker's count is as of the moment when it was last heard from."""
-        before = self._capture_workers()
-        time.sleep(seconds)
-        return sum(
-            (frames - before[id][0]) / (at - before[id][1]) for id, (frames, at) in self._capture_workers().items()
-        )
-
-    def gil_seconds(self, seconds: float, scratch: Path) -> float:
-        """For how long a thread of the main process holds the GIL, out of the next seconds."""
-        options = [
-            "--gil",
-            "--nonblocking",
-            "--rate",
-            SAMPLES_A_SECOND,
-            "--duration",
-            round(seconds),
-            "--format",
-            "raw",
-        ]
-        command = ["py-spy", "record", *options, "--pid", self.main.pid, "--output", scratch / "gil.txt"]
-        subprocess.run(list(map(str, command)), check=True, capture_output=True)
-        stacks = (scratch / "gil.txt").read_text().splitlines()
-        return sum(int(stack.rpartition(" ")[2]) for stack in stacks) / SAMPLES_A_SECOND
-
-    def _capture_workers(self) -> dict[str, tuple[int, float]]:
-        workers = [each for each in self.api.get("/v1/status").json()["workers"] if each["kind"] == "capture"]
-        return {each["id"]: (each["handled"], datetime.fromisoformat(each["heard_at"]).timestamp()) for each in workers}
 
 
 @dataclass(frozen=True)
@@ -92,7 +46,9 @@ class Run:
                 rates = []
                 for cores, processes in (1, 0), (2, 0), (2, 2):
                     with self._serving(front_end, film, CAMERAS * cores, cores, processes) as family:
-                        rates.append(family.frames_a_second(self.seconds))
+                        before = family.counts()
+                        time.sleep(self.seconds)
+                        rates.append(family.frames_a_second(before))
                 rounds.append([*rates, rates[2] / rates[0], _decoding(film, 2) / _decoding(film, 1)])
                 row(f"({front_end}, one round)", *(f"{each:.2f}" for each in rounds[-1]))
             row(front_end, *(f"{statistics.median(column):.2f}" for column in zip(*rounds, strict=True)))
@@ -105,32 +61,21 @@ class Run:
                 for processes in 0, 2:
                     with self._serving(front_end, film, CAMERAS, 2, processes) as family:
                         before = family.cpu()
-                        held = family.gil_seconds(self.seconds, self.scratch)
+                        held = family.gil_seconds(self.seconds)
                         cpu = family.cpu() - before
-                        main, *children = (each.memory_full_info() for each in (family.main, *family.main.children()))
+                        main, *children = (each.memory_full_info() for each in family.processes())
                     together = f"{(main.pss + sum(child.pss for child in children)) / 1e6:.0f}"
                     largest = f"{max(child.rss for child in children) / 1e6:.0f}" if children else ""
                     row(
                         front_end, scene, processes, percent(cpu / self.seconds), percent(held / cpu), together, largest
                     )
 
-    @contextmanager
-    def _serving(self, front_end: str, film: Path, cameras: int, cores: int, processes: int) -> Iterator[Family]:
-        with tempfile.TemporaryDirectory(dir=self.scratch) as folder:
-            command = ["taskset", "--cpu-list", ",".join(map(str, _first(cores))), FACELEARN, "serve"]
-            command += ["--data-dir", Path(folder, "data"), "--api-key", KEY, "--front-end", front_end]
-            command += ["--model-dir", self.model_dir] if self.model_dir else []
-            with started(command) as (api, _, _):
-                for enrollment in [
-                    api.enroll(name, clip.read_bytes()) for name, clip in self.footage.enrollment.items()
-                ]:
-                    api.reached(enrollment, "optimized")
-            for number in range(cameras):
-                (link := Path(folder, f"{number}.mp4")).symlink_to(film.absolute())
-                command += ["--camera", link]
-            with started([*command, "--capture-processes", str(processes)]) as (api, main, _):
-                time.sleep(SETTLE_SECONDS)
-                yield Family(api, main)
+    def _serving(
+        self, front_end: str, film: Path, cameras: int, cores: int, processes: int
+    ) -> AbstractContextManager[Family]:
+        site = Site(self.footage, front_end, self.model_dir, self.scratch)
+        options = ["--capture-processes", str(processes)]
+        return site.serving(film, cameras, options, settle=SETTLE_SECONDS, cores=_first(cores))
 
 
 def _first(cores: int) -> Sequence[int]:
