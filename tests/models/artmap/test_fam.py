@@ -80,6 +80,7 @@ def test_a_bad_hyperparameter_is_named(name, value):
         FuzzyArtmap(**{name: value})
 
 
+@pytest.mark.slow
 def test_importing_compiles_nothing_and_warming_up_compiles_everything():
     script = """
 from numba.core.dispatcher import Dispatcher

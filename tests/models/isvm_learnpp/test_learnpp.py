@@ -27,6 +27,7 @@ def test_a_curved_boundary_is_learned_whatever_the_scale_of_a_feature(kind):
 
 
 @pytest.mark.parametrize("kind", [LearnPP, IsvmLearnPP])
+@pytest.mark.slow
 def test_many_old_networks_do_not_outvote_a_new_person(kind):
     model = kind(seed=0)
     for rows, labels in BLOCKS:
@@ -39,6 +40,7 @@ def test_the_part_that_fails_on_held_out_rows_has_less_say():
     assert svm < 0.7 < 0.85 < learnpp
 
 
+@pytest.mark.slow
 def test_the_committee_stays_bounded_and_keeps_nothing_of_a_forgotten_person():
     committee = Committee(seed=0)
     for rows, labels in BLOCKS:

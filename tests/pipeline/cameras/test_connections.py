@@ -36,6 +36,7 @@ def gray_file(tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["rtsp", "mjpeg", "mpegts", "hls"])
+@pytest.mark.slow
 def test_a_self_signed_camera_works_unless_it_is_verified_and_then_only_if_trusted(
     kind, tmp_path, gray_file, monkeypatch
 ):

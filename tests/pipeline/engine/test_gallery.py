@@ -22,6 +22,7 @@ def names(gallery, photo):
     return [match.name for match in gallery.recognize(photo)]
 
 
+@pytest.mark.slow
 def test_every_form_of_a_photo_gives_the_same_matches(gallery, tmp_path):
     both = side_by_side(collins(), hopper())
     (path := tmp_path / "both.png").write_bytes(saved(both, "PNG"))

@@ -141,6 +141,7 @@ def test_copies_and_unreadable_files_take_no_part(tmp_path):
     }
 
 
+@pytest.mark.slow
 def test_a_recompressed_enrollment_photo_is_no_test_and_a_missed_face_is_one(classic, tmp_path):
     enrollment = [
         item(tmp_path, "hopper", "1.png", saved(hopper(), "PNG")),

@@ -40,6 +40,7 @@ def test_real_photos_are_turned_back_and_upright_ones_stay(deep):
         assert [find_upright(deep, turned(photo, d), min_size=48).degrees for d in (0, 180)] == [0, 180]
 
 
+@pytest.mark.slow
 def test_a_clip_that_lacks_its_rotation_tag_is_learned_upright(finder):
     (plain,) = samples_of(saved(frames("hopper")[0]), finder).shots
     shots = samples_of(clip([turned(image, 180) for image in frames("hopper")[:10]]), finder).shots
@@ -47,6 +48,7 @@ def test_a_clip_that_lacks_its_rotation_tag_is_learned_upright(finder):
 
 
 @pytest.mark.parametrize("degrees", [0, 90, 180, 270])
+@pytest.mark.slow
 def test_a_turned_camera_reports_no_track_and_suggests_the_turn_back(finder, degrees):
     watcher, sightings = TrackReporter(finder, min_face=48), []
     with sorted(dataset("clips/grid").iterdir())[degrees // 90].open("rb") as file:

@@ -91,6 +91,7 @@ def test_someone_who_walks_across_keeps_one_track(room, step):
     assert room.calls["read"] <= ENOUGH + len(places) / 6
 
 
+@pytest.mark.slow
 def test_a_firm_decision_spares_shots_that_are_dear(classic):
     calls = []
     for is_firm in (False, True):
@@ -104,6 +105,7 @@ def test_a_firm_decision_spares_shots_that_are_dear(classic):
     assert calls[1] <= 6 < 10 <= calls[0]
 
 
+@pytest.mark.slow
 def test_a_followed_face_is_let_go_where_an_ignored_zone_begins(room):
     right_half = [Zone("ignore", [(0.5, 0), (1, 0), (1, 1), (0.5, 1)])]
     sightings = [each for x in range(250, 600, 7) for each in room.show(zones=right_half, hopper=(x, 50))]
@@ -122,6 +124,7 @@ def test_a_newcomer_is_found_beside_a_followed_face_and_in_front_of_its_body(roo
     assert len(tracks(room.show(frames, hopper=(100, 50), collins=place)) - before) == 1
 
 
+@pytest.mark.slow
 def test_a_face_that_does_not_move_is_found_again_when_its_track_or_the_zones_end(room):
     everywhere = Zone("ignore", [(0, 0), (1, 0), (1, 1), (0, 1)])
     assert room.show(50, [everywhere], hopper=(100, 50)) == []
@@ -131,6 +134,7 @@ def test_a_face_that_does_not_move_is_found_again_when_its_track_or_the_zones_en
     assert len(tracks(room.show(6, hopper=(100, 50))) - first) == 1
 
 
+@pytest.mark.slow
 def test_somebody_who_comes_into_a_dark_room_is_noticed_at_once(classic):
     dark, watcher = [frame // 20 for frame in frames("collins")[:10]], TrackReporter(classic, min_face=48)
     images = [np.full_like(dark[0], dark[0].mean())] * 50 + dark

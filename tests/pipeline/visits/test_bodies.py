@@ -117,6 +117,7 @@ def test_a_covered_head_beside_a_bare_one_has_a_visit_of_its_own(stage):
 
 
 @pytest.mark.parametrize(("color", "expected"), [(BLUE, [ANN]), (GREEN, [ANN, "no_face"])], ids=["she", "another"])
+@pytest.mark.slow
 def test_a_distant_body_that_goes_behind_somebody_is_whoever_comes_out_in_its_clothes(
     classic, detector, color, expected
 ):

@@ -111,6 +111,7 @@ def test_double_take_matches_whom_we_name_and_nobody_else(start, front_end_setti
     assert (api.seen(), [person["samples"] for person in api.items("/v1/people")]) == ([], [1, 0])
 
 
+@pytest.mark.slow
 def test_viseron_deleting_and_adding_every_face_keeps_people_and_their_history(either_store, api):
     photos = [portrait("hopper"), other_photo("hopper")]
     assert call(api, "DELETE", "faces?subject=Grace Hopper").json() == {"deleted": 0}

@@ -94,6 +94,7 @@ def test_a_body_of_unstated_length_is_counted(start):
     assert "1 MB" in problem(api.post("/v1/enrollments", content=iter([part, bytes(1_100_000)]), headers=form), 413)
 
 
+@pytest.mark.slow
 def test_a_request_takes_500_files_and_no_more(api):
     assert "500 files" in problem(api.offer("Grace Hopper", *[b"x"] * 501), 413)
     assert len(api.enroll("Grace Hopper", portrait("hopper"), *[b"x"] * 499)["rejected"]) == 499

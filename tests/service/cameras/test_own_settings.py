@@ -17,6 +17,7 @@ def names(faces):
     return [name_in(face) for face in faces]
 
 
+@pytest.mark.slow
 def test_sent_pictures_are_logged_as_visits_within_the_zones(api):
     api.enroll("Grace", portrait("hopper"))
     bell, both = Doorbell(api), saved(side_by_side(collins(), hopper()))

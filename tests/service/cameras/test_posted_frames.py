@@ -14,6 +14,7 @@ from tests.support.running import name_in, problem
 from tests.support.waiting import until
 
 
+@pytest.mark.slow
 def test_a_face_that_the_gate_refuses_is_not_answered_with_its_visit_s_name(api):
     api.enroll("Grace", other_photo("hopper"))
     bell = Doorbell(api)

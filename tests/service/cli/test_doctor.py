@@ -101,6 +101,7 @@ def test_a_runtime_that_crashes_hides_no_other(doctor, monkeypatch, tmp_path):
     assert (code, statuses(report)) == (0, {"classic opencv cpu": "ok", "deep opencv cpu": "untried"})
 
 
+@pytest.mark.slow
 def test_a_device_that_cannot_run_is_a_problem_only_if_it_was_asked_for(doctor, monkeypatch):
     pytest.importorskip("onnx")
     monkeypatch.setattr(checkup, "RUNTIMES", ["onnxruntime"])

@@ -206,6 +206,7 @@ def test_a_lease_from_a_clock_that_was_ahead_neither_stops_a_restore_nor_hides_a
     assert state(database)[0] == "0001"
 
 
+@pytest.mark.slow
 def test_other_tables_stay_out_of_a_backup_and_outlast_a_restore_even_with_a_later_formats_name(database, tmp_path):
     restore(FIRST)
     run(database, "CREATE TABLE audit (what text)", "INSERT INTO audit VALUES ('theirs')")

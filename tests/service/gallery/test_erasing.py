@@ -119,6 +119,7 @@ def expire_the_history(api):
 
 
 @pytest.mark.parametrize("is_merged", [False, True])
+@pytest.mark.slow
 def test_a_correction_goes_with_the_person_whom_it_shows_though_nothing_else_ties_them(either_store, api, is_merged):
     api.correct(mistaken_visit(api), name="Eileen")
     eileen = api.enroll("Eileen", other_photo("collins", 9), replace=True)["person"]["id"]

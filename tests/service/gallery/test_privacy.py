@@ -85,6 +85,7 @@ def test_all_that_an_export_shows_leaves_the_files_and_redis_with_the_person(sta
 
 
 @pytest.mark.one_process
+@pytest.mark.slow
 def test_no_crop_of_a_stranger_is_ever_stored_if_so_set(start, tmp_path):
     api = start(unknown_crop_days=0)
     api.enroll("Grace Hopper", portrait("hopper"))

@@ -122,6 +122,7 @@ def test_a_sync_brings_joiners_renames_photos_and_leavers_and_a_second_changes_n
     assert sync(changed + "9,Leaver,IT,\n") == ({"9": ["returns"]}, {})
 
 
+@pytest.mark.slow
 def test_somebody_who_was_erased_is_skipped_until_they_are_readmitted(either_store, api, sync, run_sync, tmp_path):
     listed = HEADER + "badge 4711,Grace,,hopper.jpg\n8,Eileen,,collins.jpg\n"
     sync(listed)

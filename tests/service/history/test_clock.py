@@ -63,6 +63,7 @@ def ages(api, path, field):
 
 
 @pytest.mark.parametrize("error", [2 * YEAR, -2 * YEAR])
+@pytest.mark.slow
 def test_a_clock_that_is_wrong_for_a_while_costs_nothing_and_its_times_are_mended(either_store, clock, start, error):
     api = start()
     ada = api.put("/v1/people/by-external-id/1", json={"name": "Ada"}).json()["id"]

@@ -48,6 +48,7 @@ def stranger(connection, scope, id):
         return None
 
 
+@pytest.mark.slow
 def test_pages_and_their_cursors_are_as_if_the_other_cameras_had_never_been(database):
     chance, own = random.Random(1), ["a", "b"]
 
