@@ -7,7 +7,7 @@ import zipfile
 
 import numpy as np
 import pytest
-from sqlalchemy import JSON, LargeBinary, Text, select
+from sqlalchemy import JSON, LargeBinary, Text, select, update
 
 from facelearn.models.projection import unit
 from facelearn.pipeline.faces import Box
@@ -215,6 +215,22 @@ def test_an_erased_person_s_track_does_not_go_on_under_another_name(api):
     for minutes, is_barred in ((19, True), (21, False)):
         retention.enforce(api.context.database, api.context.settings, time.time() + 60 * minutes)
         assert (report_face(api.context, 2, "track") is None) == is_barred
+
+
+def test_a_nameless_track_from_before_an_erasure_begins_no_visit_unless_that_erasure_had_a_wrong_clock(api):
+    enroll_crowd(api.context, [1, 2])
+    began = time.time() - 1
+    under_way = report_face(api.context, 3, "under way", began=began, ended=False)
+    api.delete(f"/v1/people/{api.ids_by_name()['Person 1']}")
+    assert report_face(api.context, 1, "theirs", began=began) is None
+    assert report_face(api.context, 2, "named", began=began)
+    last_seen = api.get(f"/v1/recognitions/{under_way}").json()["last_seen"]
+    report_face(api.context, 3, "under way", began=began)
+    assert api.get(f"/v1/recognitions/{under_way}").json()["last_seen"] > last_seen
+    assert report_face(api.context, 4, "later", began=time.time())
+    with api.context.database.write() as connection:
+        connection.execute(update(schema.gallery).values(forgotten_at=time.time() + 3600))
+    assert report_face(api.context, 5, "after the clock is set right", began=time.time())
 
 
 def test_reports_that_wait_on_the_bus_are_dropped_only_if_they_may_show_the_erased_person(start):
