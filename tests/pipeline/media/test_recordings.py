@@ -103,6 +103,19 @@ def test_the_last_frame_of_a_joined_files_first_part_is_not_decoded_after_the_se
     assert video.fault is None
 
 
+def test_mpeg_ts_with_sound_gives_every_frame_though_most_packets_of_sound_have_no_position():
+    file = io.BytesIO()
+    with av.open(file, "w", "mpegts", options={"max_delay": "700000"}) as container:  # It then bundles the sound.
+        video, sound = container.add_stream("libx264", 25, width=32, height=32), container.add_stream("aac", 24000)
+        for number, image in enumerate(levels(50)):
+            silence = av.AudioFrame.from_ndarray(np.zeros((2, 1024), np.float32), "fltp", "stereo")
+            silence.sample_rate, silence.pts = 24000, 1024 * number
+            container.mux(video.encode(av.VideoFrame.from_ndarray(image, "bgr24")) + sound.encode(silence))
+        container.mux(video.encode(None) + sound.encode(None))
+    with Video(io.BytesIO(file.getvalue()), threads=1) as read:
+        assert (len(list(read.frames())), read.fault) == (50, None)
+
+
 def test_a_joined_file_whose_second_part_is_another_program_says_how_much_of_it_was_read():
     other = {"mpegts_start_pid": "300", "mpegts_pmt_start_pid": "4200", "mpegts_service_id": "2"}
     first, second = (recording(evenly(200), "mpegts", noise(200), **muxing) for muxing in ({}, other))

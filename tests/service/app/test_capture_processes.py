@@ -125,6 +125,18 @@ def test_processes_hold_their_leases_from_their_start_and_get_time_to_stop(start
     assert ([each.poll() for each in started], leased()) == ([0, 0], 0)
 
 
+def test_a_step_notices_a_process_that_has_ended_and_then_waits(start, monkeypatch):
+    context = SimpleNamespace(settings=Settings(capture_processes=1), database=start(no_workers=True).context.database)
+    _, started = supervised(monkeypatch, "raise SystemExit(3)")
+    processes, waits = CaptureProcesses(context, Hub()), []
+    monkeypatch.setattr(processes.stopping, "wait", waits.append)
+    processes.step()
+    started[0].wait()
+    processes.step()
+    assert processes.problems() == ["A capture process ended with code 3 (see the log), and is started again."]
+    assert waits == [capture_processes.LOOK_EVERY] * 2
+
+
 def test_a_process_that_freezes_is_killed_and_one_that_answers_is_not(monkeypatch):
     child, started = supervised(monkeypatch, PULSING)
     child.look_after()
