@@ -1,7 +1,9 @@
 """A still camera looks at few of its frames, and misses none of a visit's."""
 
+import threading
 import time
 from contextlib import closing
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -100,6 +102,17 @@ def test_a_camera_takes_no_nap_before_its_first_frame(monkeypatch):
     film = Film(monkeypatch, lambda _: 0)
     film.state = "connecting", None
     assert (film.camera.wait(0.25, ()), film.naps) == (True, 0)
+
+
+def test_closing_ends_a_nap_and_closes_the_stream(monkeypatch):
+    monkeypatch.setattr(dozing, "NAP", 3600)
+    stream = Mock(CameraStream, state=("online", None))
+    camera = DozingCamera(stream, min_face=48)
+    napping = threading.Thread(target=camera.wait, args=(0.25, ()), daemon=True)
+    napping.start()
+    camera.close()
+    napping.join(10)
+    assert (napping.is_alive(), stream.close.call_count) == (False, 1)
 
 
 def test_a_speck_and_an_ignored_zone_wake_nobody_and_a_face_in_view_does(monkeypatch):
