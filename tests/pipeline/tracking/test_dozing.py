@@ -104,6 +104,13 @@ def test_a_camera_takes_no_nap_before_its_first_frame(monkeypatch):
     assert (film.camera.wait(0.25, ()), film.naps) == (True, 0)
 
 
+def test_a_nap_during_which_no_frame_came_gives_none(monkeypatch):
+    film = Film(monkeypatch, lambda _: 0)
+    film.take_each = list
+    film.camera.wait(0.25, ())
+    assert (film.naps, film.camera.take(())) == (1, None)
+
+
 def test_closing_ends_a_nap_and_closes_the_stream(monkeypatch):
     monkeypatch.setattr(dozing, "NAP", 3600)
     stream = Mock(CameraStream, state=("online", None))

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from itertools import pairwise
 from pathlib import Path
 from types import SimpleNamespace
@@ -11,7 +12,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 
-from facelearn.service.app import capture_processes
+from facelearn.service.app import capture_main, capture_processes
 from facelearn.service.app.capture_processes import CaptureProcess, CaptureProcesses
 from facelearn.service.bus.pipes import Hub
 from facelearn.service.settings import Settings
@@ -103,11 +104,27 @@ def test_a_large_machine_starts_processes_as_cameras_come_and_stops_them_with_th
     assert not [record for record in caplog.records if record.levelname == "ERROR"]
 
 
-def supervised(monkeypatch, code):
+def supervised(monkeypatch, code, settings=None):
     monkeypatch.setattr(capture_processes, "COMMAND", [sys.executable, "-c", code])
     started, popen = [], subprocess.Popen
     monkeypatch.setattr(subprocess, "Popen", lambda *a, **k: started.append(popen(*a, **k)) or started[-1])
-    return CaptureProcess(Settings(), 1, Hub()), started
+    return CaptureProcess(settings or Settings(), 1, Hub()), started
+
+
+@pytest.mark.slow
+def test_a_process_pulses_and_stops_cleanly_when_its_parent_hangs_up(start, monkeypatch):
+    settings = start(no_workers=True).context.settings
+    patient = "from facelearn.service.app import capture_main as it; it.STOP_SECONDS = 600; it.main()"
+    child, started = supervised(monkeypatch, patient, settings)
+    began = time.monotonic()
+    child.look_after()
+    try:
+        until(lambda: child._spoke.pulses >= 2)
+        assert time.monotonic() - began >= capture_main.PULSE_EVERY
+    finally:
+        child.ask_to_stop()
+        child.end_by(time.monotonic() + 30)
+    assert started[0].poll() == 0
 
 
 def test_processes_hold_their_leases_from_their_start_and_get_time_to_stop(start, monkeypatch):
