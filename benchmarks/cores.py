@@ -7,22 +7,18 @@ The cameras are files, so that no streaming server competes for the cores. docs/
 """
 
 import argparse
-import os
 import statistics
 import tempfile
 import time
-from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
-from benchmarks.cores_rig import Family, Site
+from benchmarks.cores_rig import Site
 from benchmarks.realtime import head, percent, row
 from benchmarks.realtime_footage import Footage
 from benchmarks.realtime_rig import decoding_alone
 
-SETTLE_SECONDS = 12.0
 CAMERAS = 6
 """A little more than one core can analyse."""
 
@@ -41,14 +37,12 @@ class Run:
         film = self.footage.changing_faces()
         head("Front end", "One core", "Two, in one process", "Two, with two more", "Ratio", "The peer's ratio")
         for front_end in self.front_ends:
-            rounds = []
+            site, rounds = self._site(front_end), []
             for _ in range(self.rounds):
                 rates = []
                 for cores, processes in (1, 0), (2, 0), (2, 2):
-                    with self._serving(front_end, film, CAMERAS * cores, cores, processes) as family:
-                        before = family.counts()
-                        time.sleep(self.seconds)
-                        rates.append(family.frames_a_second(before))
+                    with site.serving(film, CAMERAS * cores, cores, processes) as family:
+                        rates.append(family.frames_a_second(self.seconds))
                 rounds.append([*rates, rates[2] / rates[0], _decoding(film, 2) / _decoding(film, 1)])
                 row(f"({front_end}, one round)", *(f"{each:.2f}" for each in rounds[-1]))
             row(front_end, *(f"{statistics.median(column):.2f}" for column in zip(*rounds, strict=True)))
@@ -57,9 +51,10 @@ class Run:
         films = {"One face": self.footage.one_face(), "Changing faces": self.footage.changing_faces()}
         head("Front end", "Scene", "Processes", "CPU", "The main one's GIL", "PSS of all (MB)", "A child's RSS (MB)")
         for front_end in self.front_ends:
+            site = self._site(front_end)
             for scene, film in films.items():
                 for processes in 0, 2:
-                    with self._serving(front_end, film, CAMERAS, 2, processes) as family:
+                    with site.serving(film, CAMERAS, 2, processes) as family:
                         before = family.cpu()
                         held = family.gil_seconds(self.seconds)
                         cpu = family.cpu() - before
@@ -70,16 +65,8 @@ class Run:
                         front_end, scene, processes, percent(cpu / self.seconds), percent(held / cpu), together, largest
                     )
 
-    def _serving(
-        self, front_end: str, film: Path, cameras: int, cores: int, processes: int
-    ) -> AbstractContextManager[Family]:
-        site = Site(self.footage, front_end, self.model_dir, self.scratch)
-        options = ["--capture-processes", str(processes)]
-        return site.serving(film, cameras, options, settle=SETTLE_SECONDS, cores=_first(cores))
-
-
-def _first(cores: int) -> Sequence[int]:
-    return sorted(os.sched_getaffinity(0))[:cores]
+    def _site(self, front_end: str) -> Site:
+        return Site(self.footage, front_end, self.model_dir, self.scratch)
 
 
 def _decoding(film: Path, processes: int) -> float:

@@ -1,10 +1,11 @@
 """A real `facelearn serve` with its capture processes, watching files, and the means to measure them."""
 
+import os
 import shutil
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
@@ -16,10 +17,8 @@ from benchmarks.realtime_footage import Footage
 from benchmarks.service import started
 from tests.support.running import FACELEARN, KEY, Api
 
+SETTLE_SECONDS = 12.0
 SAMPLES_A_SECOND = 100
-
-Counts = dict[str, tuple[int, float]]
-"""Each capture worker's frames, and the moment when it was last heard from."""
 
 
 @dataclass(frozen=True)
@@ -35,15 +34,10 @@ class Family:
     def cpu(self) -> float:
         return float(sum(sum(each.cpu_times()[:2]) for each in self.processes()))
 
-    def counts(self) -> Counts:
-        workers = [each for each in self.api.get("/v1/status").json()["workers"] if each["kind"] == "capture"]
-        return {each["id"]: (each["handled"], datetime.fromisoformat(each["heard_at"]).timestamp()) for each in workers}
-
-    def frames_a_second(self, before: Counts) -> float:
-        """A worker that has started since then has counted from nothing."""
-        new = 0, max(at for _, at in before.values())
-        pairs = [(before.get(id, new), now) for id, now in self.counts().items()]
-        return sum((frames - earlier) / (at - then) for (earlier, then), (frames, at) in pairs)
+    def frames_a_second(self, seconds: float) -> float:
+        before = self._counts()
+        time.sleep(seconds)
+        return sum((frames - before[id][0]) / (at - before[id][1]) for id, (frames, at) in self._counts().items())
 
     def gil_seconds(self, seconds: float) -> float:
         """For how long a thread of the main process holds the GIL, out of the next seconds."""
@@ -52,6 +46,11 @@ class Family:
             command += ["--rate", SAMPLES_A_SECOND, "--duration", round(seconds), "--pid", self.main.pid]
             subprocess.run(list(map(str, command)), check=True, capture_output=True)
             return sum(int(stack.rpartition(" ")[2]) for stack in output) / SAMPLES_A_SECOND
+
+    def _counts(self) -> dict[str, tuple[int, float]]:
+        """Each capture worker's frames, and the moment when it was last heard from."""
+        workers = [each for each in self.api.get("/v1/status").json()["workers"] if each["kind"] == "capture"]
+        return {each["id"]: (each["handled"], datetime.fromisoformat(each["heard_at"]).timestamp()) for each in workers}
 
 
 class Site:
@@ -67,18 +66,17 @@ class Site:
                     api.reached(enrollment, "optimized")
 
     @contextmanager
-    def serving(
-        self, film: Path, cameras: int, options: Sequence[str], *, settle: float, cores: Sequence[int] = ()
-    ) -> Iterator[Family]:
-        """Pinned to the cores, if any are given."""
+    def serving(self, film: Path, cameras: int, cores: int, processes: int) -> Iterator[Family]:
+        """Pinned to so many cores, with so many capture processes."""
+        pinned = ",".join(map(str, sorted(os.sched_getaffinity(0))[:cores]))
         with tempfile.TemporaryDirectory(dir=self._store.parent) as folder:
-            command = ["taskset", "--cpu-list", ",".join(map(str, cores))] if cores else []
-            command += [*self._command, *options, "--data-dir", shutil.copytree(self._store, Path(folder, "data"))]
+            command = ["taskset", "--cpu-list", pinned, *self._command, "--capture-processes", str(processes)]
+            command += ["--data-dir", shutil.copytree(self._store, Path(folder, "data"))]
             for number in range(cameras):
                 (link := Path(folder, f"{number}.mp4")).symlink_to(film.absolute())
                 command += ["--camera", link]
             with started(command) as (api, main, _):
-                time.sleep(settle)
+                time.sleep(SETTLE_SECONDS)
                 yield (family := Family(api, main))
                 children = family.processes()[1:]
             psutil.wait_procs(children, timeout=5)  # Or they would take cores from the next service.
