@@ -46,3 +46,10 @@ def test_the_number_of_turns_can_change_while_some_are_under_way():
                 assert (second, third) == (True, False)
     with take() as first, take() as second:
         assert (first, second) == (True, False)
+
+
+def test_a_camera_that_is_waiting_gets_a_turn_that_is_added():
+    turns = Turns(0)
+    threading.Thread(target=lambda: until(lambda: len(turns._waiting)) and turns.resize(1), daemon=True).start()
+    with turns.take(Need.NO_FACE, since=0, timeout=10) as has_turn:
+        assert has_turn
