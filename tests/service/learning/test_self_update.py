@@ -25,10 +25,12 @@ def turning(person, numbers=range(42, 51)):
 
 
 def visit(api, images):
+    """Returns the names that it logged. Its clock runs ahead, so it may be dated after a later one."""
     camera = Camera(api, str(len(api.seen())))
     camera.play(images)
     camera.leave(2)
     until(lambda: not api.get("/v1/status").json()["enrollments_queued"])
+    return api.seen(camera_id=camera.id)
 
 
 def learned(api):
@@ -73,8 +75,8 @@ def test_nothing_is_learned_from_company_from_a_swap_or_when_it_is_off(deep):
     assert sorted(map(str, api.seen())) == ["None", "p05"]
     visit(api, turning("p05", [46] * 3) + turning("p09", range(46, 50)))
     assert learned(api) == []
-    visit(api := deep(self_update=False), turning("p05", range(42, 47)))
-    assert (api.seen()[-1], learned(api)) == ("p05", [])
+    api = deep(self_update=False)
+    assert (visit(api, turning("p05", range(42, 47))), learned(api)) == (["p05"], [])
 
 
 @pytest.mark.slow
