@@ -42,12 +42,13 @@ def test_a_camera_and_a_scan_suggest_the_aspect_that_mends_them(api, tmp_path):
     (video := tmp_path / "narrow.mp4").write_bytes(clip(narrow()[:25]))
     api.enroll("Grace", portrait("hopper"))
     with HttpCamera(narrow()) as camera:
-        path = f"/v1/cameras/{api.add_camera(camera.url)}"
+        path = f"/v1/cameras/{(id := api.add_camera(camera.url))}"
         assert until(lambda: api.get(path).json()["suggested_aspect"]) == "4:3"
         assert "--aspect 4:3" in run("cameras").output
         run("cameras", "change", "door", "--aspect", "4:3")
         assert api.get(path).json()["suggested_aspect"] is None
         until(lambda: "Grace" in api.seen())
+        api.camera_when(id, "online")
         preview = api.get(f"{path}/preview", params={"width": 640}).json()
         assert (preview["width"], preview["height"]) == (640, 480)
         run("cameras", "change", "door", "--aspect", "none", "--pause")

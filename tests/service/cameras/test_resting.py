@@ -85,6 +85,7 @@ def test_a_resting_camera_gives_previews_and_recordings_and_does_without_a_dead_
     rtsp.publish("open/main", room)
     small = rtsp.publish("open/small", film(tmp_path / "b.mp4", empty_room(2), key_every=25, size=(160, 120)))
     id = api.add_camera(rtsp.url("open/main"), watch_url=rtsp.url("open/small"))
+    api.camera_when(id, "online")
     until(lambda: rests(id))
     assert api.get(f"/v1/cameras/{id}/preview").json()["width"] == 640
     until(lambda: rests(id))
