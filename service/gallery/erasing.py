@@ -90,7 +90,6 @@ def erase_stranger(context: Context, id: str) -> None:
             if not visit.has_verified_name
         ]
         is_theirs = _erase(context, connection, Erased(faces=face, visit_ids=unknown))
-        stranger_list.forget(connection, id)
         audit.note(connection, "stranger.erase", id)
         _sift_bus(
             context,
@@ -145,6 +144,7 @@ def _erase(context: Context, connection: Connection, erased: Erased) -> Callable
     scenes.bar_earlier(connection)
     erasure.bar_tracks(connection, visits)
     recognitions.remove(connection, *visits)
+    stranger_list.forget_outdated(connection)
     for person in erased.people:
         people.remove(connection, person.label)
     if everybody:

@@ -34,6 +34,7 @@ from facelearn.service.store.scopes import CameraScope
 SHOWN = 8
 _UNKNOWN = recognitions.c.label.is_(None)
 _IS_CURRENT = ~select(stale_groups.c.serial).where(stale_groups.c.stranger_id == strangers.c.id).exists()
+_CHANGED = select(stale_groups.c.stranger_id).distinct()
 _MEMBERS = select(
     faces.c.stranger_id,
     faces.c.dismissed,
@@ -81,7 +82,7 @@ def page(connection: Connection, scope: CameraScope, wanted: StrangerFilter, pag
     else:
         stored = _walk(connection, query, paging)
 
-    stale = connection.scalars(select(stale_groups.c.stranger_id).distinct()).all()
+    stale = connection.scalars(_CHANGED).all()
     groups = (own for own in _members(connection, scope, stale) if any(_is_wanted(each, wanted) for each in own))
     changed = RowPage(list(filter(is_listed, map(_summary, groups))), None)
     return merged([stored, changed], paging, _position)
@@ -108,17 +109,23 @@ def summaries(connection: Connection, scope: CameraScope, ids: Iterable[str]) ->
 
 
 def put(connection: Connection, notes: dict[int, str], rows: Sequence[StrangerRow]) -> None:
-    """Stores the summaries that were worked out when these notes were read, unless another worker has been first."""
+    """Stores the summaries that were worked out when these notes were read, unless another worker has been first.
+
+    A group that has changed again since then is left out, since it may have been erased.
+    """
     own = stale_groups.c.serial.in_(notes)
     if connection.scalar(select(func.count()).where(own)) == len(notes):
         connection.execute(delete(stale_groups).where(own))
-        forget(connection, *set(notes.values()))
-        if rows:
-            connection.execute(insert(strangers), list(map(asdict, rows)))
+        ids = set(notes.values())
+        connection.execute(delete(strangers).where(strangers.c.id.in_(ids)))
+        changed = set(connection.scalars(_CHANGED.where(stale_groups.c.stranger_id.in_(ids))))
+        if current := [asdict(row) for row in rows if row.id not in changed]:
+            connection.execute(insert(strangers), current)
 
 
-def forget(connection: Connection, *ids: str) -> None:
-    connection.execute(delete(strangers).where(strangers.c.id.in_(ids)))
+def forget_outdated(connection: Connection) -> None:
+    """Deletes the summaries of changed groups, which nobody reads and which may tell of erased visits."""
+    connection.execute(delete(strangers).where(strangers.c.id.in_(_CHANGED)))
 
 
 def _position(row: StrangerRow) -> tuple[float, str]:

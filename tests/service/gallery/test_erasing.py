@@ -14,9 +14,11 @@ from facelearn.pipeline.faces import Box
 from facelearn.pipeline.shots.photos import faces_in
 from facelearn.service.bus.messages import faces_of
 from facelearn.service.gallery import remarks
+from facelearn.service.history.grouping import Grouping
 from facelearn.service.model.current import CurrentModel
-from facelearn.service.store import retention, schema
+from facelearn.service.store import recognitions, retention, schema, stranger_list, strangers
 from facelearn.service.store.erasure import FileMentions
+from facelearn.service.store.scopes import EVERY_CAMERA
 from facelearn.service.workers.match import MatchWorker
 from tests.support.crowds import enroll_crowd, face_of, message_of, near_miss, report_face, stored_face
 from tests.support.datasets import hopper, model_dir
@@ -101,6 +103,44 @@ def test_erasing_reaches_every_table_that_can_hold_a_face_a_vector_or_a_name(dee
     assert {name for name, is_filled in filled_tables(api).items() if is_filled} == {"people", "enrollments"}
     api.delete(f"/v1/people/{other}")
     assert not any(filled_tables(api).values())
+
+
+def grouped_visits(api, *groups):
+    """One unknown visit in each group. Nothing has summed the groups up yet."""
+    visits = [stored_face(api.context, seed, time.time() - 100 * seed) for seed in range(1, len(groups) + 1)]
+    with api.context.database.write() as connection:
+        for visit, group in zip(visits, groups, strict=True):
+            strangers.place(connection, [visit], group)
+    return visits
+
+
+def summed_up(api):
+    with api.context.database.read() as connection:
+        return set(connection.scalars(select(schema.strangers.c.id)))
+
+
+def test_the_summary_of_somebody_s_visits_as_a_stranger_goes_with_them_and_waits_for_no_worker(either_store, start):
+    api = start(no_workers=True)
+    (label,), (visit, _) = enroll_crowd(api.context, [1]), grouped_visits(api, "theirs", "another")
+    Grouping(api.context).step()
+    assert summed_up(api) == {"theirs", "another"}
+    with api.context.database.write() as connection:
+        recognitions.rename(connection, {visit: 1}, label, confirmed=True)
+    assert api.delete(f"/v1/people/{api.ids_by_name()['Person 1']}").status_code == 204
+    assert summed_up(api) == {"another"}
+
+
+def test_a_summary_that_was_read_before_an_erasure_is_not_stored_after_it(either_store, start):
+    api = start(no_workers=True)
+    grouped_visits(api, "erased", "another")
+    with api.context.database.read() as connection:
+        notes = stranger_list.stale(connection, 100)
+        rows = stranger_list.summaries(connection, EVERY_CAMERA, set(notes.values()))
+    assert api.delete("/v1/strangers/erased", params={"erase": True}).status_code == 204
+    with api.context.database.write("strangers") as connection:
+        stranger_list.put(connection, notes, rows)
+    assert summed_up(api) == {"another"}
+    assert [each["id"] for each in api.items("/v1/strangers")] == ["another"]
 
 
 def mistaken_visit(api):
