@@ -197,6 +197,13 @@ def test_workers_that_were_cut_off_from_redis_catch_up_and_follow_another_front_
         assert serving.wait(RECOVERY) == 0
         cluster.run("api", "--front-end", "paper")
         cluster.wait_for_all()
-        until(lambda: cluster.log.count("Following the change to paper") == 3)
+        until(lambda: cluster.log.count("Now serving with paper") == 3)
         assert_watched(cluster, [camera_id])
-        assert api.enroll("Eileen Collins", camera_id=camera_id, seconds=1)["accepted"] > 0
+
+        def recorded():
+            """A camera changes over a moment after its worker, and says so until then."""
+            reply = api.offer("Eileen Collins", camera_id=camera_id, seconds=1)
+            return "The front end is being changed" not in reply.text and reply
+
+        assert (reply := until(recorded)).status_code == 202, reply.text
+        assert api.reached(reply.json(), "learned", "optimized")["accepted"] > 0
