@@ -1,4 +1,4 @@
-"""Arrays to arrays: the learners and the gate."""
+"""The learners and the gate. They take arrays and return arrays."""
 
 from typing import TYPE_CHECKING
 
@@ -9,7 +9,10 @@ __all__ = ["Amcs", "FuzzyArtmap", "IncrementalSvm", "IsvmLearnPP", "LearnPP"]
 
 
 def __getattr__(name: str) -> object:
-    """The command line passes through here, and starts without NumPy."""
+    """Import a learner when it is first asked for.
+
+    The command line imports this package, and starts without NumPy.
+    """
     if name not in __all__:
         raise AttributeError(f"module 'facelearn.models' has no attribute {name!r}")
     from facelearn.models import learners

@@ -21,5 +21,5 @@ def prefixed(prefix: str, arrays: Arrays) -> dict[str, NDArray[Any]]:
 
 
 def part(prefix: str, arrays: Arrays) -> dict[str, NDArray[Any]]:
-    """What `prefixed` was given."""
+    """The arrays whose names have this prefix, with the prefix taken off. It undoes `prefixed`."""
     return {name.removeprefix(f"{prefix}."): arrays[name] for name in arrays if name.startswith(f"{prefix}.")}

@@ -7,7 +7,7 @@ VARIABLE = "FACELEARN_CORES"
 
 
 def core_budget() -> int:
-    """The number that the variable gives, or else the cores that the system lets this process use."""
+    """The number of cores to use: what FACELEARN_CORES says, or else all that the system allows this process."""
     if not (given := os.environ.get(VARIABLE, "").strip()):
         return allowed_cores()
     if not given.isdecimal() or not int(given):

@@ -1,4 +1,7 @@
-"""What scikit-learn asks of a classifier. It is imported only by code that scikit-learn itself calls."""
+"""What scikit-learn asks of a classifier.
+
+scikit-learn is imported only by code that scikit-learn itself calls.
+"""
 
 import inspect
 import sys
@@ -15,7 +18,11 @@ class Estimator:
         return {name: getattr(self, name) for name in inspect.signature(type(self)).parameters}
 
     def set_params(self, **params: Any) -> Self:
-        """Change them. They are checked, and apply, from the next `fit`, or in a model that has learned nothing."""
+        """Change the constructor's arguments.
+
+        The new values are checked and applied at the next `fit`, or at the next `partial_fit` if the model has learned
+        nothing.
+        """
         if unknown := params.keys() - self.get_params().keys():
             raise ValueError(
                 f"Invalid parameter {min(unknown)!r} for {self!r}; it takes {', '.join(self.get_params())}"
@@ -38,12 +45,15 @@ class Estimator:
 
 
 def theirs(name: str, otherwise: type[Exception]) -> Any:
-    """One of scikit-learn's exceptions, where it is in use. Each is a kind of the other."""
+    """scikit-learn's exception of this name if scikit-learn is in use, or else `otherwise`.
+
+    scikit-learn's exception is a subclass of `otherwise`.
+    """
     return getattr(sys.modules.get("sklearn.exceptions"), name, otherwise)
 
 
 def conventional(X: ArrayLike, y: ArrayLike | None) -> tuple[NDArray[Any], NDArray[Any]]:
-    """A table and its labels as `fit` takes them, refused in the words that scikit-learn's users know."""
+    """X and y as the arrays that `fit` takes. Bad input is refused in the words that scikit-learn's users know."""
     if y is None:
         raise ValueError("fit requires y to be passed, but the target y is None")
     if hasattr(X, "toarray"):

@@ -1,4 +1,7 @@
-"""The public learners: checked input and the caller's own labels, around parts that know only integer ids."""
+"""The public learners.
+
+They check the input and translate the caller's own labels, for inner parts that know only integer ids.
+"""
 
 from abc import ABC, abstractmethod
 from math import inf
@@ -24,7 +27,7 @@ keep_old_places()  # A pickle names its learner, and so this module, before any 
 
 
 class Learner(Estimator, ABC):
-    """What every learner promises. Bad input raises ValueError and leaves the model as it was."""
+    """The methods that every learner has. Bad input raises ValueError and leaves the model as it was."""
 
     _span: Reals | None = None
     """After `fit`, the lowest and the highest value of each feature, which are mapped to 0 and 1."""
@@ -35,7 +38,10 @@ class Learner(Estimator, ABC):
         self._begin()
 
     def partial_fit(self, X: ArrayLike, y: ArrayLike, classes: ArrayLike | None = None) -> Self:
-        """Learn rows X (samples × features) with labels y: integers or strings, known or new. `classes` is ignored."""
+        """Learn the rows X (samples × features) with the labels y.
+
+        A label is an integer or a string, and may be known or new. `classes` is ignored.
+        """
         features = self._features(X)
         labels = as_labels(y, len(features))
         if labels:
@@ -58,12 +64,12 @@ class Learner(Estimator, ABC):
         return self
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:
-        """One of the learned labels for each row. There is no answer for "none of them"."""
+        """Predict one of the learned labels for each row. There is no answer for "none of them"."""
         self._needs(1)
         return self._labels(self._predict(self._features(X)))
 
     def score(self, X: ArrayLike, y: ArrayLike) -> float:
-        """The share of the rows that get their label."""
+        """The accuracy: the share of the rows of X for which `predict` gives the label in y."""
         found = self.predict(X).tolist()
         return float(
             np.mean([a == b for a, b in zip(found, as_labels(np.ravel(np.array(y, object)), len(found)), strict=True)])
@@ -143,7 +149,10 @@ class Learner(Estimator, ABC):
 
 
 def _chunks(rows: int) -> list[slice]:
-    """Coded rows then stay in the processor's cache, however many there are."""
+    """Slices that cut this many rows into chunks.
+
+    The coded rows then stay in the processor's cache, however many there are.
+    """
     return [slice(first, first + CHUNK) for first in range(0, max(rows, 1), CHUNK)]
 
 
@@ -191,10 +200,10 @@ class FuzzyArtmap(Learner):
 class Amcs(Learner):
     """The adaptive multi-classifier system of Connolly, Granger and Sabourin (2013).
 
-    Each `partial_fit` is one block: a swarm evolves fuzzy ARTMAP networks on it, and an ensemble of them is chosen.
-    The same `seed` and the same calls give the same model, on any number of cores. It uses all that it is allowed, or
-    fewer if FACELEARN_CORES or NUMBA_NUM_THREADS says so. docs/how-it-works/method.md lists the departures from the
-    paper.
+    Each `partial_fit` is one block: a swarm evolves fuzzy ARTMAP networks on it, and an ensemble of them is chosen. The
+    same `seed` and the same calls give the same model, on any number of cores. Learning uses all the cores that the
+    process is allowed, or fewer if FACELEARN_CORES or NUMBA_NUM_THREADS says so. docs/how-it-works/method.md lists the
+    departures from the paper.
     """
 
     def __init__(self, *, seed: int | None = None) -> None:
@@ -209,7 +218,7 @@ class Amcs(Learner):
 
     @property
     def n_nodes(self) -> int:
-        """The nodes of the ensemble that predicts, without those of the swarm behind it."""
+        """The number of nodes in the ensemble that predicts. The swarm's other networks are not counted."""
         return self._evolution.ensemble.n_nodes
 
     def _learn(self, features: Rows, ids: Labels) -> None:
@@ -248,9 +257,10 @@ class IncrementalSvm(_OfReals):
         self._machines = Machines(C=as_positive("C", self.C), gamma=as_positive("gamma", self.gamma))
 
     def decision_function(self, X: ArrayLike) -> Reals:
-        """With two labels, a value for each row that is positive for the larger one.
+        """The machines' decision values for each row.
 
-        With more, rows × labels, in rising order of label and with numbers before strings.
+        With two labels, each row has one value, which is positive for the larger label. With more labels, the result is
+        rows × labels, in rising order of label and with numbers before strings.
         """
         self._needs(2)
         ids = [self._ids[label] for label in self.classes_.tolist()]
@@ -258,7 +268,7 @@ class IncrementalSvm(_OfReals):
         return decisions[:, 1] if len(ids) == 2 else decisions
 
     def unlearn(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Remove rows that were learned with these labels: of a row that was learned twice, one copy."""
+        """Remove rows that were learned with these labels. If a row was learned twice, one copy is removed."""
         features, machines = self._features(X), self._machines
         leaving = np.zeros(len(machines.labels), bool)
         for n, label in enumerate(as_labels(y, len(features))):

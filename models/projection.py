@@ -8,10 +8,16 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float32]
 
 SHRINKAGE = 0.4
-"""Of the mean variance, added to each: directions in which the few known people never vary would be blown up."""
+"""The share of the mean variance that is added to every variance before whitening.
+
+Without it, directions in which the few known people never vary would be blown up.
+"""
 SHARED_DIRECTIONS = 8
 EVENNESS = 0.3
-"""From 0, components as they come, to 1, all of one variance. The broad first ones are where look-alikes agree."""
+"""How far the components' variances are evened out: 0 leaves them as they come, and 1 makes them all equal.
+
+The first components have the most variance, and they are where look-alikes agree.
+"""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -26,12 +32,12 @@ class Projection:
 
 
 def unit(rows: NDArray[np.floating]) -> Floats:
-    """Each row at length one. A row of zeros stays zero, and so resembles nothing."""
+    """Scale each row to length one. A row of zeros stays zero, and so resembles nothing."""
     return np.asarray(rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-12), np.float32)
 
 
 def fit_pca(rows: Floats, components: int) -> Projection:
-    """The directions of largest variance, largest first, unwhitened."""
+    """Fit a projection onto the directions of largest variance, largest first. It does not whiten them."""
     if components > min(len(rows) - 1, rows.shape[1]):
         raise ValueError(f"{len(rows)} rows of {rows.shape[1]} features do not give {components} components")
     mean = rows.mean(axis=0, dtype=np.float64).astype(np.float32)
@@ -71,7 +77,10 @@ def _scatter(rows: NDArray[np.floating]) -> NDArray[np.float64]:
 
 
 def _eigen(scatter: NDArray[np.float64]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
-    """Largest first. An eigenvector's sign is arbitrary, so it is fixed here to make a fit repeatable."""
+    """The eigenvalues and eigenvectors of a scatter matrix, largest first.
+
+    An eigenvector's sign is arbitrary, so it is fixed here to make a fit repeatable.
+    """
     values, vectors = np.linalg.eigh(scatter)
     signs = np.sign(vectors[np.abs(vectors).argmax(axis=0), np.arange(len(values))])
     return np.maximum(values[::-1], 0), (vectors * signs)[:, ::-1]

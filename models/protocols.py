@@ -9,7 +9,10 @@ from facelearn.models.arrays import Arrays
 
 
 class ServingLearner(Protocol):
-    """Over non-negative integer labels. It learns a block at once, and its state is plain arrays."""
+    """A learner that the service can predict with.
+
+    Its labels are non-negative integers. It learns a block at once, and its state is plain arrays.
+    """
 
     @property
     def n_nodes(self) -> int: ...
@@ -17,7 +20,7 @@ class ServingLearner(Protocol):
     def partial_fit(self, X: ArrayLike, y: ArrayLike, /) -> object: ...
 
     def predict(self, X: ArrayLike, /, among: NDArray[np.int64] | None = None) -> NDArray[np.int64]:
-        """For each row one of these labels, or of all."""
+        """Predict a label for each row: one of those in `among`, or any learned label if `among` is None."""
 
     def forget(self, label: int, /) -> object: ...
 

@@ -12,12 +12,15 @@ Label = int | float | str
 
 
 def as_features(X: ArrayLike, width: int, model: str = "the model") -> Rows:
-    """X as float32 rows in [0, 1]. A width of 0 accepts any number of features."""
+    """Check that X is rows of `width` features in [0, 1], and return it as float32. A width of 0 accepts any number."""
     return _within(X, width, 0, 1, model).astype(np.float32, copy=False)
 
 
 def as_reals(X: ArrayLike, width: int, model: str = "the model") -> Reals:
-    """X as float64 rows of any size whose squares can still be summed."""
+    """Check that X is rows of `width` features, and return it as float64.
+
+    The values may have any size at which their squares can still be summed.
+    """
     return _within(X, width, -1e100, 1e100, model).astype(np.float64)
 
 
@@ -43,7 +46,10 @@ def _within(X: ArrayLike, width: int, low: float, high: float, model: str) -> ND
 
 
 def as_labels(y: ArrayLike, length: int) -> list[Label]:
-    """y as Python values. Whole floats pass, since that is how a label column comes out of a table of numbers."""
+    """Check that y is `length` labels, and return them as Python values.
+
+    Whole floats pass, since that is how a label column comes out of a table of numbers.
+    """
     given = y if isinstance(y, np.ndarray) else np.asarray(y, dtype=object)
     if given.ndim != 1:
         raise ValueError(f"y must be 1-D, one label for each row, but its shape is {given.shape}")
@@ -79,7 +85,7 @@ def as_positive(name: str, value: object) -> float:
 
 
 def as_key(seed: object) -> NDArray[Any]:
-    """A random state that fits in a snapshot."""
+    """Check a seed, and turn it into a random state that fits in a snapshot."""
     if seed is not None and not (isinstance(seed, int | np.integer) and seed >= 0):
         raise ValueError(f"seed must be a non-negative integer or None, not {seed!r}")
     return np.random.SeedSequence(None if seed is None else int(seed)).generate_state(4)
