@@ -12,7 +12,7 @@ OBJECTIVES = 2
 DIMENSIONS = 4
 INERTIA = 0.73
 PULL = 2.9 / 2
-"""Shared among the objectives, once for the social pull and once for the cognitive one."""
+"""The strength of a pull. The objectives share it, once for the social pull and once for the cognitive pull."""
 NEIGHBOURHOOD = 5
 SUBSWARM = 4
 SEPARATION = 0.1
@@ -26,9 +26,12 @@ class Swarm:
     positions: Reals
     velocities: Reals
     best_positions: Reals
-    """Objectives × particles × dimensions."""
+    """Each particle's personal best position for each objective, as objectives × particles × dimensions."""
     best_values: Reals
-    """Objectives × particles, lower is better; infinite where a particle has no memory of an objective."""
+    """The values of the personal bests, as objectives × particles.
+
+    Lower is better. A value is infinite where a particle has no memory of an objective.
+    """
 
     @classmethod
     def scatter(cls, particles: int, rng: np.random.Generator) -> Self:
@@ -48,7 +51,10 @@ class Swarm:
         return improved
 
     def move(self, rng: np.random.Generator, weights: Reals, *, walls: bool = True, forgetting: bool = True) -> None:
-        """Equation 3, then the restart of stalled free particles and, if `forgetting`, the Δ rule.
+        """Move every particle one step, by equation 3.
+
+        Free particles that have stalled are then restarted. With `forgetting`, the Δ rule follows: a particle that
+        comes within DELTA of a local best forgets its own best for that objective, unless it is a local best itself.
 
         `weights` is objectives × particles, and serves the social and the cognitive pull alike.
         """
@@ -69,7 +75,10 @@ class Swarm:
             self.best_values[objective, near.any(axis=1) & ~local_best] = np.inf
 
     def step(self, targets: Reals, weights: Reals, rng: np.random.Generator, *, walls: bool) -> None:
-        """Inertia, and a pull toward each of the targets (influences × particles × dimensions)."""
+        """Move each particle by its inertia and by a random pull toward each of its targets.
+
+        `targets` is influences × particles × dimensions.
+        """
         pulls = weights[..., None] * rng.random(targets.shape) * (targets - self.positions)
         positions = self.positions + INERTIA * self.velocities + pulls.sum(axis=0)
         positions = positions.clip(0, 1) if walls else positions
@@ -77,13 +86,16 @@ class Swarm:
 
 
 def pull_weights(particles: int, *, subpopulations: bool = False) -> Reals:
-    """Objectives × particles. With sub-populations, particles seek accuracy, small size or both, in turn."""
+    """How strongly each objective pulls each particle, as objectives × particles.
+
+    With sub-populations, the first particle seeks accuracy, the second small size, the third both, and so on.
+    """
     for_error = np.resize((0.75, 0.25, 0.5) if subpopulations else 0.5, particles)
     return np.asarray(PULL * np.stack([for_error, 1 - for_error]))
 
 
 def subswarms(positions: Reals, values: Reals) -> Labels:
-    """For one objective's personal bests, the local best that each particle follows, or FREE."""
+    """The local best that each particle follows, or FREE, given the personal bests of one objective."""
     leaders = np.full(len(values), FREE)
     ranked = np.argsort(values, kind="stable")[: np.isfinite(values).sum()]
     if not len(ranked):

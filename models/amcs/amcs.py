@@ -18,10 +18,10 @@ from facelearn.models.validation import as_features, as_ids
 
 
 class Evolution(AmcsState):
-    """A swarm of networks that evolves block by block, over non-negative integer labels.
+    """A swarm of networks that evolves block by block. Its labels are non-negative integers.
 
-    `update` is the algorithm, and its steps follow in their order. published.py overrides those in which the paper's
-    own procedure differs.
+    `update` is the algorithm, and the methods after it are its steps, in order. published.py overrides the steps in
+    which the paper's own procedure differs.
     """
 
     def update(self, X: ArrayLike, y: ArrayLike) -> Iterator[None]:
@@ -62,7 +62,10 @@ class Evolution(AmcsState):
         self._key = rng.integers(2**32, size=4, dtype=np.uint32)
 
     def _initialize(self, width: int, rng: Generator) -> None:
-        """Line 1. The archive starts with nearest neighbour, which the swarm's networks compete with."""
+        """Scatter the swarm, and give each particle an empty network (line 1).
+
+        The archive starts with a nearest-neighbour network, which the swarm's networks compete with.
+        """
         self._swarm = Swarm.scatter(self._settings.particles, rng)
         self.starts = [
             Network(self._settings.hyperparameters(position, width), lineage=n)
@@ -101,14 +104,20 @@ class Evolution(AmcsState):
         return pull_weights(len(self.starts), subpopulations=self._settings.subpopulations)
 
     def _estimate(self, estimates: list[Network], trainer: Trainer, width: int, rng: Generator) -> None:
-        """Each particle within the cube learns from where it stood before this block."""
+        """Replace the estimate of each particle inside the cube with a network that has learned the block.
+
+        The particle's network from before this block learns it, under the hyperparameters of the current position.
+        """
         inside = np.flatnonzero(self._swarm.inside)
         jobs = [(self.starts[n], self._settings.hyperparameters(self._swarm.positions[n], width)) for n in inside]
         for n, network in zip(inside, trainer.teach(jobs, rng), strict=True):
             estimates[n] = network
 
     def _keep_the_best(self, estimates: list[Network], rng: Generator) -> Reals:
-        """As personal bests and in the archive. Returns this iteration's lowest value of each objective."""
+        """Keep the best of the estimates as personal bests and in the archive.
+
+        Returns this iteration's lowest value of each objective.
+        """
         values: Reals = np.where(self._swarm.inside, objectives(estimates), np.inf)
         for objective, n in np.argwhere(self._record(values, rng)):
             self._bests[objective][n] = estimates[n]
@@ -119,7 +128,10 @@ class Evolution(AmcsState):
         return self._swarm.record(values)
 
     def _next_starts(self, estimates: list[Network], trainer: Trainer, rng: Generator) -> list[Network]:
-        """A particle that stayed outside the cube must learn the block too, or its networks would lack it for ever."""
+        """The network from which each particle will start the next block.
+
+        A particle that stayed outside the cube learns this block here, or its networks would lack the block for ever.
+        """
         idle = [start for start, estimate in zip(self.starts, estimates, strict=True) if start is estimate]
         taught = dict(zip(idle, trainer.teach([(start, start.hyperparameters) for start in idle], rng), strict=True))
         return [taught.get(estimate, estimate) for estimate in estimates]
@@ -131,6 +143,9 @@ class Evolution(AmcsState):
 
 
 def objectives(networks: list[Network]) -> Reals:
-    """Equation 1, objectives × networks: error, then size. A trace of each breaks the other's ties."""
+    """The error and the size of each network, as objectives × networks (equation 1).
+
+    A trace of each objective is added to the other, to break its ties.
+    """
     errors, sizes = np.array([(error(network), network.size) for network in networks]).T
     return np.stack([errors + sizes * 1e-12, sizes + errors / 2])

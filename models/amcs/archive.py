@@ -7,7 +7,7 @@ from math import inf, log
 from facelearn.models.artmap.fam import Network
 
 DOMAIN_RATIO = 1.25
-"""Each domain's sizes are this many times those of the one before, so domains suit a gallery of any size."""
+"""The ratio between the sizes of one domain and the one before. Being a ratio, it suits a gallery of any size."""
 DOMAIN_CAPACITY = 4
 
 
@@ -20,7 +20,7 @@ def _geometric(size: int) -> int:
 
 
 def domains(networks: Iterable[Network], domain: Callable[[int], int] = _geometric) -> list[list[Network]]:
-    """The networks by domain, from small to large; within one, the most accurate comes first."""
+    """The networks sorted into domains of size, from small to large. Within a domain, the most accurate comes first."""
     groups = defaultdict(list)
     for network in sorted(networks, key=lambda network: (error(network), network.size)):
         groups[domain(network.size)].append(network)
@@ -30,7 +30,10 @@ def domains(networks: Iterable[Network], domain: Callable[[int], int] = _geometr
 def archived(
     networks: Iterable[Network], domain: Callable[[int], int] = _geometric, capacity: int = DOMAIN_CAPACITY
 ) -> list[Network]:
-    """Those that no network of the same domain dominates (equation 2). Of equals, the earlier stays."""
+    """The networks to archive: those that no network of the same domain dominates (equation 2).
+
+    Of two equal networks, the earlier stays. A domain keeps at most `capacity`, the most accurate first.
+    """
     kept = []
     for best, *others in domains(networks, domain):
         front = [best]

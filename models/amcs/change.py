@@ -15,11 +15,17 @@ NEW = 0.25
 """The share of a block that the swarm's ensemble may misname and still be said to know it."""
 RISE = 0.03
 MOST_WAITING = 200
-"""Rows that were stored without the swarm. Each costs the serving ensemble a node until the swarm has merged them."""
+"""The most rows that may be stored without an update of the swarm.
+
+Each such row costs the serving ensemble a node until the swarm has merged them.
+"""
 
 
 def change_in(evolution: Evolution, serving: Ensemble, X: ArrayLike, y: Labels, waiting: int) -> Change | None:
-    """None if the block is known. `serving` has learned it, and `evolution` has yet to learn `waiting` rows in all."""
+    """The reason why a block calls for an update of the swarm, or None if the block is known.
+
+    `serving` has learned the block already. `waiting` is the number of rows that `evolution` has yet to learn in all.
+    """
     if not np.isin(y, evolution.people).all():
         return "new_person"
     if len(y) and np.mean(evolution.ensemble.predict(X) != y) > NEW:

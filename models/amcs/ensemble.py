@@ -1,4 +1,4 @@
-"""The networks that serve: their vote, and learning a block at once while the swarm has yet to run."""
+"""The networks that serve predictions: how they vote, and how they learn a block before the swarm has run."""
 
 from collections.abc import Sequence
 from typing import Any, Self
@@ -11,9 +11,12 @@ from facelearn.models.artmap.fam import Block, Hyperparameters, Network, complem
 from facelearn.models.validation import as_features, as_ids
 
 CAUTIOUS_RHO = 0.98
-"""Boxes this tight merge only near-identical rows, so they cannot reach over anybody else's faces."""
+"""The vigilance for learning a block at once.
+
+Boxes this tight merge only near-identical rows, so they cannot reach over anybody else's faces.
+"""
 CHUNK = 256
-"""Rows voted on together, which bounds the table of people × rows."""
+"""The number of rows that are voted on together. It bounds the size of the table of people × rows."""
 
 
 def starter(width: int) -> Network:
@@ -22,7 +25,10 @@ def starter(width: int) -> Network:
 
 
 class Vote:
-    """Fixed members. Each backs every person with its best choice value for them, and the highest sum wins."""
+    """A vote among a fixed set of networks, its members.
+
+    Each member backs every person with its best choice value for that person, and the highest sum wins.
+    """
 
     def __init__(self, members: Sequence[Network], width: int) -> None:
         self.members = tuple(member for member in members if member.size)
@@ -40,9 +46,10 @@ class Vote:
         return self._people[winners]
 
     def naming(self, block: Block) -> "Vote":
-        """With a node of its own for each row that is misnamed, in as few members as it takes.
+        """A vote that names the block's rows correctly.
 
-        A row that every member holds as a node loses only to an identical row under an older label.
+        Each misnamed row gets a node of its own, in as few members as it takes. A row that every member holds as a node
+        loses only to an identical row under an older label.
         """
         vote, turns = self, np.zeros(len(block.labels), np.int64)
         while True:
@@ -53,7 +60,10 @@ class Vote:
             vote, turns = Vote(members, self.width), turns + wrong
 
     def _support(self, n: int, rows: Rows) -> Reals:
-        """People × rows, scaled so that a node which is the row itself gives 1 whatever the member's α."""
+        """Member `n`'s best choice value for each person and row, as people × rows.
+
+        The values are scaled so that a node which is the row itself gives 1, whatever the member's α.
+        """
         from facelearn.models.artmap import kernels
 
         member, best = self.members[n], np.zeros((len(self._people), len(rows)))
@@ -62,9 +72,10 @@ class Vote:
 
 
 class Ensemble:
-    """The serving classifier, over non-negative integer labels. Without members it starts as nearest neighbour.
+    """The classifier that serves predictions. Its labels are non-negative integers.
 
-    Each change replaces the whole vote in one assignment, so any number of threads may predict while one learns.
+    Without members it starts as nearest neighbour. Each change replaces the whole vote in one assignment, so any number
+    of threads may predict while one learns.
     """
 
     def __init__(self, vote: Vote | None = None) -> None:
@@ -84,7 +95,10 @@ class Ensemble:
         return self._vote.width
 
     def partial_fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Learn a block so that its rows are named. Compressing it is left to the swarm, which can test the result."""
+        """Learn a block at once, so that its rows are named correctly.
+
+        Compressing the new nodes is left to the swarm, which can test the result.
+        """
         features = as_features(X, self.width)
         block, width = Block(complement_code(features), as_ids(y, len(features))), features.shape[1]
         if len(features):

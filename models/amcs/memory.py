@@ -11,7 +11,7 @@ from facelearn.models.artmap.fam import Block, complement_code
 HELD_OUT_EACH = 20
 WITNESSES_EACH = 4
 PROBE_SIGNAL = 4.5
-"""A probe's correlation with its row times √features, which makes probes about as hard at any width."""
+"""A probe's correlation with its row, times √features. This scaling makes probes about as hard at any width."""
 PROBE_MOST_KEPT = 0.95
 
 
@@ -27,7 +27,11 @@ class Memory:
         return len(np.unique(self.witnesses.labels))
 
     def admit(self, block: Block, rng: np.random.Generator) -> Block:
-        """Hold out a sixth of each person's rows, and return what there is to learn: the rest, and the overflow."""
+        """Take a block into the memory, and return the rows that the networks should learn.
+
+        A sixth of each person's rows is held out. The rest is returned, together with the oldest held-out rows of
+        anybody who then has too many.
+        """
         held, witnesses = np.zeros(len(block.labels), bool), []
         for label in np.unique(block.labels):
             own = np.flatnonzero(block.labels == label)
@@ -43,7 +47,10 @@ class Memory:
         return block.take(~held).join(queue.take(~staying))
 
     def fitness_set(self, held_out: int, probes: int, width: int, rng: np.random.Generator) -> Block:
-        """At most so many held-out rows, and so many probes."""
+        """The rows to score networks on: at most `held_out` held-out rows, and `probes` probes.
+
+        With only one person, it is that person's witnesses.
+        """
         if self.people == 1:
             return self.witnesses
         sample = self.held_out.take(rng.permutation(len(self.held_out.labels))[:held_out])
@@ -54,10 +61,10 @@ class Memory:
         self.witnesses = self.witnesses.take(self.witnesses.labels != label)
 
     def _probes(self, count: int, width: int, rng: np.random.Generator) -> Block:
-        """Stand-ins for a person on another day: one of their rows, with part of it replaced by noise.
+        """Make rows that stand in for a person on another day: each is one of their rows, partly replaced by noise.
 
-        Every network names frames of the clip that it learned. These expose one whose boundaries favour large boxes
-        or small ones. The noise has the gallery's own spread, so it suits features of any scale.
+        Every network names frames of the clip that it learned. Probes expose a network whose boundaries favour large
+        boxes or small ones. The noise has the gallery's own spread, so it suits features of any scale.
         """
         known = self.witnesses.join(self.held_out)
         known = known.take(np.argsort(known.labels, kind="stable"))

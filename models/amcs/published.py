@@ -23,13 +23,16 @@ GRID = 10
 
 
 def paper_settings(width: int) -> AmcsSettings:
-    """Table 1, and the whole range of each hyperparameter."""
+    """The paper's settings (its Table 1), with the whole range of each hyperparameter."""
     lowest, highest = Hyperparameters(0.001 / width, 0, -1, 0), Hyperparameters(100 / width, 1, 1, 1)
     return AmcsSettings(particles=60, iterations=100, patience=10, lowest=lowest, highest=highest)
 
 
 class MajorityVote(Vote):
-    """One vote for each member. A tie goes to the side with more summed accuracy, and then with fewer nodes."""
+    """A vote in which each member has one voice.
+
+    A tie goes to the side with more summed accuracy, and then to the side with fewer nodes.
+    """
 
     def predict(self, rows: Rows, among: Labels | None = None) -> Labels:
         total = np.zeros((len(rows), len(self._people)))
@@ -51,7 +54,10 @@ class Adnpso(Evolution):
         self.archive = []
 
     def _trainer(self, block: Block, width: int, rng: Generator) -> Trainer:
-        """Of ten folds, eight train, one validates and one scores. The last two share the memory."""
+        """Split the block into ten folds: eight to train on, one to validate on and one to score on.
+
+        The validation set and the fitness set each also get half of the memory's held-out rows.
+        """
         rest = self._memory.admit(block.take(rng.permutation(len(block.labels))), rng)
         # Counted within each person, from a fold that trains, so that somebody with one row is learned.
         rest = rest.take(np.argsort(rest.labels, kind="stable"))
@@ -64,7 +70,7 @@ class Adnpso(Evolution):
         return Trainer(training, fitness, self._settings.threads, validation if self._validates else None)
 
     def _catch_up(self, trainer: Trainer, rng: Generator) -> None:
-        """Line 6: the archive is scored again, and learns nothing."""
+        """Teach the block to the personal bests only. The archive is scored again, and learns nothing (line 6)."""
         scored, self.archive = [network.scored(trainer.fitness) for network in self.archive], []
         super()._catch_up(trainer, rng)
         self.archive = scored
@@ -81,7 +87,10 @@ class Adnpso(Evolution):
         return MajorityVote(self._diversified(local_bests, self.archive, width), width)
 
     def _diversified(self, members: list[Network], pool: Sequence[Network], width: int) -> list[Network]:
-        """With, again and again, the network that most raises the mean distance between hyperparameters."""
+        """The members, with networks from the pool added to make them more diverse.
+
+        Each step adds the network that most raises the mean distance between hyperparameters, until none raises it.
+        """
         networks = list(dict.fromkeys([*members, *pool]))
         points = self._positions(networks, width)
         apart, chosen = distances(points, points), np.arange(len(networks)) < len(set(members))
@@ -97,7 +106,10 @@ class Adnpso(Evolution):
 
 
 class Dnpso(Adnpso):
-    """Nickabadi and others (2008): error is the only objective, and the ensemble starts from the local bests."""
+    """The baseline DNPSO (Nickabadi and others, 2008).
+
+    Error is its only objective, and its ensemble starts from the local bests.
+    """
 
     def _move(self, width: int, rng: Generator) -> None:
         self._swarm.move(rng, np.outer([PULL, 0], np.ones(len(self.starts))), walls=False, forgetting=False)
@@ -109,7 +121,10 @@ class Dnpso(Adnpso):
 
 
 class Mopso(Adnpso):
-    """Coello and others (2004): particles follow the Pareto front, which is the archive and also the ensemble."""
+    """The baseline MOPSO (Coello and others, 2004).
+
+    Its particles follow the Pareto front, which is the archive and also the ensemble.
+    """
 
     def _move(self, width: int, rng: Generator) -> None:
         swarm, front = self._swarm, np.array([(error(network), network.size) for network in self.archive])
@@ -122,7 +137,10 @@ class Mopso(Adnpso):
         swarm.step(targets, np.full(targets.shape[:2], PULL), rng, walls=False)
 
     def _record(self, values: Reals, rng: Generator) -> NDArray[np.bool_]:
-        """One personal best for both objectives. Where neither position dominates, a coin decides."""
+        """Update the personal bests, of which each particle has a single one for both objectives.
+
+        Where neither the old position nor the new one dominates, a coin decides.
+        """
         swarm, better = self._swarm, values < self._swarm.best_values
         replaced = better.all(axis=0) | (better.any(axis=0) & (rng.random(better.shape[1]) < 0.5))
         swarm.best_values[:, replaced] = np.inf

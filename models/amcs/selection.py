@@ -1,4 +1,7 @@
-"""Two-phase selection (section 3.3) within a budget of nodes: accuracy in each size domain, then diversity."""
+"""Selects the ensemble within a budget of nodes (section 3.3).
+
+The first phase goes by accuracy in each size domain, and the second by diversity.
+"""
 
 from collections.abc import Sequence
 
@@ -11,7 +14,10 @@ from facelearn.models.artmap.fam import Block, Network
 
 
 def select(pool: Sequence[Network], held_out: Block, budget: int, width: int, settings: AmcsSettings) -> list[Network]:
-    """The members, after they have learned the held-out rows too. The first may exceed the budget if all do."""
+    """Choose the ensemble's members from the pool, and return them after they have learned the held-out rows too.
+
+    The first member may exceed the budget if all networks do.
+    """
     members: list[Network] = []
 
     def price(network: Network) -> float:
@@ -33,7 +39,10 @@ def select(pool: Sequence[Network], held_out: Block, budget: int, width: int, se
             members.append(member)
 
     def spread(network: Network) -> float:
-        """Summed distance to the members: the highest is the one that most raises their mean pairwise distance."""
+        """The network's summed distance to the members.
+
+        The network with the highest sum is the one that most raises the members' mean pairwise distance.
+        """
         points = np.array([settings.position(each.hyperparameters, width) for each in (network, *members)])
         return float(distances(points[:1], points[1:]).sum())
 

@@ -16,7 +16,7 @@ class AmcsSettings:
     patience: int = 3
     """Iterations without a better error or size after which the search stops."""
     objectives: int = 2
-    """With 1, only a better error is progress."""
+    """How many objectives count as progress of the search. With 1, only a better error does."""
     moves: bool = True
     subpopulations: bool = False
     threads: int = 1
@@ -27,18 +27,21 @@ class AmcsSettings:
     probes: int = 160
     """The most held-out rows, and the number of probes, in a fitness set."""
     strangers: float | None = None
-    """With a share, error is the misses at the threshold that lets so many strangers through."""
+    """The share of strangers that a threshold may let through, or None.
+
+    If it is given, a network's error also counts the rows that it misses at that threshold.
+    """
     members: int = 7
     nodes: int = 860
     nodes_per_person: int = 10
-    """The ensemble's budget of nodes is the larger of these two."""
+    """The ensemble's budget of nodes is `nodes`, or `nodes_per_person` for each person if that is more."""
     node_price: float = 0.2
     """The error that a network must save to be worth the whole budget."""
     tolerance: float = 0.05
     """How far a member's error may lie above that of the first member."""
 
     def hyperparameters(self, position: Reals, width: int) -> Hyperparameters:
-        """What a position in the unit cube stands for."""
+        """The hyperparameters that a position in the unit cube stands for."""
         corners = zip(position.tolist(), self.lowest, self.highest, strict=True)
         alpha, beta, epsilon, rho = (low + share * (high - low) for share, low, high in corners)
         return Hyperparameters(alpha * width, beta, epsilon, rho)
@@ -53,4 +56,7 @@ class AmcsSettings:
 
 
 OPEN_SET = AmcsSettings(strangers=0.05)
-"""For cameras, which see strangers. A smaller share would rest on a handful of a fitness set's rows."""
+"""The settings for cameras, which see strangers.
+
+A smaller share of strangers would rest on only a handful of a fitness set's rows.
+"""

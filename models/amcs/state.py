@@ -49,12 +49,15 @@ class AmcsState:
         return np.unique(self._memory.witnesses.labels)
 
     def memory_error(self, ensemble: Ensemble) -> float:
-        """On the long-term memory."""
+        """The share of the long-term memory's rows that an ensemble misnames."""
         rows, labels = self._memory.witnesses.join(self._memory.held_out)
         return float(np.mean(ensemble.predict(rows[:, : ensemble.width]) != labels)) if len(labels) else 0.0
 
     def describe_archive(self) -> list[dict[str, Any]]:
-        """Each network's size and error, and whether the ensemble has it, before it learned the held-out rows."""
+        """Each archived network's size and error, and whether the ensemble was chosen from it.
+
+        The figures are those from before a member learned the held-out rows.
+        """
         chosen = {(member.lineage, member.hyperparameters) for member in self.ensemble.members}
         return [
             {"nodes": each.size, "error": error(each), "chosen": (each.lineage, each.hyperparameters) in chosen}

@@ -10,7 +10,10 @@ from facelearn.models.arrays import Labels
 from facelearn.models.artmap.fam import Block, Hyperparameters, Network
 
 WORTH_A_THREAD = 5e6
-"""Values compared for one network. With fewer, threads spend more time waiting for the interpreter than they save."""
+"""The number of values that one network must compare before threads are used.
+
+With fewer, threads spend more time waiting for the interpreter than they save.
+"""
 
 
 @dataclass(frozen=True)
@@ -19,11 +22,17 @@ class Trainer:
     fitness: Block
     threads: int = 1
     validation: Block | None = None
-    """With it, each network is the best of the paper's five orders and two epochs. Without it, there is one pass."""
+    """Rows on which to choose among several attempts at learning the block.
+
+    With them, each network is the best of the paper's five orders and two epochs. Without them, there is one pass.
+    """
     strangers: float | None = None
 
     def teach(self, jobs: Sequence[tuple[Network, Hyperparameters]], rng: Generator) -> list[Network]:
-        """Each network after learning under its hyperparameters, scored. The number of threads changes nothing."""
+        """Teach the block to each network under its job's hyperparameters, and return the scored networks.
+
+        The result does not depend on the number of threads.
+        """
         rows, tries = len(self.training.labels), 1 if self.validation is None else 5
         drawn = [(*job, [rng.permutation(rows) for _ in range(tries)]) for job in jobs]
         nodes = max((network.size for network, _ in jobs), default=0) + rows / 2
