@@ -37,7 +37,10 @@ class Block(NamedTuple):
 
 
 def complement_code(X: Rows) -> Rows:
-    """A = (a, 1 − a), padded with zeros, which change no sum, to the kernels' vector width."""
+    """Complement-code the rows: A = (a, 1 − a).
+
+    The rows are padded to the kernels' vector width with zeros, which change no sum.
+    """
     features = X.shape[1]
     rows = np.zeros((len(X), -(-2 * features // LANES) * LANES), np.float32)
     rows[:, :features] = X
@@ -47,7 +50,10 @@ def complement_code(X: Rows) -> Rows:
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """One network. It never changes, so particles, the archive, ensembles and threads share it without copying."""
+    """One fuzzy ARTMAP network.
+
+    It never changes, so particles, the archive, ensembles and threads share it without copying.
+    """
 
     hyperparameters: Hyperparameters
     weights: Rows = field(default_factory=lambda: np.empty((0, 0), np.float32))
@@ -77,13 +83,19 @@ class Network:
         return replace(self, hyperparameters=hyperparameters, weights=weights, norms=norms[:size], labels=labels[:size])
 
     def learn_tightly(self, block: Block, rho: float) -> Self:
-        """Learn with a vigilance that neither starts nor falls below `rho`, and keep the own hyperparameters."""
+        """The network after learning the block with a vigilance that neither starts nor falls below `rho`.
+
+        The result keeps this network's own hyperparameters.
+        """
         own = self.hyperparameters
         tight = own._replace(epsilon=max(own.epsilon, 0.0), rho=max(own.rho, rho))
         return replace(self.learn(block, tight), hyperparameters=own)
 
     def memorize(self, block: Block) -> Self:
-        """Give each row a node of its own. No box has a higher choice value for a row than the row itself."""
+        """The network with a node of its own added for each row.
+
+        No box has a higher choice value for a row than the row itself.
+        """
         if not len(block.labels):
             return self
         points = Network(Hyperparameters(alpha=1.0, beta=0.0, epsilon=0.0, rho=np.inf)).learn(block)
@@ -102,10 +114,11 @@ class Network:
         return self.labels[winners]
 
     def scored(self, block: Block, strangers: float | None = None) -> Self:
-        """With its error on the block: the rows that it misnames.
+        """The network with its `error` set to the share of the block's rows that it misnames.
 
-        Given a share of `strangers`, rows also count whose choice value that share of strangers reach. A row is a
-        stranger to all nodes but its person's, as if they had been held out.
+        If a share of `strangers` is given, a row also counts as an error if that share of strangers reach its choice
+        value. The rows themselves play the strangers: each is compared with all nodes but its person's, as if that
+        person had been held out.
         """
         from facelearn.models.artmap import kernels
 

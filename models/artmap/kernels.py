@@ -22,7 +22,9 @@ TRACKING_CEILING = 0.99
 
 
 def _overlaps_of(count: int) -> Any:
-    """|left[i] ∧ right[k]| for `count` rows k from j on, as a tuple. Several at once share each load of left[i].
+    """Build an intrinsic that returns |left[i] ∧ right[k]| as a tuple, for `count` rows k from j on.
+
+    Comparing several rows at once lets them share each load of left[i].
 
     LLVM maps these generic vectors to whatever the processor has. Unlike an auto-vectorized loop they fix the order
     of the additions, so a row inside a box overlaps it by exactly |w|, which decides the winner when α is small.
