@@ -14,16 +14,22 @@ from facelearn.models.validation import as_ids, as_reals
 PAPER_C, PAPER_GAMMA = 10.0, 0.25
 HELD_OUT_EVERY = 4
 SHARPNESS = 4
-"""From the machines' decisions to shares. A lead of a whole margin, which is 2, then all but decides."""
+"""The factor on the machines' decisions before they become shares.
+
+With it, a lead of a whole margin, which is 2, all but decides.
+"""
 
 
 class Fusion:
-    """Over non-negative integer labels. It offers what the service asks of a serving ensemble."""
+    """The weighted sum of an incremental SVM and Learn++, over non-negative integer labels.
+
+    It offers what the service asks of a serving ensemble.
+    """
 
     def __init__(self, *, seed: int | None = None) -> None:
         self._machines, self._committee = Machines(C=PAPER_C, gamma=PAPER_GAMMA), Committee(seed=seed)
         self._tally: Reals = np.zeros(3)
-        """Held-out rows that the SVM named, that Learn++ named, and in all."""
+        """Three counts of held-out rows: those that the SVM named, those that Learn++ named, and all."""
 
     @property
     def n_nodes(self) -> int:
@@ -35,7 +41,7 @@ class Fusion:
         return np.asarray((self._tally[:2] + 1) / (self._tally[2] + 2))
 
     def partial_fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        """Both parts are first tested on some of the block's rows, and then learn those too."""
+        """Learn a block. Some of its rows are first held out to test both parts, which then learn those rows too."""
         rows = as_reals(X, self._width)
         labels = as_ids(y, len(rows))
         if not len(labels):
@@ -70,7 +76,10 @@ class Fusion:
         return self.from_arrays(self.to_arrays())
 
     def describe(self) -> list[dict[str, Any]]:
-        """The two parts. Their nodes are support vectors and hidden units, and their error is on held-out rows."""
+        """The settings, size and error of the two parts.
+
+        The SVM's nodes are its support vectors, and Learn++'s are its hidden units. The error is on held-out rows.
+        """
         machines, members = self._machines, self._committee.members
         errors = (1 - self._tally[:2] / self._tally[2]).tolist() if self._tally[2] else [None, None]
         parts: list[dict[str, Any]] = [

@@ -8,12 +8,15 @@ from numpy.typing import NDArray
 from facelearn.models.arrays import Arrays, Flags, Labels, Reals
 
 CHUNK = 1024
-"""Rows whose kernel values are computed together."""
+"""The number of rows whose kernel values are computed together."""
 SPARE = 1.1
 
 
 class Machines:
-    """Over non-negative integer labels. It keeps every row, and while it learns also 8 bytes for each pair of rows."""
+    """One SVM for each person, over non-negative integer labels.
+
+    It keeps every row. While it learns, it also keeps 8 bytes for each pair of rows.
+    """
 
     def __init__(self, *, C: float, gamma: float) -> None:
         self.C, self.gamma = C, gamma
@@ -21,11 +24,11 @@ class Machines:
         self.labels: Labels = np.empty(0, np.int64)
         self.people: Labels = np.empty(0, np.int64)
         self._alphas: Reals = np.empty((0, 0))
-        """People × rows."""
+        """Each machine's coefficient for each row, as people × rows."""
         self._biases: Reals = np.empty(0)
         self._gram: Reals = np.empty((0, 0))
         self._cached = 0
-        """The rows whose kernel values are in `_gram`."""
+        """The number of rows whose kernel values are in `_gram`."""
 
     @property
     def support_vectors(self) -> int:
@@ -53,7 +56,7 @@ class Machines:
         self._alphas = np.ascontiguousarray(self._alphas[:, ~leaving])
 
     def decisions(self, rows: Reals) -> Reals:
-        """Rows × people."""
+        """Each machine's decision value for each row, as rows × people."""
         support = self._alphas.any(axis=0)
         weights = (self._alphas[:, support] * self._signs(self.people[:, None])[:, support]).T
         chunks = (rows[first : first + CHUNK] for first in range(0, max(len(rows), 1), CHUNK))
@@ -63,7 +66,10 @@ class Machines:
         return np.asarray(self.people[self.decisions(rows).argmax(axis=1)])
 
     def leave_one_out(self) -> Labels:
-        """For each row, the answer of machines that have unlearned it. There must be two people."""
+        """For each learned row, the label that the machines give it once they have unlearned it.
+
+        There must be at least two people.
+        """
         from facelearn.models.isvm_learnpp.svm_kernels import adapt
 
         gram, count = self._full_gram(), len(self.labels)

@@ -14,11 +14,11 @@ ROUNDS = 3
 ATTEMPTS = 3
 MOST_MEMBERS = 30
 REMEMBERED, REMEMBERED_EACH = 600, 20
-"""The memory holds so many rows in all, or so many of each person if that is more."""
+"""The memory holds REMEMBERED rows in all, or REMEMBERED_EACH of each person if that is more."""
 
 
 class Committee:
-    """Over non-negative integer labels.
+    """The networks of Learn++ and their weighted vote, over non-negative integer labels.
 
     An enrollment is a block of one person, on which a network could learn nothing but to say their name. So a memory
     keeps some rows of everybody, and stands in for the people whom a block lacks.
@@ -48,7 +48,10 @@ class Committee:
         self._key = rng.integers(2**32, size=4, dtype=np.uint32)
 
     def forget(self, label: int) -> None:
-        """A hidden layer cannot unlearn, so every network that knew the label goes, and new ones learn the memory."""
+        """Remove a label from the memory and from the vote.
+
+        A hidden layer cannot unlearn. So every network that knew the label is dropped, and new ones learn the memory.
+        """
         if label not in self._labels:
             return
         self._rows, self._labels = self._rows[self._labels != label], self._labels[self._labels != label]
@@ -58,7 +61,7 @@ class Committee:
             self._boost(self._rows, self._labels, np.random.default_rng(self._key))
 
     def shares(self, rows: Reals) -> Reals:
-        """Rows × people: each one's share of the vote."""
+        """Each person's share of the vote on each row, as rows × people."""
         people, everyone = self.people, np.arange(len(rows))
         knows = np.array([np.isin(people, member.people) for member in self.members])
         answers = [np.searchsorted(people, member.predict(rows)) for member in self.members]
@@ -111,7 +114,10 @@ class Committee:
 
 
 def _draw(labels: Labels, weights: Reals, rng: np.random.Generator) -> Labels:
-    """As many rows as there are, by weight, and one more of each person so that nobody is left out."""
+    """Draw the indices of the rows on which to train one network.
+
+    It draws as many as there are rows, by weight, and one more of each person so that nobody is left out.
+    """
     order = rng.permutation(len(labels))
     one_each = order[np.unique(labels[order], return_index=True)[1]]
     return np.concatenate([rng.choice(len(labels), len(labels), p=weights), one_each])

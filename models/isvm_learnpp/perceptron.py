@@ -14,13 +14,13 @@ RATE, DECAY = 0.02, 0.01
 class Perceptron(NamedTuple):
     center: Reals
     hidden: Reals
-    """(Features + 1) × hidden units. In both layers the last row is the bias."""
+    """The hidden layer's weights, as (features + 1) × hidden units. In both layers the last row is the bias."""
     output: Reals
     people: Labels
 
     @classmethod
     def train(cls, rows: Reals, labels: Labels, rng: np.random.Generator) -> "Perceptron":
-        """Adam on the cross-entropy."""
+        """Train a new network on the rows, by minimizing the cross-entropy with Adam."""
         people, targets = np.unique(labels, return_inverse=True)
         center, variances = rows.mean(axis=0), rows.var(axis=0)
         # A few rows say little about each feature's own spread, so it leans on that of the narrower ones.

@@ -14,15 +14,21 @@ from facelearn.models.arrays import Flags, Reals
 Indices = NDArray[np.int64]
 
 RESERVE, MARGIN, ERROR, OUTSIDE = range(4)
-"""A row outside is under no condition: it has yet to be learned, or is being unlearned."""
+"""The sets that a row can be in.
+
+A row that is OUTSIDE is under no condition: it has yet to be learned, or is being unlearned.
+"""
 SLACK = 1e-9
 STILL = 1e-13
-"""A slower change than this is rounding."""
+"""A rate of change below this is taken for a rounding error."""
 
 
 @njit(cache=True, nogil=True)
 def _ridge(C: float) -> float:
-    """Added to the kernel's diagonal, so that duplicates can share the margin. It moves no slack by more than 1e-7."""
+    """The value that is added to the kernel's diagonal, so that duplicate rows can share the margin.
+
+    It moves no slack by more than 1e-7.
+    """
     return max(1e-7 / max(C, 100.0), 1e-12)
 
 
@@ -45,7 +51,10 @@ def _backward(factor: Reals, size: int, values: Reals) -> None:
 
 @njit(cache=True, nogil=True)
 def _enter(gram: Reals, factor: Reals, margin: Indices, size: int, row: int, ridge: float) -> Reals:
-    """Returns the factor, which is a new array if it had to grow."""
+    """Add a row to the margin set and to its Cholesky factor.
+
+    Returns the factor, which is a new array if it had to grow.
+    """
     if size == len(factor):
         larger = np.empty((2 * size, 2 * size))
         larger[:size, :size] = factor
@@ -60,7 +69,10 @@ def _enter(gram: Reals, factor: Reals, margin: Indices, size: int, row: int, rid
 
 @njit(cache=True, nogil=True)
 def _leave(factor: Reals, margin: Indices, size: int, row: int) -> None:
-    """Drop the row, and rotate what then lies above the diagonal back below it."""
+    """Take a row out of the margin set and out of its Cholesky factor.
+
+    What then lies above the factor's diagonal is rotated back below it.
+    """
     place = np.flatnonzero(margin[:size] == row)[0]
     for i in range(place, size - 1):
         margin[i] = margin[i + 1]
@@ -127,7 +139,10 @@ def _outputs(gram: Reals, y: Reals, alpha: Reals, ridge: float) -> Reals:
 
 @njit(cache=True, nogil=True)
 def _central_bias(y: Reals, alpha: Reals, outputs: Reals, leaving: Flags, C: float) -> float:
-    """With no α strictly between 0 and C, a whole interval of biases is optimal. Like LIBSVM, take its middle."""
+    """The middle of the interval of optimal biases.
+
+    With no α strictly between 0 and C, a whole interval is optimal. LIBSVM takes its middle too.
+    """
     low, high = -np.inf, np.inf
     for i in np.flatnonzero(~leaving):
         if alpha[i] < C if y[i] > 0 else alpha[i] > 0:
