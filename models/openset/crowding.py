@@ -1,7 +1,8 @@
 """How much of a cosine two faces owe to lying where many people's faces lie.
 
 A network puts all children close together, and all dark or blurred faces too. Each such crowd is a direction in which
-the vectors of a mixed population reach unusually far. Two faces that share it are not the likelier to be one person.
+the vectors of a mixed population reach unusually far. Two faces that share such a direction are no more likely to be
+one person.
 """
 
 from dataclasses import dataclass
@@ -14,21 +15,27 @@ from facelearn.models.projection import Floats
 
 MOST_AXES = 64
 USUAL_SHARE = 0.8
-"""Of what the average face shares with itself, the part that is let pass. More would name other people's children."""
+"""The part that is not discounted, of what the average face shares with itself along the crowded directions.
+
+A larger part would give names to other people's children.
+"""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Crowding:
-    """It describes a population, and holds nobody's vector."""
+    """The directions in which a population's faces crowd together. It holds nobody's own vector."""
 
     axes: tuple[tuple[float, ...], ...]
     """The crowded directions. The square of an axis's length is the share of a likeness along it that is discounted."""
     usual: float
-    """About what two good photos of an ordinary person share along them. The thresholds allow for that much."""
+    """The likeness along the axes that is not discounted, because the thresholds allow for that much.
+
+    It is about what two good photos of an ordinary person share along them.
+    """
 
     @classmethod
     def fit(cls, vectors: Floats) -> Self:
-        """From the unit vectors of many people.
+        """Find the crowded directions in the unit vectors of many people.
 
         The discounts half whiten the fullest directions. Whitening them wholly would cost people their names.
         """
@@ -40,7 +47,10 @@ class Crowding:
         return cls(axes=tuple(map(tuple, axes.tolist())), usual=round(usual, 2))
 
     def between(self, faces: Floats, others: Floats) -> Floats:
-        """Faces × others: what to take off each cosine. It is never negative."""
+        """What to take off the cosine between each face and each of the others, as faces × others.
+
+        It is never negative.
+        """
         shared = faces @ self._discounting @ others.T
         return np.asarray(np.maximum(shared - self.usual, 0), np.float32)
 

@@ -2,8 +2,8 @@
 
 A classifier always answers with somebody, and neither fuzzy ARTMAP's match value nor its share of the vote tells a
 stranger apart. The gate does, from cosines between unit vectors. A poor face comes less close to its own person, but
-also to their look-alikes, so less is asked of it: down to what chance alone gives a stranger. Where many people's faces
-crowd together, as children's do, more is asked.
+also less close to that person's look-alikes. So its threshold is lower, down to what chance alone gives a stranger.
+Where many people's faces crowd together, as children's do, the threshold is higher.
 """
 
 from collections.abc import Sequence
@@ -21,32 +21,45 @@ ROOM_WEIGHT = 0.5
 ROOM_PRIOR = 2
 """The usual likeness of strangers counts as this many enrolled people, so that a small gallery cannot swing it."""
 FACE_QUALITIES = (0.87, 0.53)
-"""From the first down to the second, a face's threshold falls from the floor to chance."""
+"""The qualities of a face between which its threshold falls: from the floor at the first, to chance at the second."""
 MOST_SPOILED = 0.45
-"""A mean in which poor samples have this share lets no poor face off."""
+"""The share of poor samples in a person's mean from which a poor face gets no lower threshold against that mean."""
 CHANCE_CROWD = 40
-"""People up to whom chance hardly grows, since it is set for strangers from the same room."""
+"""The number of people up to which the `chance` threshold hardly grows.
+
+That threshold is already set for strangers from the same room.
+"""
 HOUSEHOLD = 10
-"""Among so few people, a look-alike is usually a relative, and no sign that strangers come close too."""
+"""The most people that count as a household.
+
+Among so few, a look-alike is usually a relative, and no sign that strangers come close too.
+"""
 CLOSE = 0.1
 """A face that falls short of somebody's threshold by no more than this is a near miss."""
 
 
 class Likeness(NamedTuple):
-    """Faces × people."""
+    """How like each person each face is. The arrays are faces × people."""
 
     cosines: Floats
-    """Less what crowding explains."""
+    """The cosines, less the part that crowding explains."""
     worth: Floats
-    """The cosine between a clear face and clear samples that a stranger would be as unlikely to reach."""
+    """What each cosine is worth.
+
+    That is the cosine between a clear face and clear samples that a stranger would be as unlikely to reach.
+    """
     crowding: Floats
-    """How much more it would be worth but for crowding."""
+    """How much higher `worth` would be without crowding."""
     total: Floats
     """Each face's cosines to everybody who is enrolled, summed."""
 
 
 class Gate:
-    """It never changes once built. Qualities run from 0 to 1; where none are given, all is taken to be clear."""
+    """Scores faces against the enrolled people, by whether they are close enough to be named.
+
+    A gate never changes once it is built. Qualities run from 0 to 1. Where none are given, every face is taken to be
+    clear.
+    """
 
     def __init__(
         self,
@@ -56,7 +69,10 @@ class Gate:
         strictness: float = 0.0,
         impostors: Sequence[tuple[int, Floats]] = (),
     ) -> None:
-        """`impostors` are labels, each with faces that are known not to be that person's."""
+        """Work out each candidate's threshold.
+
+        `impostors` are labels, each with faces that are known not to be that person's.
+        """
         self._calibration, self._candidates, self.people = calibration, candidates, candidates.labels
         counts, others = candidates.samples.counts, len(self.people) + candidates.others - 1
         self._rivals = others
@@ -69,14 +85,18 @@ class Gate:
         self._wariness = self._lookalike_rise(thresholds)
 
     def scores(self, faces: Floats, qualities: Floats | None = None) -> Floats:
-        """Faces × people, in [0, 1]. A face passes at 0.5, and for one person at most."""
+        """Score each face for each person from 0 to 1, as faces × people.
+
+        A face passes at 0.5, and passes for one person at most.
+        """
         return self._squashed(self._slack(faces, self._likeness(faces, qualities)))
 
     def track_scores(self, frames: Floats, qualities: Floats, *, doubt: float = 0.0) -> Floats:
-        """The same for one track. Its frames' mean must pass, and most of the frames must come close by themselves.
+        """Score one track for each person, on the scale of `scores`.
 
-        The noise of poor frames cancels in their mean, which so comes closer than any of them.
-        `doubt` runs from 0 for good frames to 1 for barely usable ones.
+        The mean of the track's frames must pass, and most of the frames must come close by themselves. The noise of
+        poor frames cancels in their mean, so the mean comes closer than any of them. `doubt` runs from 0 for good
+        frames to 1 for barely usable ones.
         """
         calibration, weights = self._calibration, qualities / qualities.sum()
         faces, gain = (
@@ -89,12 +109,15 @@ class Gate:
         return self._squashed(np.minimum(together, typical + calibration.frame_allowance) - doubt * calibration.caution)
 
     def excess(self, faces: Floats, qualities: Floats | None = None, *, allows_for_crowding: bool = True) -> Floats:
-        """Faces × people: how far each likeness is past the threshold, whoever else the face also resembles."""
+        """How far each face is past each person's threshold, as faces × people.
+
+        It does not ask for a lead over the other people whom the face resembles.
+        """
         likeness = self._likeness(faces, qualities)
         return self._excess(likeness) + (0 if allows_for_crowding else likeness.crowding)
 
     def is_near(self, faces: Floats, qualities: Floats | None = None) -> NDArray[np.bool_]:
-        """Faces × people: whether the face is too like the person to be called a stranger.
+        """Whether each face is too like each person to be called a stranger, as faces × people.
 
         Crowding is a reason to withhold a name, and no evidence that this is somebody else. Nor does a likeness to
         the rest of a family make a stranger of a face that reaches the threshold.
@@ -102,13 +125,16 @@ class Gate:
         return self.excess_and_nearness(faces, qualities)[1]
 
     def excess_and_nearness(self, faces: Floats, qualities: Floats | None) -> tuple[Floats, NDArray[np.bool_]]:
-        """What `excess` and `is_near` give, for the cost of one."""
+        """The results of both `excess` and `is_near`, for the cost of one call."""
         likeness = self._likeness(faces, qualities)
         excess = self._excess(likeness)
         return excess, np.maximum(excess + CLOSE, likeness.worth - self._thresholds) + likeness.crowding >= 0
 
     def _lookalike_rise(self, thresholds: Floats) -> Floats:
-        """Where one other person comes within two margins of somebody's threshold, a stranger may come closer still."""
+        """How far each person's threshold rises because they have an enrolled look-alike.
+
+        Where one other person comes within two margins of somebody's threshold, a stranger may come closer still.
+        """
         if not self._calibration.lookalike or (self._calibration.crowding and self._rivals < HOUSEHOLD):
             return np.zeros_like(thresholds)
         means = self._candidates.means.vectors
@@ -119,13 +145,16 @@ class Gate:
         return np.asarray(np.clip(cosines.max(axis=1) - onset, 0, self._calibration.lookalike))
 
     def _likeness(self, faces: Floats, qualities: Floats | None) -> Likeness:
-        """By the best of a person's looks: the mean of all their samples, that of the clear ones, or one sample."""
+        """Compare each face with each person, by the best of that person's looks.
+
+        The looks are the mean of all their samples, the mean of their clear samples, and each single sample.
+        """
         calibration, candidates = self._calibration, self._candidates
         poor = poorness(given(qualities, len(faces)), *FACE_QUALITIES)[:, None]
         kinship = calibration.kinship * (1 + poor) / 2
 
         def by(looks: Looks, discount: float, allowance: Floats | float) -> list[Floats]:
-            """The cosines, their worth, and what that would be without crowding."""
+            """For one kind of look: the cosines, their worth, and their worth without crowding."""
             near, crowding = faces @ looks.vectors.T - discount, self._crowding(faces, looks.vectors)
             uncrowded = near + allowance - kinship * looks.poorness
             # Faces that are spoiled alike are a crowd too, so the two corrections are not added up.
@@ -155,7 +184,11 @@ class Gate:
         return np.asarray(likeness.worth - ROOM_WEIGHT * np.maximum(room, 0) - self._thresholds, np.float32)
 
     def _slack(self, faces: Floats, likeness: Likeness) -> Floats:
-        """A face that is more like a person's impostor than like the person is not them."""
+        """How far each face is from failing for each person, as faces × people. It is negative where the face fails.
+
+        A face must pass the threshold and lead the runner-up. It also fails for a person if it is more like one of
+        their impostors than like the person.
+        """
         slack = self._slack_among_people(likeness)
         for person, impostor in self._impostors:
             theirs = faces @ impostor.T - self._crowding(faces, impostor)

@@ -1,4 +1,7 @@
-"""Everybody's samples in memory. A change costs what that person's samples cost, and a search one matrix product."""
+"""An index of everybody's samples, in memory.
+
+The cost of changing a person depends only on that person's samples. A search costs one matrix product.
+"""
 
 import threading
 from collections.abc import Iterable
@@ -11,12 +14,12 @@ from facelearn.models.openset.looks import Candidates, Looks, given
 from facelearn.models.projection import Floats
 
 SHORTLIST = 128
-"""A face is judged against so many people: those whose means are nearest."""
+"""The number of people whom a face is judged against. They are those whose means are nearest to it."""
 SPARE = 1.25
 
 
 class SampleTable(NamedTuple):
-    """A row for each sample."""
+    """Samples as columns, with one row for each sample."""
 
     serials: NDArray[np.int64]
     labels: NDArray[np.int64]
@@ -34,7 +37,7 @@ class SampleTable(NamedTuple):
 
 
 class _Summaries(NamedTuple):
-    """A row for each person."""
+    """What the index knows of each person, as columns, with one row for each person."""
 
     labels: NDArray[np.int64]
     starts: NDArray[np.intp]
@@ -46,7 +49,7 @@ class _Summaries(NamedTuple):
 
 
 class GalleryIndex:
-    """Threads may share it."""
+    """Holds everybody's samples, and finds the people nearest to a face. Threads may share it."""
 
     def __init__(self, dimensions: int) -> None:
         vectors, floats, whole = np.empty((0, dimensions), np.float32), np.empty(0, np.float32), np.empty(0, np.int64)
@@ -57,7 +60,7 @@ class GalleryIndex:
         self._left_out = 0
         self._lock = threading.Lock()
         self.version = 0
-        """It rises with each change."""
+        """A counter that rises with each change."""
 
     @classmethod
     def of(cls, samples: SampleTable) -> Self:
@@ -69,7 +72,10 @@ class GalleryIndex:
         return len(self._slots)
 
     def replace(self, labels: Iterable[int], samples: SampleTable) -> None:
-        """These people, and those whom the samples are of, then have these samples and no others."""
+        """Replace people's samples with the given ones.
+
+        Everybody in `labels`, and everybody who owns one of the samples, first loses all their old samples.
+        """
         samples = samples.take(np.argsort(samples.labels, kind="stable"))
         new = Candidates.of(samples.vectors, samples.labels, samples.qualities) if len(samples.labels) else None
         with self._lock:
@@ -81,7 +87,7 @@ class GalleryIndex:
             self.version += 1
 
     def nearest(self, face: Floats, count: int = SHORTLIST) -> Candidates | None:
-        """None if nobody is enrolled."""
+        """The `count` people whose means are nearest to the face, or None if nobody is enrolled."""
         with self._lock:
             people, size = self._people, len(self._slots)
             if not size:
@@ -102,7 +108,10 @@ class GalleryIndex:
             )
 
     def around(self, faces: Iterable[Floats]) -> "GalleryIndex":
-        """A copy to edit, which answers for these faces as this index does. It holds only the people near them."""
+        """A small copy of the index that may be edited, and that answers for these faces as this index does.
+
+        It holds only the people near the faces.
+        """
         shortlists = filter(None, map(self.nearest, faces))
         part = GalleryIndex.of(self.samples_of({label for near in shortlists for label in near.labels.tolist()}))
         with self._lock:
@@ -110,7 +119,7 @@ class GalleryIndex:
         return part
 
     def samples_of(self, labels: Iterable[int] | None = None) -> SampleTable:
-        """Everybody's, or of those of these people who are enrolled."""
+        """The samples of these people, or of everybody if no labels are given. Unknown labels are skipped."""
         with self._lock:
             slots = [
                 self._slots[label] for label in (self._slots if labels is None else labels) if label in self._slots
@@ -118,7 +127,7 @@ class GalleryIndex:
             return self._samples.take(_rows(self._people.starts[slots], self._people.counts[slots]))
 
     def _remove(self, label: int) -> None:
-        """The last person moves into the gap, and what was theirs is overwritten."""
+        """Remove a person, and overwrite their vectors with zeros. The last person moves into the gap."""
         slot, people, last = self._slots.pop(label), self._people, len(self._slots)
         self._samples.vectors[people.starts[slot] : people.starts[slot] + people.counts[slot]] = 0
         self._sum -= people.means[slot]

@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike, NDArray
 from facelearn.models.projection import Floats, unit
 
 CLEAR, POOR = 0.83, 0.66
-"""Qualities. Samples count as clear from the first up, and as poor from the second down."""
+"""Samples count as clear from the quality CLEAR up, and as poor from the quality POOR down."""
 FAIR = 0.75
-"""From here up, a sample is part of its person's clear look."""
+"""The quality from which a sample is part of its person's clear look."""
 
 
 def poorness(qualities: NDArray[np.floating], clear: float = CLEAR, poor: float = POOR) -> Floats:
@@ -20,12 +20,12 @@ def poorness(qualities: NDArray[np.floating], clear: float = CLEAR, poor: float 
 
 @dataclass(frozen=True, eq=False)
 class Looks:
-    """Unit vectors, grouped by person."""
+    """The unit vectors that stand for people, with each person's next to each other."""
 
     vectors: Floats
     poorness: Floats
     counts: NDArray[np.intp]
-    """Of each person, at least one."""
+    """The number of vectors of each person, which is at least one."""
 
     @classmethod
     def singly(cls, samples: Floats, qualities: Floats, counts: NDArray[np.intp]) -> Self:
@@ -33,7 +33,10 @@ class Looks:
 
     @classmethod
     def means(cls, samples: Floats, qualities: Floats, counts: NDArray[np.intp], among: NDArray[np.bool_]) -> Self:
-        """One a person, of their samples among these, or of all if they have none there. Better ones weigh more."""
+        """One mean for each person, of their samples that `among` marks, or of all theirs if it marks none.
+
+        Better samples weigh more.
+        """
         starts = counts.cumsum() - counts
         weights = (among | ~np.logical_or.reduceat(among, starts).repeat(counts)) * (1 + qualities) ** 2
         spoiled = np.add.reduceat(weights * poorness(qualities), starts) / np.add.reduceat(weights, starts)
@@ -41,7 +44,7 @@ class Looks:
         return cls(vectors, spoiled.astype(np.float32), np.ones_like(counts))
 
     def best(self, values: Floats) -> Floats:
-        """From faces × looks to faces × people."""
+        """The highest value among each person's looks. It turns faces × looks into faces × people."""
         if values.shape[1] == len(self.counts):
             return values
         return np.asarray(np.maximum.reduceat(values, self.counts.cumsum() - self.counts, axis=1), np.float32)
@@ -54,17 +57,17 @@ class Candidates(NamedTuple):
     samples: Looks
     means: Looks
     clearest: Looks
-    """The mean of each one's clear samples."""
+    """The mean of each person's clear samples."""
     qualities: Floats
-    """Of the samples."""
+    """The quality of each sample."""
     others: int = 0
-    """How many more are enrolled, who are too unlike the face to be listed."""
+    """The number of other enrolled people, who are too unlike the face to be listed."""
     others_sum: Floats | None = None
-    """Of their means."""
+    """The sum of those other people's means."""
 
     @classmethod
     def of(cls, vectors: Floats, labels: NDArray[np.int64], qualities: Floats | None = None) -> "Candidates":
-        """From unit vectors, at least one. Without qualities, all are taken to be clear."""
+        """Build the candidates from at least one unit vector. Without qualities, all are taken to be clear."""
         if not len(labels) or len(vectors) != len(labels):
             raise ValueError(f"a gate needs one label for each vector, not {len(labels)} for {len(vectors)}")
         order, (people, counts) = np.argsort(labels, kind="stable"), np.unique(labels, return_counts=True)
@@ -74,7 +77,7 @@ class Candidates(NamedTuple):
         return cls(people, Looks.singly(*own), means, clearest, own[1])
 
     def without(self, samples: NDArray[np.bool_]) -> "Candidates":
-        """As if these samples had never been enrolled. At least one must remain."""
+        """The candidates as if the marked samples had never been enrolled. At least one sample must remain."""
         if not samples.any():
             return self
         labels = self.labels.repeat(self.samples.counts)
@@ -83,5 +86,8 @@ class Candidates(NamedTuple):
 
 
 def given(qualities: ArrayLike | None, count: int) -> Floats:
-    """Faces of unknown quality are taken for clear, which gives them the highest threshold."""
+    """The qualities as an array, or all ones if none are given.
+
+    A face of unknown quality is thus taken for clear, which gives it the highest threshold.
+    """
     return np.ones(count, np.float32) if qualities is None else np.asarray(qualities, np.float32)

@@ -12,21 +12,34 @@ from facelearn.models.projection import Floats, unit
 
 # All of these count in the calibration's margins.
 OWN_LEAD = 4
-"""By which a sample must be more like the other person than the rest of its own person is like either."""
+"""The lead by which a sample must be like the other person.
+
+It is a lead over the likeness that the rest of its own person's samples have to the sample or to that other person.
+"""
 CROWD_LEAD = 2
-"""By which that person must lead all others. Children's faces, and poor ones, are close to many people at once."""
+"""The lead that the other person must have over everybody else.
+
+Children's faces, and poor faces, are close to many people at once.
+"""
 POOR_RISE = 2
-"""Above the floor, for a poor sample."""
+"""How far above the floor a poor sample's cosine to the other person must be."""
 MAJORITY_RISE = 4
-"""Above the floor, where most of a person's samples would go. A sibling's do not come so close."""
+"""How far above the floor the cosine must be if most of a person's samples would go to the other person.
+
+A sibling's samples do not come so close.
+"""
 BLENDED = 2
-"""Above the floor, between two means of which one may be largely made of the other person's samples."""
+"""How far above the floor the cosine between two people's means must be to make their samples suspect.
+
+One of two such means may be largely made of the other person's samples.
+"""
 
 
 def misplaced(samples: Looks, means: Looks, calibration: Calibration) -> NDArray[np.intp]:
-    """For each sample, the position of the person whom it belongs to instead, or −1. Everybody keeps at least one.
+    """For each sample, the position of the person whom it belongs to instead, or −1 if it is not misplaced.
 
-    Samples that are like the same other person do not vouch for each other, so a whole clip is found too.
+    Everybody keeps at least one sample. Samples that are like the same other person do not vouch for each other, so a
+    whole misplaced clip is found too.
     """
     floor, margin, counts = calibration.floor, calibration.margin, samples.counts
     owners, ends = np.arange(len(counts)).repeat(counts), counts.cumsum()
@@ -59,7 +72,11 @@ def agreement(samples: Looks, means: Looks) -> Floats:
 
 
 def _suspects(samples: Looks, means: Looks, calibration: Calibration) -> NDArray[np.bool_]:
-    """A few wrong samples disagree with the rest. Many agree with each other, but draw the mean to somebody else's."""
+    """Which samples may be misplaced, and so are worth a closer look.
+
+    A few wrong samples disagree with the rest of their person's. Many wrong samples agree with each other, but they
+    draw their person's mean toward somebody else's.
+    """
     between = means.vectors @ means.vectors.T
     np.fill_diagonal(between, -1)
     is_blended = between.max(axis=1) >= calibration.floor + BLENDED * calibration.margin
@@ -67,7 +84,7 @@ def _suspects(samples: Looks, means: Looks, calibration: Calibration) -> NDArray
 
 
 def _nearest_two(vectors: Floats, owners: NDArray[np.intp], means: Floats) -> tuple[NDArray[np.intp], Floats, Floats]:
-    """Apart from each vector's owner: the nearest person, their cosine, and that of the next."""
+    """For each vector: the nearest person other than its owner, that person's cosine, and the next person's cosine."""
     cosines, each = vectors @ means.T, np.arange(len(vectors))
     cosines[each, owners] = -1
     nearest = cosines.argmax(axis=1)
@@ -77,7 +94,11 @@ def _nearest_two(vectors: Floats, owners: NDArray[np.intp], means: Floats) -> tu
 
 
 def _are_theirs(group: Floats, own: Floats, other: Floats, calibration: Calibration) -> NDArray[np.bool_]:
-    """Which of a group of somebody's `own` samples, all like the `other` person's mean, are unlike the remainder."""
+    """Which of the samples in `group` belong to the other person.
+
+    `group` is a part of somebody's `own` samples, all of which are like the `other` person's mean. A sample belongs to
+    the other person if it is also unlike the remainder of `own`.
+    """
     theirs = group @ other
     is_beyond_kin = theirs.mean() >= calibration.floor + MAJORITY_RISE * calibration.margin
     if 2 * len(group) > len(own) and not is_beyond_kin:

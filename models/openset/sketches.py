@@ -1,4 +1,7 @@
-"""People's vectors in a quarter of their size, for finding who is near whom. A cosine is off by about 0.003."""
+"""People's vectors stored in a quarter of their size, for finding who is near whom.
+
+A cosine computed from them is off by about 0.003.
+"""
 
 from collections.abc import Collection, Iterator
 
@@ -9,22 +12,28 @@ from facelearn.models.projection import Floats
 
 Labels = NDArray[np.int64]
 Matches = tuple[NDArray[np.intp], Labels, Floats]
-"""For each, the row of the vector that was asked about, the label that it matches, and their cosine."""
+"""Three arrays with an entry for each match: the row of the queried vector, the matching label, and their cosine."""
 
 BLOCK = 2048
-"""So many labels share a block. A change rewrites one block, and a search holds one block's cosines at a time."""
+"""The number of labels that share a block.
+
+A change rewrites one block, and a search holds one block's cosines at a time.
+"""
 SCALE = np.float32(127)
 
 
 class Sketches:
-    """Any number of unit vectors for each label."""
+    """A searchable store of unit vectors as 8-bit codes, with any number of vectors for each label."""
 
     def __init__(self, dimensions: int) -> None:
         self._nothing = np.empty(0, np.int64), np.empty((0, dimensions), np.int8)
         self._blocks: dict[int, tuple[Labels, NDArray[np.int8]]] = {}
 
     def replace(self, labels: Collection[int], owners: Labels, vectors: Floats) -> Floats:
-        """Gives these people those of the vectors that they own, and no others. Returns what they had before."""
+        """Replace the vectors of these labels, and return the vectors that they had before.
+
+        `owners` gives the label of each new vector.
+        """
         codes, earlier = np.rint(SCALE * vectors).astype(np.int8), [self._nothing[1]]
         for number in {label // BLOCK for label in labels}:
             old_owners, old_codes = self._blocks.get(number, self._nothing)
@@ -41,7 +50,7 @@ class Sketches:
         return {label for _, labels, _ in self._matches(vectors, least) for label in labels.tolist()}
 
     def nearest(self, vectors: Floats, least: float, count: int) -> Matches:
-        """Each vector's best matches of at least this cosine."""
+        """Each vector's `count` best matches among those with a cosine of at least `least`."""
         rows, labels, cosines = np.empty(0, np.intp), np.empty(0, np.int64), np.empty(0, np.float32)
         for more in self._matches(vectors, least):
             rows, labels, cosines = np.append(rows, more[0]), np.append(labels, more[1]), np.append(cosines, more[2])
