@@ -1,1 +1,4 @@
-"""SQL, the only record. Functions take the connection of the transaction that they are part of."""
+"""The SQL database, which is the service's only record.
+
+Its functions take the connection of the transaction that they are part of.
+"""

@@ -15,7 +15,7 @@ from facelearn.service.store.scopes import CameraScope
 
 @dataclass(frozen=True)
 class Seen:
-    """One person's visits within a span."""
+    """A summary of one person's visits within a span of time."""
 
     label: int
     first_seen: float
@@ -27,7 +27,7 @@ class Seen:
 
 @dataclass(frozen=True, kw_only=True)
 class AttendanceFilter:
-    """Each field is a parameter of the routes."""
+    """Whose attendance to report, and on which camera. Each field is a parameter of the routes."""
 
     group: str | None = asks("People in this group.")
     camera_id: str | None = asks("Sightings on this camera. The time inside still goes by all doors.")
@@ -35,7 +35,11 @@ class AttendanceFilter:
 
 
 def first_from(connection: Connection, scope: CameraScope, wanted: AttendanceFilter, start: float) -> float | None:
-    """When the earliest visit began that lasted until then, or the first manual passage since, if that is earlier."""
+    """Returns the time at which the first attendance from `start` on began, or None if there is none.
+
+    That is the beginning of the earliest visit that lasted until `start` or later, or the time of the first manual
+    passage since `start`, whichever is earlier.
+    """
     visits = select(recognitions.c.first_seen).where(*_on_camera(wanted)).order_by(recognitions.c.first_seen)
     manual = _manual(connection, select(passages.c.at).order_by(passages.c.at), scope, wanted, start)
     times = (connection.scalar(query.limit(1)) for query in (*_lasting(visits, scope, wanted, start), manual))
@@ -43,7 +47,10 @@ def first_from(connection: Connection, scope: CameraScope, wanted: AttendanceFil
 
 
 def seen(connection: Connection, scope: CameraScope, wanted: AttendanceFilter, start: float, end: float) -> list[Seen]:
-    """A visit that reaches into the span counts with its whole times."""
+    """Sums up each person's visits between `start` and `end`.
+
+    A visit that only reaches into the span counts with its own first and last times, which may lie outside the span.
+    """
     own = select(*recognitions.c["label", "first_seen", "last_seen", "verified"])
     own = own.where(recognitions.c.first_seen < end, *_on_camera(wanted))
     visits = union_all(*_lasting(own, scope, wanted, start)).subquery()
@@ -60,7 +67,7 @@ def seen(connection: Connection, scope: CameraScope, wanted: AttendanceFilter, s
 def at_doors(
     connection: Connection, scope: CameraScope, wanted: AttendanceFilter, start: float, end: float
 ) -> dict[int, list[DoorSighting]]:
-    """By label, the visits to any door that reach into the span, and the manual passages within it."""
+    """Returns, by label, the visits to any door that reach into the span, and the manual passages within it."""
     found, leads_in = defaultdict(list), doors(connection, scope)
     if leads_in:
         own = select(*recognitions.c["label", "first_seen", "last_seen", "camera_id", "verified"])
@@ -77,7 +84,11 @@ def at_doors(
 def expected(
     connection: Connection, scope: CameraScope, wanted: AttendanceFilter, start: float, end: float
 ) -> list[PersonRow]:
-    """Those who are active, or were until their pass ended, and who were known by the end of the span."""
+    """Returns the people who were expected between `start` and `end`.
+
+    Somebody is expected if they were known by the end of the span, and are active. Somebody whose pass has ended counts
+    too, if it ended after `start`.
+    """
     own_visits = select(1).where(recognitions.c.label == people.c.label, scope.holds(recognitions.c.camera_id))
     own_passages = select(1).where(passages.c.label == people.c.label, is_shown(connection, scope))
     earlier_people = select(1).where(people.alias().c.created_at < end)
@@ -106,7 +117,11 @@ def _manual(connection: Connection, query: Query, scope: CameraScope, wanted: At
 
 
 def _lasting(query: Query, scope: CameraScope, wanted: AttendanceFilter, start: float) -> tuple[Query, Query]:
-    """The visits that began lately, and the few long ones from before: each has an index."""
+    """Narrows a query to the wanted visits that lasted until `start` or later, and splits it in two.
+
+    The first part finds the visits that began lately, and the second finds the few long ones that began before. Each
+    part can use an index of its own.
+    """
     visit = recognitions.c
     query = query.join(people).where(visit.last_seen >= start, scope.holds(visit.camera_id), *_chosen(wanted))
     is_recent = visit.first_seen >= start - LONG_VISIT

@@ -1,7 +1,8 @@
 """The whole store as one ZIP file that either database can be restored from.
 
 `backup.json` names the store's format and counts each table's rows. `TABLE.jsonl` has a row on each line, with bytes in
-base64. Both ways go by the tables of the store's own format. Neither migrates, so an older release can take over.
+base64. Writing and restoring both use the tables of the backed-up store's own format. Neither upgrades that format, so
+an older release can take over.
 """
 
 import json
@@ -30,7 +31,7 @@ DAMAGE = (BadZipFile, zlib.error, EOFError, OSError, KeyError, TypeError, ValueE
 
 
 def write_backup(connection: Connection, file: IO[bytes]) -> dict[str, int]:
-    """Returns the number of rows in each table."""
+    """Writes the store to `file` as a backup, and returns the number of rows in each table."""
     format = stored_format(connection)
     if format not in known_formats():  # Its further tables would be left out.
         raise Refusal(NEWER)
@@ -48,7 +49,7 @@ def write_backup(connection: Connection, file: IO[bytes]) -> dict[str, int]:
 
 
 def check_backup(path: Path) -> dict[str, Any]:
-    """Reads all of it, and returns its manifest."""
+    """Reads a whole backup to check that it is intact and of a known format, and returns its manifest."""
     with _opened(path) as archive:
         manifest: dict[str, Any] = json.loads(archive.read(MANIFEST))
         for name, count in manifest["rows"].items():
@@ -61,7 +62,7 @@ def check_backup(path: Path) -> dict[str, Any]:
 
 
 def is_in_service(connection: Connection) -> bool:
-    """Whether a process has a lease on the store. It asks only for what every format has."""
+    """Whether a process has a lease on the store. This works for a store of any format."""
     inspector = inspect(connection)
     if stored_format(connection) is None or not inspector.has_table(workers.name):
         return False
@@ -71,7 +72,7 @@ def is_in_service(connection: Connection) -> bool:
 
 
 def is_unused(connection: Connection) -> bool:
-    """Whether the store holds nothing of a user's. That cannot be said of a format that is not known."""
+    """Whether the store holds no data of a user's. A store whose format is not known never counts as unused."""
     if (format := stored_format(connection)) not in known_formats():
         return format is None
     tables = (

@@ -29,7 +29,10 @@ class CandidateRow(NamedTuple):
 
 
 class _Listed(TypeDecorator[list[CandidateRow]]):
-    """A line for each, since no name holds a line break. Two who have been merged are one."""
+    """A column type that turns a text, with one candidate on each line, into a list of candidates.
+
+    Lines can separate them because no name holds a line break. Two candidates who have been merged are listed once.
+    """
 
     impl = Text
     cache_ok = True
@@ -40,7 +43,7 @@ class _Listed(TypeDecorator[list[CandidateRow]]):
 
 
 def column(visit_id: ColumnElement[Any], reason: ColumnElement[Any]) -> Label[list[CandidateRow]]:
-    """For a query of visits or events: their candidates, likeliest first, under the names that they have now."""
+    """A column for a query of visits or events: their candidates, likeliest first, under their current names."""
     who = people.alias()
     line = cast(candidates.c.rank, Text) + " " + cast(who.c.label, Text) + " " + who.c.id + " " + who.c.name
     lines = select(func.aggregate_strings(line, "\n")).join_from(candidates, who)
@@ -49,7 +52,7 @@ def column(visit_id: ColumnElement[Any], reason: ColumnElement[Any]) -> Label[li
 
 
 def put(connection: Connection, visit_id: str, labels: Sequence[int]) -> None:
-    """Replaces a visit's. Whoever has just been erased is left out."""
+    """Replaces a visit's candidates. Anybody who has just been erased is left out."""
     connection.execute(delete(candidates).where(candidates.c.recognition_id == visit_id))
     existing = set(connection.scalars(select(people.c.label).where(people.c.label.in_(labels)))) if labels else ()
     rows = [{"label": label, "rank": rank} for rank, label in enumerate(labels) if label in existing]

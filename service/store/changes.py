@@ -1,7 +1,7 @@
 """The log of changes to the gallery, which workers apply to their copies of it.
 
 An entry says only whose samples, corrections or name have changed, and replaces that person's earlier entry. So the log
-holds nothing of anybody, and needs no trimming.
+holds no personal data, and needs no trimming.
 """
 
 from collections.abc import Iterable, Sequence
@@ -15,7 +15,10 @@ _SINCE = select(changes.c.label).where(changes.c.revision > bindparam("revision"
 
 
 def note(connection: Connection, labels: Iterable[int | None]) -> None:
-    """In a transaction without a scope, so that revisions commit in their order."""
+    """Logs that these people have changed, and raises the gallery's revision.
+
+    Call it in a transaction without a scope (see `Database.write`), so that revisions commit in their order.
+    """
     if entries := [{"who": label} for label in set(labels) - {None}]:
         raising = update(gallery).values(revision=gallery.c.revision + 1).returning(gallery.c.revision)
         revision = connection.execute(raising).scalar_one()
@@ -29,5 +32,5 @@ def note_samples(connection: Connection, labels: Sequence[int]) -> None:
 
 
 def since(connection: Connection, revision: int, *, most: int | None = None) -> list[int]:
-    """The labels, latest first."""
+    """Returns the labels of the people who have changed since this revision, latest first."""
     return list(connection.scalars(_SINCE if most is None else _SINCE.limit(most), {"revision": revision}))

@@ -1,6 +1,7 @@
 """The samples' vectors, packed by ranges of labels, so that a start need not read past every crop.
 
-A range's checkpoint is deleted with any change to its samples. So each one is current, and none outlives a person.
+A range's checkpoint is deleted with any change to its samples. So every checkpoint is current, and none outlives a
+person.
 """
 
 from collections.abc import Iterable, Iterator
@@ -25,7 +26,7 @@ def drop(connection: Connection, labels: Iterable[int]) -> None:
 
 
 def missing(connection: Connection, space: str) -> list[int]:
-    """Of the ranges that are full."""
+    """Returns the numbers of the ranges that lack a checkpoint in this space. Only full ranges of labels count."""
     full = (connection.scalar(select(func.max(people.c.label))) or 0) // LABELS_EACH
     return sorted(
         set(range(full)) - set(connection.scalars(select(checkpoints.c.number).where(checkpoints.c.space == space)))

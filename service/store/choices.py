@@ -24,7 +24,10 @@ def get(connection: Connection) -> Choice:
 
 
 def put(connection: Connection, choice: Choice) -> None:
-    """It deposes the learn worker, which would go on rebuilding the gallery for the old choice."""
+    """Stores a new choice of front end and learner.
+
+    The learn worker loses its lead, because it would go on rebuilding the gallery for the old choice.
+    """
     if choice == get(connection):
         return
     if choice.learner != snapshots.learner(connection):

@@ -14,7 +14,7 @@ class ClockRow:
     clock_at: float
     doubted_since: float | None
     doubted_until: float | None
-    """What a clock that is not believed yet showed first, and what it showed at `clock_at`."""
+    """While the clock is doubted, these two hold what it showed first, and what it showed at `clock_at`."""
 
 
 _CLOCK = select(gallery.c.clock_at, gallery.c.doubted_since, gallery.c.doubted_until)
@@ -29,7 +29,11 @@ def put(connection: Connection, row: ClockRow) -> None:
 
 
 def move_future_times(connection: Connection, start: float, by: float) -> None:
-    """Moves every stored time from `start` on. A session holds only its end, which rightly lies far ahead."""
+    """Adds `by` seconds to every stored time that is at or after `start`.
+
+    A session stores only its end, which rightly lies far ahead. So a session's end moves only if the session began at
+    or after `start`.
+    """
     for table in metadata.sorted_tables:
         _move(connection, table, start + (sessions.SECONDS if table.name == "sessions" else 0), None, by)
 

@@ -1,4 +1,4 @@
-"""Which events a webhook is spared, because it has just been told the like."""
+"""Cool-downs, which spare a webhook an event when it has just been sent a similar one."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -13,7 +13,7 @@ from facelearn.service.store.schema import cooldowns, deliveries, events, faces,
 from facelearn.service.store.wishes import OF_VISITS, Whom, Wishes
 
 REMEMBERED = 1000
-"""A face is compared with so many of the latest that a webhook was told of."""
+"""A face is compared with at most this many of the latest faces that a webhook was told of."""
 
 _RUNNING = (
     select(
@@ -46,7 +46,8 @@ def begin(
     subject = f"{event['type']} {'anywhere' if is_by_face else event['camera_id']} {label}"
     if not event["verified"]:  # A guess must not hold back the same name when the gate gives it.
         subject += " unverified"
-    # One that would end any later began before the clock went back, or under a longer cool-down.
+    # A cool-down that would end any later than this began before the clock went back, or while the webhook had a longer
+    # cool-down.
     is_running = (cooldowns.c.until > now) & (cooldowns.c.until <= now + wishes.cooldown + 1)
     rows = connection.execute(
         _RUNNING.where(cooldowns.c.webhook_id == webhook_id, cooldowns.c.subject == subject, is_running)
@@ -64,7 +65,10 @@ def begin(
 
 
 def hand_over(connection: Connection, visit_id: str, heir_id: str) -> None:
-    """Passes a visit's cool-downs to the one that it is part of, unless its alert still waits and so is dropped."""
+    """Passes a visit's cool-downs to the visit that it has turned out to be part of.
+
+    If an alert about the first visit still waits to be sent, that alert is dropped, so its cool-down is not passed on.
+    """
     waiting = select(deliveries.c.webhook_id).join(events).where(events.c.recognition_id == visit_id)
     own = (cooldowns.c.recognition_id == visit_id) & cooldowns.c.webhook_id.not_in(waiting)
     connection.execute(update(cooldowns).where(own).values(recognition_id=heir_id))
@@ -77,7 +81,10 @@ def cancel(connection: Connection, webhook_id: str, type: str, visit_id: str | N
 
 
 def _stands(wishes: Wishes, told: int | None, label: int | None, reason: str) -> bool:
-    """Whether a visit still is what the webhook was told. An alert that was taken back holds back no other."""
+    """Whether an earlier alert still holds: its visit still is what the webhook was told.
+
+    An alert that was taken back does not hold back later ones.
+    """
     return label == told and (label is not None or wishes.concern(Whom(None, reason)))
 
 

@@ -1,4 +1,4 @@
-"""Faces that a user has said are not somebody, or not a face. The gate holds them against later ones."""
+"""Faces that a user has said are not a certain person, or not a face. The gate checks later faces against them."""
 
 import time
 from collections import defaultdict
@@ -26,7 +26,7 @@ _IS_MOOT = (
     .correlate(corrections)
     .exists()
 )
-"""That a face was not the one but the other is no difference, for as long as the two are merged."""
+"""Whether a correction has no effect for now, because it tells apart two people who have been merged."""
 _LISTED = (
     select(
         *(corrections.c[name] for name in ("id", "recognition_id", "camera_id", "label", "created_at")),
@@ -53,7 +53,7 @@ class CorrectionRow:
 
 @dataclass(frozen=True, kw_only=True)
 class CorrectionFilter:
-    """Each field is a parameter of the list's route."""
+    """Which corrections to list. Each field is a parameter of the list's route."""
 
     person_id: str | None = asks("Those that are held against this person.")
     recognition_id: str | None = asks("Those that came of this recognition.")
@@ -80,7 +80,7 @@ def note_shown(connection: Connection, visit_ids: Iterable[str], label: int | No
 
 
 def denied(connection: Connection, visit_ids: Iterable[str]) -> set[tuple[str, int | None]]:
-    """Each of these visits with the label of anybody whom a user has said that it is not."""
+    """Returns a pair of visit id and label for each person whom a user has said that one of these visits is not."""
     query = select(corrections.c.recognition_id, corrections.c.label).where(~_IS_MOOT)
     queries = (query.where(corrections.c.recognition_id.in_(batch)) for batch in batches(visit_ids))
     return {(row.recognition_id, row.label) for query in queries for row in connection.execute(query)}
@@ -100,7 +100,10 @@ def page(
 def face(
     connection: Connection, scope: CameraScope, id: str, space: str
 ) -> tuple[int | None, Vectors | None, bytes | None]:
-    """Whom it is held against, its vectors if they are in this space, and its crop."""
+    """Returns the label that a correction is held against, the correction's vectors, and its crop.
+
+    The vectors are None unless they are in this space.
+    """
     query = select(corrections).where(corrections.c.id == id, scope.holds(corrections.c.camera_id))
     if (row := connection.execute(query).first()) is None:
         raise Missing("correction", id)
@@ -108,7 +111,10 @@ def face(
 
 
 def against_people(connection: Connection, space: str, labels: Sequence[int]) -> dict[int, dict[str, Vectors | None]]:
-    """The vectors of the corrections against these people, by label and id. They are None if of another space."""
+    """Returns the vectors of the corrections against these people, by label and then by the correction's id.
+
+    A correction whose vectors are in another space has None.
+    """
     query = select(*corrections.c["label", "id", "space", "vectors"]).where(~_IS_MOOT)
     found: dict[int, dict[str, Vectors | None]] = defaultdict(dict)
     for batch in batches(labels):

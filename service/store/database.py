@@ -14,7 +14,7 @@ MIGRATIONS = Path(__file__).with_name("migrations")
 """A migration's file name begins with its revision, which is four digits."""
 BUSY_SECONDS = 30
 OUTAGES = (exc.OperationalError, exc.InternalError, exc.InterfaceError, exc.TimeoutError)
-"""The database is down, full or too busy. The same work may succeed later."""
+"""The errors which mean that the database is down, full or too busy. The same work may succeed later."""
 NEWER = "The database was written by a newer facelearn; upgrade this one."
 
 
@@ -26,23 +26,24 @@ class Database(ABC):
 
     @abstractmethod
     def read(self) -> AbstractContextManager[Connection]:
-        """One consistent view, which holds up no writer."""
+        """Opens a transaction for reading. It sees one consistent state of the store, and holds up no writer."""
 
     @abstractmethod
     def write(self, *scopes: str) -> AbstractContextManager[Connection]:
-        """The only writer until the block ends; durable once it has.
+        """Opens a transaction for writing, whose changes are durable once the block has ended.
 
-        `scopes`, such as cameras' ids, promise to change only their own rows. Others may then write beside them.
+        Without `scopes`, it is the only writer until then. A caller that gives `scopes`, such as cameras' ids, promises
+        to change only the rows that belong to them. Transactions with other scopes may then write at the same time.
         """
 
     @staticmethod
     @abstractmethod
     def now(connection: Connection) -> float:
-        """By a clock that all processes share."""
+        """Returns the current time, by a clock that all processes share."""
 
     @staticmethod  # noqa: B027 (optional)
     def continue_serials(connection: Connection, table: Table) -> None:
-        """After rows were inserted with their own numbers."""
+        """Make a table's automatic numbers go on from its highest, after rows were inserted with their own numbers."""
 
     @staticmethod  # noqa: B027 (optional)
     def note_migration(connection: Connection) -> None:
@@ -59,7 +60,7 @@ class Database(ABC):
         """No trigger on these tables fires within the block. After an error, the transaction must be rolled back."""
 
     def readable(self, scratch: Path) -> AbstractContextManager["Database"]:
-        """This store, or a copy in the folder `scratch` if it cannot even be read without writing."""
+        """Gives a store that can be read: this one, or a copy in `scratch` if even reading this one needs a write."""
         return nullcontext(self)
 
     def scrub(self) -> None:  # noqa: B027 (optional)
@@ -81,7 +82,10 @@ class Database(ABC):
 
     @contextmanager
     def rehearsal(self) -> Iterator[Connection]:
-        """A view of an older store in the newest format. Its migration is rolled back, and writers wait for that."""
+        """Gives a connection that shows an older store in the newest format, without changing the store for good.
+
+        The store is migrated in a transaction that is rolled back when the block ends. Writers wait until then.
+        """
         with self.write() as connection:
             migrate(connection, "head")
             yield connection
@@ -102,7 +106,7 @@ class Database(ABC):
 
 
 def cause_of(error: Exception) -> str:
-    """The driver's own first line, without the statement."""
+    """Returns the first line of the driver's own error message, without the SQL statement."""
     return str(getattr(error, "orig", None) or error).strip().partition("\n")[0].rstrip(".")
 
 

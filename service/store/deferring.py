@@ -16,11 +16,14 @@ RETRY_SECONDS = 1.0
 
 class Deferrable(Protocol):
     def store(self, connection: Connection) -> None:
-        """Storing it twice must be the same as storing it once."""
+        """Write this change. Storing it twice must have the same effect as storing it once."""
 
 
 class DeferredWrites:
-    """Each has a key, and replaces an earlier one with that key."""
+    """Stores changes, and keeps retrying those that meet an outage.
+
+    Each change has a key, and replaces a waiting change with the same key.
+    """
 
     def __init__(
         self, write: Callable[[], AbstractContextManager[Connection]], outages: tuple[type[Exception], ...]
@@ -33,7 +36,7 @@ class DeferredWrites:
         self._retrying: threading.Thread | None = None
 
     def put(self, key: str, change: Deferrable) -> Exception | None:
-        """Store it now, or else as soon as possible. Returns the error that makes it wait, if any."""
+        """Store a change now, or else as soon as possible. Returns the error that makes it wait, if any."""
         with self._changing:
             self._waiting[key] = change
         try:
@@ -47,7 +50,10 @@ class DeferredWrites:
         return None
 
     def get(self, key: str) -> Deferrable | None:
-        """What waits under this key. If nothing does, a read that begins afterwards sees what did."""
+        """Returns the change that waits under this key, or None.
+
+        After None, a read that begins later sees any change that had been waiting under the key.
+        """
         return self._waiting.get(key)
 
     def close(self) -> None:
@@ -59,7 +65,8 @@ class DeferredWrites:
 
     def _store(self, keys: list[str]) -> None:
         with self._write() as connection:
-            # Only the writer picks them, so that a replaced one cannot be stored after its successor.
+            # The changes are picked inside the transaction, so that a replaced change cannot be stored after its
+            # successor.
             changes = {key: change for key in keys if (change := self.get(key))}
             for change in changes.values():
                 change.store(connection)

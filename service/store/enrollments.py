@@ -16,7 +16,7 @@ from facelearn.service.store.rows import asks, batches, first_of
 from facelearn.service.store.schema import enrollments, merges, people
 
 BlockKind = Literal["enrolled", "learned", "moved"]
-"""Samples that the service has learned, or that came from another person, are queued as enrollments are."""
+"""How a block of samples came about. Learned samples, and those moved from another person, queue as enrollments do."""
 
 
 class Status(StrEnum):
@@ -50,7 +50,7 @@ class EnrollmentRow:
 
 @dataclass(frozen=True, kw_only=True)
 class EnrollmentFilter:
-    """Each field is a parameter of the list's route."""
+    """Which enrollments to list. Each field is a parameter of the list's route."""
 
     person_id: str | None = asks("Enrollments of this person.")
     since: float | None = asks("Made at or after this time.", is_time=True)
@@ -81,7 +81,7 @@ def get(connection: Connection, id: str) -> EnrollmentRow:
 
 
 def page(connection: Connection, wanted: EnrollmentFilter, paging: Paging) -> RowPage[EnrollmentRow]:
-    """Of what somebody has enrolled."""
+    """Returns a page of the enrollments that users have made, newest first. Learned and moved blocks are left out."""
     query, made = _NAMED.where(enrollments.c.kind == "enrolled"), enrollments.c.created_at
     if wanted.person_id is not None:
         query = query.where(people.c.id == wanted.person_id)
@@ -93,7 +93,11 @@ def page(connection: Connection, wanted: EnrollmentFilter, paging: Paging) -> Ro
 
 
 def listed(connection: Connection, label: int) -> list[str]:
-    """Those that hold photos from this person's row of a staff list, oldest first. A merged person's row is another."""
+    """Returns the ids of the enrollments that hold photos from this person's row of a staff list, oldest first.
+
+    The enrollments of somebody who was merged into them came from another row, and are left out, unless the person has
+    that row's external id.
+    """
     same_row = (
         select(merges.c.id).join(people).where(people.c.label == label, merges.c.external_id == people.c.external_id)
     )
@@ -107,7 +111,7 @@ def of_person(connection: Connection, label: int) -> set[str]:
 
 
 def remove(connection: Connection, id: str) -> None:
-    """Once its samples are gone."""
+    """Deletes an enrollment. Call it once the enrollment's samples are gone."""
     connection.execute(delete(enrollments).where(enrollments.c.id == id))
 
 

@@ -1,4 +1,4 @@
-"""The rows that erasing somebody removes or rewrites, beyond those that go with their own by a foreign key."""
+"""The rows that erasing somebody removes or rewrites, beyond those that a foreign key deletes with the person."""
 
 import hmac
 import time
@@ -58,14 +58,20 @@ def remove_corrections(
 
 
 def unclaimed_corrections(connection: Connection, space: str) -> dict[str, Vectors]:
-    """The faces of the corrections that show nobody who is enrolled: a stranger, or somebody whom an undo removed."""
+    """Returns, by id, the vectors of the corrections that show nobody who is enrolled.
+
+    Such a correction shows a stranger, or somebody whom an undo removed.
+    """
     claims = (select(table.c.id).where(table.c.id == corrections.c.shows).exists() for table in (people, merges))
     query = select(corrections.c.id, corrections.c.vectors).where(corrections.c.space == space, ~or_(*claims))
     return {row.id: row.vectors for row in connection.execute(query)}
 
 
 def bar_tracks(connection: Connection, visit_ids: Iterable[str], correction_id: str | None = None) -> None:
-    """Keeps later reports of these visits' tracks out of the history, for as long as the correction stands."""
+    """Keeps later reports of these visits' tracks out of the history.
+
+    With a `correction_id`, the bar lasts only as long as that correction stands.
+    """
     barring = select(tracks.c.id, literal(time.time(), Time), literal(correction_id, Text))
     for batch in batches(visit_ids):
         own = barring.where(tracks.c.recognition_id.in_(batch))
@@ -80,13 +86,16 @@ _HEARD = (
 
 
 def barred_among(connection: Connection, track_ids: Iterable[str]) -> dict[str, bool]:
-    """Finds the tracks that are barred, and notes that they still go on. True is erased, and False is silenced."""
+    """Finds which of these tracks are barred, and notes that they still go on.
+
+    Returns True by the id of a track whose visit was erased, and False for one that a correction has silenced.
+    """
     found = (connection.execute(_HEARD, {"ids": batch, "heard_at": time.time()}) for batch in batches(track_ids))
     return {row.id: row.correction_id is None for rows in found for row in rows}
 
 
 def file_mentions(connection: Connection) -> Iterator[FileMentions]:
-    """Of each enrollment that names a file."""
+    """Yields the mentions of files in each enrollment that names any file."""
     lists = enrollments.c.rejected, enrollments.c.remarks, enrollments.c.lookalikes
     names_one: ColumnElement[bool] = or_(*(cast(column, Text) != "[]" for column in lists))
     query = select(enrollments.c.id, enrollments.c.label, *lists).where(names_one)
@@ -106,13 +115,13 @@ def forget_ids(connection: Connection, external_ids: Iterable[str]) -> None:
 
 
 def erased_among(connection: Connection, external_ids: Iterable[str]) -> list[str]:
-    """Those of these external ids whose person was erased, and that nobody has been given since."""
+    """Returns those of these external ids whose person was erased, and that nobody has been given since."""
     digests = _digests(connection, external_ids)
     queries = (select(erased_ids.c.digest).where(erased_ids.c.digest.in_(batch)) for batch in batches(digests))
     return sorted(digests[digest] for query in queries for digest in connection.scalars(query))
 
 
 def _digests(connection: Connection, external_ids: Iterable[str]) -> dict[str, str]:
-    """The ids by their digests. The key is this store's own, so that no other store's digests match."""
+    """Returns the external ids by their digests. The key is this store's own, so no other store's digests match."""
     key = connection.execute(select(gallery.c.id_key)).scalar_one().encode()
     return {hmac.digest(key, id.encode(errors="replace"), "sha256").hex(): id for id in external_ids}

@@ -1,4 +1,7 @@
-"""What has happened to visits and cameras, in order. It is written with the change, so no reader misses any."""
+"""The log of what has happened to visits and cameras, in order.
+
+An event is written in the same transaction as its change, so no reader misses any.
+"""
 
 import time
 from collections.abc import Iterable, Sequence
@@ -20,7 +23,11 @@ from facelearn.service.store.scopes import CameraScope
 BATCH = 200
 
 _CAMERA = events.c.camera_id + ""
-"""No index serves this, so a walk keeps to its own order. SQLite would otherwise sort all of some cameras' events."""
+"""An event's camera id, as an expression that no index serves.
+
+A query that filters by it then reads the events in the order that it asks for. SQLite would otherwise use the index of
+cameras, and sort all the events of those cameras.
+"""
 
 _DESCRIBED = (
     select(
@@ -65,7 +72,7 @@ class EventRow:
 
     @property
     def is_of_a_body(self) -> bool:
-        """Whether it is news only to those who hear of visits with no face."""
+        """Whether the event concerns a visit with no face. It is news only to those who ask for such visits."""
         return "no_face" in (self.reason, self.former_reason)
 
 
@@ -79,17 +86,22 @@ class Happening:
     type: str
     visit: RecognitionRow
     replaces: str | None = None
-    """An event that replaces its own visit outlives it."""
+    """The id of a visit that is gone. If that is the event's own visit, the event outlives it."""
     before: RecognitionRow | None = None
     """The visit as it was before a user corrected it."""
     former_reason: WhyNameless | None = None
-    """If all the news is another reason, or that a visit with no face was part of this one: the reason before."""
+    """The reason that the visit had before.
+
+    It is set only if the sole news is that the reason has changed, or that a visit with no face was part of this one.
+    """
 
 
 def add(connection: Connection, happenings: Sequence[Happening], space: FeatureSpace | None = None) -> None:
-    """Adds events, and queues them for the webhooks. A cool-down for each face compares the faces in this space.
+    """Adds events, and queues them for the webhooks.
 
-    Call it once, and last: every other writer of events waits for the commit.
+    A webhook with a cool-down for each face compares the faces in this `space`.
+
+    Call it once in a transaction, and last, because every other writer of events then waits for the commit.
     """
     corrected = {each.visit.id: (each.before.label, each.before.reason) for each in happenings if each.before}
     _add(connection, [_row(each) for each in happenings], corrected, space)
@@ -137,7 +149,7 @@ def _row(happening: Happening) -> dict[str, Any]:
 
 
 def retract(connection: Connection, visit_ids: Iterable[str], *, but: int | None) -> None:
-    """Deletes the events that gave these visits a name, other than this one."""
+    """Deletes the events that gave these visits a name, except those that named the label `but`."""
     named = events.c.label.is_not(None) & events.c.label.is_distinct_from(but)
     for batch in batches(visit_ids):
         connection.execute(delete(events).where(events.c.recognition_id.in_(batch), named))
@@ -148,12 +160,16 @@ def latest(connection: Connection) -> int:
 
 
 def number_of(scope: CameraScope, event: EventRow) -> int:
-    """An event's id for a reader. The gaps between serials would count other cameras' events, which times do not."""
+    """Returns the number by which a reader with this scope knows an event.
+
+    That is the event's serial, or for a limited scope its time in microseconds. The gaps between serials would tell
+    such a reader how many events other cameras have had.
+    """
     return round(event.created_at * 1e6) if scope.is_limited else event.serial
 
 
 def place_of(connection: Connection, scope: CameraScope, number: int | None = None) -> Place:
-    """Where a reader stands who has had the event of this number, or with none the latest."""
+    """Returns the place in the log of a reader who has had the event with this number, or by default the latest."""
     if scope.camera_ids is None:
         serial = latest(connection) if number is None else min(number, latest(connection))
         return Place(serial, serial)
@@ -168,7 +184,7 @@ def place_of(connection: Connection, scope: CameraScope, number: int | None = No
 
 
 def after(connection: Connection, scope: CameraScope, serial: int) -> list[EventRow]:
-    """The next ones, with the names that their people and cameras have now."""
+    """Returns the next batch of events after this serial, with the names that their people and cameras have now."""
     query = _DESCRIBED.where(events.c.serial > serial, scope.holds(_CAMERA))
     return all_of(EventRow, connection, query.order_by(events.c.serial).limit(BATCH))
 

@@ -13,7 +13,7 @@ _NAMED = DESCRIBED.order_by(samples.c.serial)
 
 
 def of(connection: Connection, name: str | None, skip: int = 0, limit: int | None = None) -> list[SampleRow]:
-    """Without a name, everybody's."""
+    """Returns the samples of the person with this name, oldest first. Without a name, it returns everybody's."""
     return all_of(SampleRow, connection, _NAMED.where(_called(name)).offset(skip).limit(limit))
 
 
@@ -31,7 +31,10 @@ def with_ids(connection: Connection, ids: Sequence[str]) -> list[SampleRow]:
 
 
 def find(connection: Connection, label: int | None, name: str, digest: str) -> SampleRow | None:
-    """The name stands for a person who had no label yet."""
+    """Returns a person's sample with this digest, if they have one.
+
+    The person is found by `label`, or by `name` if they had no label yet.
+    """
     owner = _called(name) if label is None else people.c.label == label
     return first_of(SampleRow, connection, _NAMED.where(owner, samples.c.digest == digest))
 

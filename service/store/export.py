@@ -29,9 +29,15 @@ INTERNAL = {
     "resembles",
     "lookalikes",
 }
-"""Numbers that only tie rows together. The last two are other people's."""
+"""The columns that an export leaves out.
+
+They only tie rows together, but for the last two, which are other people's.
+"""
 FACE = {"jpeg", "vectors", "box", "place"}
-"""A scene, or a correction that is held against them, shows other people. Corrections that show them are `mistaken`."""
+"""The columns that are left out of a person's scenes, and of the corrections that are held against them.
+
+Those pictures show other people. The corrections that show the person's own face are exported as `mistaken`.
+"""
 
 
 def write_dossier(connection: Connection, person_id: str, file: IO[bytes]) -> None:

@@ -10,7 +10,7 @@ from facelearn.service.store.schema import metadata
 
 
 def tables_of(format: str | None) -> set[str]:
-    """The names of a format's tables. Of one that is not known, only those of the newest known one can be named."""
+    """Returns the names of a format's tables. For an unknown format, it returns those of the newest known one."""
     if format is None or format not in sorted(known_formats())[:-1]:
         return {*metadata.tables, "alembic_version"}
     with create_engine("sqlite://", poolclass=NullPool).begin() as connection:
@@ -19,12 +19,15 @@ def tables_of(format: str | None) -> set[str]:
 
 
 def has_column(connection: Connection, column: Column[Any]) -> bool:
-    """Whether this store's format has the column. It must have the table."""
+    """Whether this store's format has the column. The column's table must exist."""
     return any(each["name"] == column.name for each in inspect(connection).get_columns(column.table.name))
 
 
 def in_newest_format(database: Database) -> Database:
-    """The store for a caller that only reads. If its format is an older one, each read is a rehearsal."""
+    """Returns the store as it looks in the newest format, for a caller that only reads.
+
+    If the store's format is an older one, each read is a `Database.rehearsal`.
+    """
     if database.known_format() == max(known_formats()):
         return database
     view = copy(database)

@@ -1,7 +1,7 @@
-"""Whose latest passage is an entry.
+"""Who is inside: the people whose latest passage is an entry.
 
-Nothing of this is stored, so it follows every change to the history. A person costs one step into an index,
-however long the history is. Visits are ordered by their ends, as in pipeline/visits/stays.py.
+Nothing of this is stored, so it follows every change to the history. Each person costs one look-up in an index, however
+long the history is. Visits are ordered by their ends, as in pipeline/visits/stays.py.
 """
 
 import time
@@ -20,7 +20,10 @@ from facelearn.service.store.scopes import CameraScope
 
 _ONE = inline(1)
 _LATELY = 4 * 86_400
-"""Seconds, enough for a weekend. It changes only how fast the answer comes."""
+"""How many seconds back a person's latest visit is looked for first: enough for a weekend.
+
+It changes only how fast the answer comes.
+"""
 
 
 class NamePosition(NamedTuple):
@@ -47,7 +50,7 @@ class EntryRow:
 
 
 class _Latest:
-    """The columns that a query on people needs to know of each one's latest passage."""
+    """The columns that describe each person's latest passage, for use in a query on people."""
 
     def __init__(self, connection: Connection, scope: CameraScope) -> None:
         leads_in = doors(connection, scope)
@@ -72,7 +75,7 @@ class _Latest:
         latest = select(column).where(*self._at_doors).order_by(*latest_first).limit(_ONE).correlate(people)
         # All visits of somebody who has never passed these doors would be read. Another index tells that at once,
         # but asking it of everybody takes nearly twice as long.
-        # It is no EXISTS, for which PostgreSQL may hash all visits to the doors.
+        # This avoids EXISTS, for which PostgreSQL may hash all visits to the doors.
         has_passed = select(_ONE).where(*self._at_doors).limit(_ONE).correlate(people).scalar_subquery().is_not(None)
         lately = latest.where(self._visits.c.last_seen > time.time() - _LATELY)
         return func.coalesce(lately.scalar_subquery(), case((has_passed, latest.scalar_subquery())))
@@ -84,7 +87,7 @@ class _Latest:
 
 
 def places(connection: Connection, scope: CameraScope, group: str | None) -> list[NamePosition]:
-    """Everybody who is inside, by name."""
+    """Returns the position of everybody who is inside, sorted by name."""
     query = select(people.c.name_key, people.c.id, people.c.label).where(
         *([] if group is None else [is_in(group)]), _Latest(connection, scope).is_inside
     )
@@ -92,7 +95,7 @@ def places(connection: Connection, scope: CameraScope, group: str | None) -> lis
 
 
 def entries(connection: Connection, scope: CameraScope, labels: Iterable[int], now: float) -> list[EntryRow]:
-    """Of those among these people who are inside."""
+    """Returns the entry of each of these people who is inside."""
     latest, visit, other = _Latest(connection, scope), recognitions.c, recognitions.alias().c
     was_seen_leaving = select(1).where(
         other.label == visit.label, other.last_seen > visit.first_seen, other.camera_id.in_(latest.exits)
@@ -126,14 +129,14 @@ def entries(connection: Connection, scope: CameraScope, labels: Iterable[int], n
 
 
 def latest_visits(connection: Connection, scope: CameraScope, labels: Iterable[int]) -> dict[int, str]:
-    """By label, the id of the visit to a door that lasted until latest, if there is one."""
+    """Returns, by label, the id of each person's visit to a door that ended last. People with none are left out."""
     query = select(people.c.label, _Latest(connection, scope).visit_id)
     queries = (query.where(people.c.label.in_(batch)) for batch in batches(labels))
     return {label: id for query in queries for label, id in connection.execute(query) if id}
 
 
 def nameless(connection: Connection, scope: CameraScope, since: float) -> tuple[int, int]:
-    """How many entries, and how many exits, have had no name since then."""
+    """Counts the entries without a name since this time, and the exits without a name."""
     found, visit = doors(connection, scope), recognitions.c
     query = select(visit.camera_id, func.count()).where(
         visit.label.is_(None), visit.camera_id.in_(sorted(found)), visit.first_seen >= since

@@ -1,4 +1,4 @@
-"""Named keys. Only their digests are stored, which open nothing."""
+"""Named keys. Only their digests are stored, and a digest gives no access."""
 
 import hashlib
 import secrets
@@ -33,7 +33,7 @@ class KeyRow:
 
 
 def add(connection: Connection, name: str, role: Role, camera_ids: Collection[str] | None = None) -> str:
-    """Returns the key. It is random enough that a fast digest hides it."""
+    """Makes a named key, stores its digest, and returns the key. The key is so random that a fast digest hides it."""
     if reading_key(name).removeprefix("the") in map(reading_key, RESERVED):
         raise Refusal(
             f"The name {name!r} reads like the audit's name for the main key, the command line or the service. "
@@ -70,7 +70,7 @@ def require_scopes(connection: Connection) -> None:
 
 
 def every(connection: Connection) -> list[KeyRow]:
-    """Oldest first, from a store in any format."""
+    """Returns all keys, oldest first. It can read a store of any format."""
     camera_ids = keys.c.camera_ids if has_column(connection, keys.c.camera_ids) else null().label("camera_ids")
     query = select(*keys.c["id", "name", "role", "created_at"], camera_ids)
     return all_of(KeyRow, connection, query.order_by(keys.c.created_at))
@@ -81,7 +81,7 @@ def find(connection: Connection, key: str) -> KeyRow | None:
 
 
 def revoke(connection: Connection, name: str) -> None:
-    """With its sessions."""
+    """Deletes the key with this name, and so ends its sessions."""
     ids = [key.id for key in every(connection) if name_key(key.name) == name_key(name)]
     if not ids:
         raise Refusal(f"There is no key called {name!r}.")

@@ -1,4 +1,4 @@
-"""Who was seen last at each camera, and where each person was."""
+"""Who was seen last at each camera, and where each person was seen last."""
 
 from collections.abc import Container, Iterable
 from dataclasses import dataclass
@@ -9,9 +9,9 @@ from facelearn.service.store.rows import all_of, batches, inline, typed
 from facelearn.service.store.schema import cameras, crops, events, gallery, people, recognitions
 
 OVERLAPPING = 16
-"""Among so many of a person's newest visits is the one that lasted until latest."""
+"""How many of a person's newest visits are searched for the one that ended last."""
 IN_VIEW = 20
-"""Among so many of a camera's visits that were seen latest is the one that was announced last."""
+"""How many of a camera's most recently seen visits are searched for the one that was announced last."""
 FIRING = ("recognized", "unknown")
 """The types of event that announce a face."""
 
@@ -123,11 +123,11 @@ class AtCamera:
     id: str
     camera_name: str
     is_online: bool
-    """As the events have it, which wait out a short drop."""
+    """Whether the camera is online according to its events, which ignore a short drop."""
     last_arrival: float | None
-    """When the visit that began last did so."""
+    """When the camera's newest visit with a face began."""
     recognition_id: str | None
-    """Of that visit and those in view with it, the one that was announced last."""
+    """The visit that was announced last, among that newest visit and those that were in view with it."""
 
 
 @dataclass(frozen=True)
@@ -146,7 +146,7 @@ class Visitor:
     """The number of the latest event that announced it, or 0 if none is left."""
     crop: int | None
     crop_bytes: int
-    """SQLite may give a new crop a deleted one's number."""
+    """The size of the visit's pictures. It tells a new crop from a deleted one whose number SQLite has reused."""
 
 
 @dataclass(frozen=True)
@@ -164,7 +164,10 @@ class Whereabouts:
 
 
 def counters(connection: Connection) -> Counters:
-    """They move with every event, and every change to a person."""
+    """Returns the latest event's number and the gallery's revision.
+
+    One of the two changes with every event, and with every change to a person.
+    """
     return typed(Counters, connection.execute(_COUNTERS).one())
 
 
@@ -173,7 +176,7 @@ def at_cameras(connection: Connection) -> list[AtCamera]:
 
 
 def visitors(connection: Connection, visit_ids: Iterable[str]) -> dict[str, Visitor]:
-    """Those of these visits that are still in the history, by their ids."""
+    """Returns, by id, those of these visits that are still in the history."""
     queries = (_VISITORS.where(recognitions.c.id.in_(batch)) for batch in batches(visit_ids))
     return {row.id: row for query in queries for row in all_of(Visitor, connection, query)}
 
@@ -184,7 +187,7 @@ def of_people(connection: Connection, labels: Iterable[int]) -> list[Whereabouts
 
 
 def in_view(connection: Connection, camera_ids: Container[str]) -> set[int]:
-    """The labels of those whose visit to any of these cameras goes on."""
+    """Returns the labels of the people whose visit to any of these cameras still goes on."""
     # With a condition on the camera or the label, the database may choose an index that holds the whole history.
     visits = connection.execute(_GOING_ON)
     return {label for label, camera_id in visits if label is not None and camera_id in camera_ids}
@@ -195,6 +198,9 @@ def jpeg(connection: Connection, crop: int) -> bytes:
 
 
 def last_event_before(connection: Connection, time: float) -> int:
-    """All that are newer than the time come after this one."""
+    """Returns the serial just before that of the first event at or after this time.
+
+    If there is no such event, it returns the latest serial.
+    """
     newer = connection.scalars(select(events.c.serial).where(events.c.created_at >= time))
     return int(min(newer, default=counters(connection).last_event + 1) - 1)

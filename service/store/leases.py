@@ -25,7 +25,7 @@ _TOKEN = select(gallery.c.token)
 @dataclass(frozen=True)
 class Progress:
     lag: float = 0.0
-    """Seconds by which its latest work was behind."""
+    """The seconds by which the worker's latest work was behind."""
     handled: int = 0
 
 
@@ -42,7 +42,7 @@ class WorkerRow:
 
 
 def now(connection: Connection) -> float:
-    """By the database's clock, which all machines share."""
+    """Returns the current time by the database's clock, which all machines share."""
     return dialect_of(connection).now(connection)
 
 
@@ -68,7 +68,10 @@ def _span(connection: Connection) -> dict[str, float]:
 
 
 def is_anybody_living(connection: Connection) -> bool:
-    """It reads only `heard_at`, so it also serves for a store of another format."""
+    """Whether any worker has a lease that has not run out.
+
+    It reads only `heard_at`, so it also works on a store of another format.
+    """
     return connection.scalar(select(workers.c.heard_at).where(_IS_LIVING).limit(1), _span(connection)) is not None
 
 
@@ -78,18 +81,21 @@ def living(connection: Connection, kind: Kind | None = None) -> list[WorkerRow]:
 
 
 def first_living(connection: Connection, kind: Kind) -> str | None:
-    """The lowest id among the living workers of a kind: it does the work that only one of them may do."""
+    """Returns the lowest id among the living workers of a kind. That worker does what only one of them may do."""
     return min((worker.id for worker in living(connection, kind)), default=None)
 
 
 def leader(connection: Connection) -> str | None:
-    """The learn worker that may write, if it lives."""
+    """Returns the id of the learn worker that may write, or None if that worker is not alive."""
     id = connection.scalar(select(gallery.c.leader))
     return id if any(worker.id == id for worker in living(connection, "learn")) else None
 
 
 def lead(connection: Connection, id: str) -> int:
-    """Returns the new fencing token. Whoever holds an older one may write no more."""
+    """Makes this learn worker the leader, and returns the new fencing token.
+
+    A worker that holds an older token may write no more.
+    """
     connection.execute(update(gallery).values(leader=id, token=gallery.c.token + 1))
     return token(connection)
 

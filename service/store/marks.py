@@ -15,7 +15,7 @@ OF_PEOPLE: list[Action] = [
     "enrollment.add", "enrollment.undo", "sample.move", "sample.delete", "learning.undo",
     "passage.add", "passage.delete",
 ]  # fmt: skip
-"""The changes to what every key shares."""
+"""The audit's actions that change what every key sees, whatever its cameras."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,11 @@ class MarkRow:
 
 
 def current(connection: Connection, scope: CameraScope) -> MarkRow:
-    """The site's counters also move with the other cameras, so a limited scope gets the times of what it can see."""
+    """Returns the current marks of the gallery, the events and the audit, as this scope sees them.
+
+    A limited scope gets the times of the latest changes that it can see, because the site's counters also move with the
+    other cameras.
+    """
     if not scope.is_limited:
         counters = last_seen.counters(connection)
         return MarkRow(counters.revision, counters.last_event, str(latest(connection)))

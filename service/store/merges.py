@@ -28,7 +28,7 @@ from facelearn.service.store.schema import (
 
 _RECORDS = (enrollments, twins, corrections, candidates, passages, merges)
 _MARKED = (samples, recognitions, *_RECORDS)
-"""Their rows say in `merged_from` whose they were."""
+"""The tables whose rows say in `merged_from` whom they belonged to before a merge."""
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ class MergeRow:
 
 
 def into(connection: Connection, *labels: int) -> list[MergeRow]:
-    """Everybody who was merged into these people, directly or not. One person's are latest first."""
+    """Returns everybody who was merged into these people, directly or not. Each person's merges come latest first."""
     query = select(merges).order_by(merges.c.merged_at.desc())
     return [
         row for batch in batches(labels) for row in all_of(MergeRow, connection, query.where(merges.c.label.in_(batch)))
@@ -56,7 +56,10 @@ def into(connection: Connection, *labels: int) -> list[MergeRow]:
 
 
 def add(connection: Connection, person: PersonRow, to: int, lent: Sequence[str]) -> None:
-    """Marks all that is theirs, and hands over all but their samples."""
+    """Records that `person` is merged into the label `to`, and hands over all their rows but their samples.
+
+    The rows, samples included, are first marked with the person's id, so that an undo can find them.
+    """
     for table in _MARKED:
         own = update(table).where(table.c.label == person.label)
         connection.execute(own.values(merged_from=func.coalesce(table.c.merged_from, person.id)))
@@ -74,7 +77,10 @@ def amend(connection: Connection, id: str, **details: Any) -> None:
 
 
 def take_back(connection: Connection, label: int, id: str, family: Collection[str], to: int) -> None:
-    """Hands over all but the samples of a merged person and their `family`, who had been merged into them."""
+    """Deletes a merge's record, and gives the merged person's rows, except samples, from `label` to the label `to`.
+
+    `family` holds the merged person's id, and the ids of all who had been merged into them. Their rows move too.
+    """
     own = select(recognitions.c.id).where(recognitions.c.label == label, recognitions.c.merged_from.in_(family))
     _relabel(connection, connection.scalars(own).all(), to)
     connection.execute(delete(merges).where(merges.c.id == id))
@@ -85,7 +91,7 @@ def take_back(connection: Connection, label: int, id: str, family: Collection[st
 
 
 def unmark(connection: Connection, label: int, id: str) -> None:
-    """Ends an undo, once all that was theirs is theirs again."""
+    """Clears a merge's marks from the rows of a person who is back. It ends an undo, once all those rows have moved."""
     for table in _MARKED:
         own = update(table).where(table.c.label == label, table.c.merged_from == id)
         connection.execute(own.values(merged_from=None))

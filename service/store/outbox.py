@@ -48,14 +48,20 @@ def queue_deliveries(
 
 
 def _is_news(event: NewEvent, wishes: Wishes, *, was_told: bool) -> bool:
-    """Whether a webhook would learn anything from it. Another reason is news only to one that has not heard of them."""
+    """Whether a webhook would learn anything from an event.
+
+    A mere change of reason is news only to a webhook that chooses its events and has not been told of the visit.
+    """
     if event["former_reason"] == "no_face":
         return "no_face" in wishes.wanted_types
     return event["former_reason"] is None or (wishes.may_miss_retractions and not was_told)
 
 
 def _told(connection: Connection, id: str, news: Sequence[NewEvent]) -> dict[str, int]:
-    """What a webhook was last told of these events' visits. Of two visits that became one, a differing word counts."""
+    """Returns, by visit, the label that a webhook was last told for these events' visits. 0 stands for unknown.
+
+    Two visits that became one may have been told with two labels. A label that differs from the event's then counts.
+    """
     labels = {event["recognition_id"] or event["replaces"]: event["label"] or 0 for event in news}
     query = select(told).where(told.c.webhook_id == id)
     rows = [

@@ -39,7 +39,11 @@ def fetch_page(
     *,
     newest_first: bool,
 ) -> RowPage[T]:
-    """Of one query, or of several whose rows follow each other in the page's order. `time` may also be a name."""
+    """Returns one page of rows, ordered by `time` and then by `id`.
+
+    `parts` is one query, or several whose rows follow each other in the page's order. The `time` column may also hold a
+    name.
+    """
     rows: list[Row[*tuple[Any, ...]]] = []
     is_text = isinstance(time.type, String)
     for query in parts:
@@ -57,7 +61,7 @@ def fetch_page(
 
 
 def merged(pages: Sequence[RowPage[T]], paging: Paging, position: Callable[[T], tuple[float, str]]) -> RowPage[T]:
-    """One page, newest first, out of several that all go on from its cursor."""
+    """Merges several pages that all go on from the same cursor into one page, newest first."""
     rows = sorted((row for page in pages for row in page.items), key=position, reverse=True)
     items = rows[: paging.limit]
     has_more = len(rows) > len(items) or any(page.next_cursor for page in pages)

@@ -30,14 +30,19 @@ class PassageRow:
 
 
 def doors(connection: Connection, scope: CameraScope) -> dict[str, bool]:
-    """By the id of each camera that has a direction, whether it sees people coming in. Removed ones are among them."""
+    """Returns, by the id of each camera that has a direction, whether that camera sees people coming in.
+
+    Cameras that have been removed are included.
+    """
     return {id: direction == "in" for id, direction in connection.execute(_DOORS) if scope.sees(id)}
 
 
 def is_shown(connection: Connection, scope: CameraScope) -> ColumnElement[bool]:
-    """A manual passage has no camera. A scope sees it if it has every door, or if one of its doors has seen the person.
+    """A condition on manual passages: whether this scope may see the passage.
 
-    So the front desk's list is whole, and another building's holds nobody whom it would never see leave.
+    A manual passage has no camera. A scope sees it if the scope has every door, or if one of its doors has seen the
+    person. So the front desk's list is whole, and another building's list holds nobody whom that building would never
+    see leave.
     """
     if not scope.is_limited:
         return true()
@@ -54,7 +59,10 @@ def page(connection: Connection, scope: CameraScope, person_id: str | None, pagi
 
 
 def add(connection: Connection, label: int, *, inside: bool, at: float) -> PassageRow:
-    """It replaces one at the very same time, unless that belongs to somebody who was merged into the person."""
+    """Adds a manual passage for a person, and returns it.
+
+    It replaces a passage of theirs at the very same time, unless that one came from somebody who was merged into them.
+    """
     own = passages.c.label == label, passages.c.merged_from.is_(None)
     connection.execute(delete(passages).where(*own, passages.c.at == at))
     connection.execute(insert(passages).values(id=(id := new_id()), label=label, inside=inside, at=at))

@@ -27,7 +27,10 @@ class Holder(Protocol):
 
 
 class Standing(NamedTuple):
-    """What users have said of somebody. Whether they are active follows from that and the time."""
+    """What users have set for somebody: whether they are admitted, and until when.
+
+    Whether the person is active follows from these two and the time.
+    """
 
     is_admitted: bool
     """False if a user has deactivated them."""
@@ -75,7 +78,10 @@ def lapsed_early(connection: Connection, now: float) -> list[int]:
 
 
 def put_lapsed(connection: Connection, labels: list[int], *, lapsed: bool) -> list[str]:
-    """Changes a batch of these people, so that other writers soon get their turn. Returns the ids of those."""
+    """Stores that the passes of the first batch of these people have ended, or have not, and returns their ids.
+
+    It changes only one batch, so that other writers soon get their turn.
+    """
     batch = labels[:BATCH]
     changed = update(people).where(people.c.label.in_(batch)).values(active=not lapsed, lapsed=lapsed)
     changes.note_samples(connection, batch)

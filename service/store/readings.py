@@ -38,7 +38,10 @@ def serials_of(connection: Connection, labels: Iterable[int], *, only_active: bo
 
 
 def put(connection: Connection, space: str, readings: Mapping[int, Reading | None]) -> None:
-    """Stores readings by their samples' serials. None marks a sample as unusable, and one that is gone stays gone."""
+    """Stores samples' new readings in this space. `readings` has them by the samples' serials.
+
+    A reading of None marks its sample as unusable. A sample that has been deleted meanwhile stays deleted.
+    """
     unread = unread_among(connection, space, readings)
     usable, unusable = [], []
     for sample in unread:

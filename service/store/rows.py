@@ -1,4 +1,4 @@
-"""Query results as dataclasses. Each takes the columns that it has fields for."""
+"""Query results as dataclasses. Each dataclass takes the columns that it has fields for."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import field, fields
@@ -18,7 +18,11 @@ BATCH = 500
 
 
 def all_of(kind: type[T], connection: Connection, query: Query, **parameters: object) -> list[T]:
-    """Building a query takes longer than running it, so one that workers repeat is built once, with parameters."""
+    """Runs a query, and returns its rows as instances of `kind`.
+
+    Building a query takes longer than running it. So a query that workers repeat is built once, and takes its values as
+    `parameters`.
+    """
     return [typed(kind, row) for row in connection.execute(query, parameters)]
 
 
@@ -38,16 +42,19 @@ def _names(kind: Any) -> list[str]:
 
 
 def batches(values: Iterable[V]) -> Iterator[list[V]]:
-    """For `IN`, which takes only so many."""
+    """Splits values into lists that are short enough for SQL's `IN`, which takes only so many."""
     rest = iter(values)
     return iter(lambda: list(islice(rest, BATCH)), [])
 
 
 def inline(number: int) -> ColumnElement[int]:
-    """A limit that is no parameter. Or PostgreSQL, not knowing it, plans to read the whole history."""
+    """Returns a number that is written into the SQL itself, for use as a limit.
+
+    If the limit were a parameter, PostgreSQL would not know it, and would plan to read the whole history.
+    """
     return literal_column(str(number))
 
 
 def asks(meaning: str, *, is_time: bool = False, **limits: int) -> Any:
-    """A field of a filter."""
+    """Declares an optional field of a filter, with the description and the limits that its route's parameter gets."""
     return field(default=None, metadata={"meaning": meaning, "is_time": is_time, "limits": limits})

@@ -49,7 +49,7 @@ class Provenance(NamedTuple):
 
 @dataclass(frozen=True)
 class SampleRow:
-    """Without its crop and its vector."""
+    """A sample, without its crop and its vector."""
 
     serial: int
     id: str
@@ -82,9 +82,10 @@ def add(connection: Connection, shot: Shot, label: int, provenance: Provenance, 
 
 
 def seen_by(scope: CameraScope) -> ColumnElement[bool]:
-    """Whether a sample was uploaded, or came from a visit to one of these cameras.
+    """A condition on samples: whether this scope may see the sample.
 
-    A recording's camera is not stored, nor is that of a visit which has expired. No limited scope sees those.
+    A limited scope sees the samples that were uploaded, and those that came from a visit to one of its cameras. It sees
+    no sample from a recording, or from a visit that has expired, because their camera is not stored.
     """
     if not scope.is_limited:
         return true()
@@ -99,7 +100,7 @@ def get(connection: Connection, scope: CameraScope, id: str) -> SampleRow:
 
 
 def page(connection: Connection, scope: CameraScope, paging: Paging, label: int | None) -> RowPage[SampleRow]:
-    """One person's, or all that were learned."""
+    """Returns a page of one person's samples, newest first. Without a label, it pages everybody's learned samples."""
     query = DESCRIBED.where(
         samples.c.origin == "learned" if label is None else samples.c.label == label, seen_by(scope)
     )
@@ -116,7 +117,7 @@ def of_enrollment(connection: Connection, id: str) -> list[SampleRow]:
 
 
 def from_visit(connection: Connection, recognition_id: str) -> list[SampleRow]:
-    """Learned or enrolled from it."""
+    """Returns the samples that were learned or enrolled from this visit."""
     return all_of(SampleRow, connection, DESCRIBED.where(samples.c.recognition_id == recognition_id))
 
 
@@ -129,7 +130,7 @@ def ids_by_enrollment(connection: Connection, enrollment_ids: Iterable[str]) -> 
 
 
 def ids_by_serial(connection: Connection, serials: Iterable[int]) -> dict[int, str]:
-    """Only of those that still exist."""
+    """Returns these samples' ids by their serials. Samples that no longer exist are left out."""
     queries = (select(samples.c.serial, samples.c.id).where(samples.c.serial.in_(own)) for own in batches(serials))
     return {serial: id for query in queries for serial, id in connection.execute(query)}
 
@@ -157,7 +158,10 @@ def of_enrollments(connection: Connection, ids: Sequence[str]) -> list[int]:
 
 
 def remove_learned(connection: Connection, label: int | None, *, keep: int = 0) -> int:
-    """Of one person or of everybody, all but the newest. Returns how many."""
+    """Deletes one person's learned samples, or with no label everybody's, and returns how many it deleted.
+
+    The newest `keep` of them stay.
+    """
     query = DESCRIBED.where(samples.c.origin == "learned").order_by(samples.c.serial.desc())
     leaving = all_of(SampleRow, connection, query if label is None else query.where(samples.c.label == label))[keep:]
     remove(connection, leaving)
@@ -175,9 +179,10 @@ def copy(
 
 
 def move(connection: Connection, sample: SampleRow, label: int, enrollment_id: str, *, marks: bool) -> None:
-    """Gives a sample a new owner and a new serial, so that to every snapshot one has lost it and another gained it.
+    """Gives a sample a new owner and a new serial.
 
-    Unless it keeps its `marks`, no undo of a merge will move it again.
+    To every snapshot, one person has then lost a sample and another has gained one. With `marks`, the sample keeps its
+    `merged_from`. Otherwise no undo of a merge will move it again.
     """
     connection.execute(update(samples).where(samples.c.serial == sample.serial).values(id=new_id()))  # To free its id.
     mark = sample.merged_from if marks else None
@@ -193,13 +198,13 @@ def listing(connection: Connection, space: str, labels: Iterable[int]) -> Listin
 
 
 def latest_labels(connection: Connection, space: str, count: int) -> list[int]:
-    """Of those who got samples last, latest first."""
+    """Returns the labels of the `count` people who got samples most recently, latest first."""
     query = select(samples.c.label).where(samples.c.space == space).group_by(samples.c.label)
     return list(connection.scalars(query.order_by(func.max(samples.c.serial).desc()).limit(count)))
 
 
 def vectors(connection: Connection, serials: NDArray[np.int64]) -> list[Vectors]:
-    """For serials in rising order."""
+    """Returns these samples' vectors, in the order of their serials. The serials must be given in rising order."""
     query = select(samples.c.vector).order_by(samples.c.serial)
     queries = (query.where(samples.c.serial.in_(batch)) for batch in batches(serials.tolist()))
     return [vector for query in queries for vector in connection.scalars(query)]
@@ -266,13 +271,13 @@ def crops(connection: Connection, serials: Sequence[int]) -> dict[int, Crop]:
 
 
 def undescribed_crops(connection: Connection, space: str) -> Iterator[tuple[int, Crop]]:
-    """Of active people, each with its label."""
+    """Yields the label and the crop of each active person's sample that has no vector in this space."""
     query = select(samples.c.label, samples.c.jpeg, samples.c.box).join(people).where(_outside(space), people.c.active)
     return ((row.label, Crop(row.jpeg, row.box)) for row in connection.execute(query))
 
 
 def portrait(connection: Connection, scope: CameraScope, label: int) -> bytes | None:
-    """Their best approved crop."""
+    """Returns the JPEG of a person's best sample. Any approved sample ranks above the learned ones."""
     best = (
         select(samples.c.serial)
         .where(samples.c.label == label, seen_by(scope))

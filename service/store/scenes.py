@@ -1,4 +1,4 @@
-"""Each visit's picture of the whole frame. It shows bystanders, so erasing any of them reaches it."""
+"""Scenes: each visit's picture of the whole frame. A scene shows bystanders, so erasing any of them deletes it."""
 
 import time
 from collections import defaultdict
@@ -13,7 +13,7 @@ from facelearn.service.store.schema import cameras, crops, recognitions, scenes
 from facelearn.service.store.scopes import CameraScope
 
 CLOCK_SLACK = 60.0
-"""A bar that lies further ahead was set before the clock went back."""
+"""A camera's `scenes_after` that lies more seconds ahead than this was set before the clock went back."""
 
 _OWN = scenes.c.recognition_id == bindparam("which")
 _BEST = select(scenes.c.serial).where(_OWN).order_by(scenes.c.quality.desc(), scenes.c.serial.desc()).limit(1)
@@ -24,7 +24,7 @@ _SPANS = select(recognitions.c.id, recognitions.c.camera_id, recognitions.c.firs
 
 
 def column(visit_id: ColumnElement[str]) -> Label[bool]:
-    """Whether this visit has one."""
+    """A column for a query of visits or events: whether the visit has a scene."""
     return select(scenes.c.serial).where(scenes.c.recognition_id == visit_id).exists().label("has_scene")
 
 
@@ -34,7 +34,11 @@ def of_visit(connection: Connection, scope: CameraScope, visit_id: str) -> Scene
 
 
 def offer(connection: Connection, visit_id: str, track_id: str, scene: Scene) -> bool:
-    """Stores it if it beats the visit's own, and says so. A track's later one does at the same quality, as a body's."""
+    """Stores a scene if it is better than the one that the visit has, and returns whether it did.
+
+    At the same quality, a later scene of the same track counts as better. That is how a body's scenes replace each
+    other.
+    """
     if stored := connection.execute(_STORED, {"which": visit_id}).first():
         is_later = stored.track_id == track_id and scene.until > stored.until + 0.001
         if (scene.quality, is_later) <= (stored.quality, False):
@@ -45,12 +49,15 @@ def offer(connection: Connection, visit_id: str, track_id: str, scene: Scene) ->
 
 
 def trim(connection: Connection, visit_id: str) -> None:
-    """Leaves a visit its best one, or none if it has no crops."""
+    """Deletes all of a visit's scenes but the best. If the visit has no crops, it deletes the best too."""
     connection.execute(_TRIM, {"which": visit_id})
 
 
 def showing(connection: Connection, visit_ids: Iterable[str]) -> list[str]:
-    """The visits whose scenes may show whoever made these: those that were on the same camera at the same time."""
+    """Returns the ids of the visits whose scenes may show the people of these visits.
+
+    They are the visits that were on the same camera at the same time.
+    """
     if not (stored := connection.execute(_SPANS.add_columns(scenes.c.since, scenes.c.until).join(scenes)).all()):
         return []
     spans = defaultdict(list)
@@ -72,12 +79,18 @@ def showing(connection: Connection, visit_ids: Iterable[str]) -> list[str]:
 
 
 def bar_earlier(connection: Connection, camera_ids: Collection[str] | None = None) -> None:
-    """Keeps the scenes that were taken until now, and are still on their way, out of the store. None is all cameras."""
+    """Keeps the scenes that were taken until now, and are still on their way, out of the store.
+
+    Without `camera_ids`, it does so for all cameras.
+    """
     barring = update(cameras).values(scenes_after=time.time())
     connection.execute(barring if camera_ids is None else barring.where(cameras.c.id.in_(camera_ids)))
 
 
 def admitted_after(connection: Connection, camera_ids: Collection[str]) -> dict[str, float]:
-    """For those of these cameras that keep scenes, the time after which one must have been taken."""
+    """Returns, by camera, the time after which a scene must have been taken if it is to be stored.
+
+    Cameras that keep no scenes are left out.
+    """
     query = select(cameras.c.id, cameras.c.scenes_after).where(cameras.c.id.in_(camera_ids), cameras.c.scenes)
     return {id: after if after < time.time() + CLOCK_SLACK else 0 for id, after in connection.execute(query)}

@@ -1,4 +1,4 @@
-"""Whose cameras a reader may see. Each reader of cameras or of the history requires a scope."""
+"""Which cameras a reader may see. Each function that reads cameras or the history requires a scope."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The page's sessions. Only their digests are stored, which open nothing.
+"""The page's sessions. Only their digests are stored, and a digest gives no access.
 
 While the store cannot be written, a session's start or end holds in this process, and is stored later.
 """
@@ -19,12 +19,15 @@ from facelearn.service.store.schema import keys, sessions
 
 SECONDS = 30 * 86_400
 ENDED = "ended-session-"
-"""How the name of an empty file begins that stands for an end which could not be stored. The digest follows."""
+"""The prefix of an empty file's name. The file says that a session has ended, when that could not be stored.
+
+The rest of the name is the session's digest.
+"""
 
 
 @dataclass(frozen=True)
 class SessionRow:
-    """Its key. All is None for the main key."""
+    """The key with which a session signed in. For the main key, every field is None."""
 
     id: str | None
     name: str | None
@@ -59,7 +62,10 @@ class _SessionEnd:
 
 
 def start(database: Database, key_id: str | None, main_key: str) -> str:
-    """Returns the cookie's value. Its digest depends on the main key, so changing that ends every session."""
+    """Starts a session, and returns the cookie's value.
+
+    The stored digest depends on the main key, so changing the main key ends every session.
+    """
     token = secrets.token_urlsafe(32)
     digest = _seal(token, main_key)
     database.deferred.put(digest, _SessionStart(digest, key_id, time.time() + SECONDS))
@@ -67,7 +73,7 @@ def start(database: Database, key_id: str | None, main_key: str) -> str:
 
 
 def find(database: Database, token: str, main_key: str) -> SessionRow | None:
-    """The key behind a session that is open."""
+    """Returns the key with which a session signed in, or None if the session is not open."""
     digest = _seal(token, main_key)
     waiting = database.deferred.get(digest)
     if isinstance(waiting, _SessionEnd):

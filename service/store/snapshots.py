@@ -14,7 +14,10 @@ from facelearn.service.store.schema import gallery, snapshots
 Kind = Literal["serving", "swarm"]
 
 FORMAT = 3
-"""Raise it when the arrays change meaning. Snapshots of another format are rebuilt from the samples."""
+"""The version of the snapshots' format. Raise it when the arrays change meaning.
+
+Snapshots of another format are rebuilt from the samples.
+"""
 CLOCK_SKEW = 60.0
 """Seconds by which the clocks of two machines may differ."""
 _REVISION, _FORGOTTEN_AT = select(gallery.c.revision), select(gallery.c.forgotten_at)
@@ -39,13 +42,16 @@ def raise_revision(connection: Connection) -> None:
 
 
 def forgotten_at(connection: Connection) -> float:
-    """When somebody was last erased. A time far ahead was a wrong clock's, and would make every track seem older."""
+    """Returns when somebody was last erased, or 0.
+
+    A time far ahead counts as 0. It came from a wrong clock, and would make every track seem older than the erasure.
+    """
     at = connection.scalar(_FORGOTTEN_AT) or 0.0
     return at if at < time.time() + CLOCK_SKEW else 0.0
 
 
 def note_forgetting(connection: Connection) -> float:
-    """Returns the time as it is stored."""
+    """Records that somebody has been erased just now, and returns that time as it is stored."""
     connection.execute(update(gallery).values(forgotten_at=time.time()))
     return forgotten_at(connection)
 
@@ -55,7 +61,7 @@ def learner(connection: Connection) -> str:
 
 
 def header(connection: Connection, kind: Kind, space: str) -> Header | None:
-    """None unless there is a snapshot that this program and feature space can use."""
+    """Returns a snapshot's version and revision, or None if there is none that this release and space can use."""
     row = connection.execute(_HEADER, {"kind": kind, "space": space, "format": FORMAT}).first()
     return Header(row.version, row.revision) if row else None
 
@@ -85,7 +91,7 @@ def pack(arrays: Arrays) -> bytes:
 
 
 def save(connection: Connection, kind: Kind, space: str, packed: bytes, revision: int) -> None:
-    """Replaces the one before it, which could hold people who are gone."""
+    """Stores a snapshot in place of the previous one of its kind, which could hold people who are gone."""
     before = version(connection, kind)
     connection.execute(delete(snapshots).where(snapshots.c.kind == kind))
     row = {"kind": kind, "version": before + 1, "revision": revision, "space": space, "format": FORMAT}
@@ -93,11 +99,11 @@ def save(connection: Connection, kind: Kind, space: str, packed: bytes, revision
 
 
 def erase(connection: Connection, kind: Kind) -> None:
-    """Leaves only the version, so that versions never repeat."""
+    """Empties a snapshot. Only its version stays, raised by one, so that versions never repeat."""
     empty = update(snapshots).values(arrays=b"", space="", version=snapshots.c.version + 1)
     connection.execute(empty.where(snapshots.c.kind == kind, snapshots.c.space != ""))
 
 
 def confirm(connection: Connection, kind: Kind, revision: int) -> None:
-    """Nothing up to this revision has changed what it knows."""
+    """Marks a snapshot as current at this revision, because no change up to it affects what the snapshot knows."""
     connection.execute(update(snapshots).where(snapshots.c.kind == kind).values(revision=revision))

@@ -76,7 +76,7 @@ def tracks_of(connection: Connection, visit_id: str) -> list[TrackRow]:
 
 
 def around(connection: Connection, camera_id: str, judged: Judged, gap: float, space: FeatureSpace) -> list[VisitState]:
-    """The camera's visits that a report can bear on."""
+    """Returns the camera's visits that a judged report can affect."""
     report, label = judged.report, judged.decision.label
     own = tracks_by_id(connection, [report.track_id]).get(report.track_id)
     near = _since(connection, [camera_id], (own.last_seen if own else report.first_seen) - gap)
@@ -92,22 +92,25 @@ def around(connection: Connection, camera_id: str, judged: Judged, gap: float, s
 def recent(
     connection: Connection, camera_ids: Iterable[str], since: float, space: FeatureSpace
 ) -> dict[str, list[VisitState]]:
-    """By camera."""
+    """Returns, by camera, the visits that were last seen at or after `since`, with their tracks."""
     return _with_parts(connection, _since(connection, list(camera_ids), since), space)
 
 
 def longest_unseen(connection: Connection, count: int) -> list[tuple[str, VisitState]]:
-    """Of those that go on, each with its camera and without its tracks."""
+    """Returns the `count` ongoing visits that have been unseen longest, with their cameras' ids but no tracks."""
     return [(row.camera_id, _visit(row)) for row in connection.execute(_LONGEST_UNSEEN, {"count": count})]
 
 
 def seen_after(connection: Connection, time: float) -> list[tuple[str, VisitState]]:
-    """The same for those that go on, and were last seen after this time."""
+    """Returns the ongoing visits that were last seen after this time, with their cameras' ids but no tracks."""
     return [(row.camera_id, _visit(row)) for row in connection.execute(_SEEN_AFTER, {"time": time})]
 
 
 def refresh(connection: Connection, steps: Collection[Step]) -> None:
-    """For steps that only bring a stored track and its visit up to date, one a track, in their order."""
+    """Stores the steps that only bring a stored track and its visit up to date.
+
+    Give at most one step for each track, and give the steps in their order.
+    """
     if steps:
         parts = [{"which": step.part.id, **{name: getattr(step.part, name) for name in _CHANGING}} for step in steps]
         connection.execute(_REFRESH_TRACK, parts)
@@ -144,7 +147,7 @@ def save(connection: Connection, camera_id: str, step: Step, space: str) -> None
 
 
 def shown(connection: Connection, visit_ids: Iterable[str]) -> dict[str, list[tuple[str, float]]]:
-    """By visit, the track and the quality of each crop."""
+    """Returns, by visit, the track id and the quality of each of its crops."""
     found = defaultdict(list)
     for batch in batches(visit_ids):
         for id, track_id, quality in connection.execute(_SHOWN, {"ids": batch}):
@@ -161,7 +164,10 @@ def better_crops(stored: Sequence[tuple[str, float]], report: TrackReport) -> li
 
 
 def add_crops(connection: Connection, visit_id: str, report: TrackReport, space: str) -> None:
-    """Those that are among the visit's best. The track that has the very best gives the visit its face."""
+    """Stores those of a report's crops that are among the visit's best.
+
+    The track that has the very best crop gives the visit its face's vector.
+    """
     if better := better_crops(stored := shown(connection, [visit_id])[visit_id], report):
         own = {"recognition_id": visit_id, "track_id": report.track_id}
         connection.execute(
@@ -209,7 +215,7 @@ def drop_crops(connection: Connection, *ids: str) -> None:
 
 
 def end(connection: Connection, ids: Sequence[str]) -> list[str]:
-    """Returns those that had not ended yet."""
+    """Marks these visits as ended, and returns the ids of those that had not ended yet."""
     ending = update(recognitions).where(recognitions.c.id.in_(ids), ~recognitions.c.ended).values(ended=True)
     return list(connection.scalars(ending.returning(recognitions.c.id)))
 
@@ -237,7 +243,10 @@ def _columns(visit: VisitState) -> dict[str, Any]:
 
 
 def _name(visit: VisitState) -> dict[str, Any]:
-    """A guess is stored as a name, so that every reader of the history finds it."""
+    """Returns the columns that hold a visit's name.
+
+    A guess is stored as a name, so that every reader of the history finds it.
+    """
     label, score, _ = visit.given
     return {"label": label, "score": score, "verified": visit.guess is None, "announced": label or 0}
 

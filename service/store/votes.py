@@ -15,7 +15,7 @@ _BY_WEIGHT = select(votes).join(people).order_by(votes.c.weight.desc(), votes.c.
 
 
 def of_visits(connection: Connection, visit_ids: Iterable[str]) -> dict[str, Votes]:
-    """By visit, those for people who may still be named."""
+    """Returns, by visit, the votes for the people who may still be named, heaviest first."""
     found = defaultdict[str, Votes](tuple)
     for batch in batches(visit_ids):
         query = _BY_WEIGHT.where(votes.c.recognition_id.in_(batch), passes.active_at(time.time()))

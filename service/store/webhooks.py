@@ -17,7 +17,7 @@ CLAIM_SECONDS = 20
 """A delivery that was begun is left alone for this long, and is then due again in case its sender died."""
 LONGEST_PAUSE = 86_400
 FAILING_SECONDS = 10
-"""A webhook that has failed for so long, which takes four tries, is a problem."""
+"""A webhook counts as a problem once it has failed for this many seconds, which takes four tries."""
 
 _COUNTED = select(webhooks, select(func.count()).where(deliveries.c.webhook_id == webhooks.c.id).label("waiting"))
 
@@ -28,9 +28,9 @@ class Failure:
     pause: float = 0
     """Seconds for which the receiver wants no event at all."""
     is_final: bool = False
-    """It wants none ever again."""
+    """Whether the receiver wants no event ever again."""
     has_arrived: bool = False
-    """It has taken the message, though not all of it."""
+    """Whether the receiver has taken the message, though not all of it."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class WebhookRow:
 
     @property
     def is_failing(self) -> bool:
-        """Whether it is disabled, or events wait for it and it has taken none for a while."""
+        """Whether the webhook is disabled, or has events waiting and has taken none for a while."""
         has_lasted = self.failing_since is not None and abs(time.time() - self.failing_since) >= FAILING_SECONDS
         return self.disabled or (has_lasted and self.waiting > 0)
 
@@ -90,7 +90,7 @@ def change(connection: Connection, id: str, *, name: str | None, secret: str, wi
 
 
 def readdress(connection: Connection, id: str, url: str) -> None:
-    """Gives it an address and a clean slate. What waits goes there at once."""
+    """Gives a webhook a new address, enables it, and forgets its failures. Waiting events go there at once."""
     values = {"url": url, "disabled": False, "error": None, "failing_since": None}
     connection.execute(update(webhooks).where(webhooks.c.id == id).values(values))
     connection.execute(update(deliveries).where(deliveries.c.webhook_id == id).values(attempts=0))
@@ -98,7 +98,7 @@ def readdress(connection: Connection, id: str, url: str) -> None:
 
 
 def hasten(connection: Connection, id: str) -> None:
-    """Makes all that waits due now, even if the receiver has asked for a pause."""
+    """Makes all of a webhook's waiting deliveries due now, even if the receiver has asked for a pause."""
     connection.execute(update(webhooks).where(webhooks.c.id == id).values(paused_until=0))
     connection.execute(update(deliveries).where(deliveries.c.webhook_id == id).values(due_at=time.time()))
 
@@ -113,7 +113,10 @@ def with_work(connection: Connection) -> list[str]:
 
 
 def claim(connection: Connection, id: str) -> Delivery | None:
-    """The due delivery that has been tried least, so that a backlog of failures never delays what has just happened."""
+    """Takes a webhook's next due delivery, and reserves it for `CLAIM_SECONDS`. Returns None if none is due.
+
+    Deliveries that have not been tried come first, so that a backlog of failures never delays what has just happened.
+    """
     own = deliveries.c.webhook_id == id
     query = select(deliveries, webhooks.c.url, webhooks.c.secret, webhooks.c.wishes).join(webhooks).where(own)
     due = query.where(_is_due()).order_by(deliveries.c.attempts > 0, deliveries.c.serial)
@@ -172,7 +175,11 @@ def _is(delivery: Delivery) -> ColumnElement[bool]:
 
 
 def _is_due() -> ColumnElement[bool]:
-    """A wait that would end later than any can began before the clock went back, and is over."""
+    """A condition on deliveries: whether the delivery may be sent now.
+
+    A wait or a pause that would end later than the longest possible one began before the clock went back, so it counts
+    as over.
+    """
     now = time.time()
     longest = case(
         (deliveries.c.attempts == 0, literal(now + 2 * CLAIM_SECONDS, Time)),

@@ -13,13 +13,16 @@ VisitEventType = Literal["recognized", "unknown", "no_face", "corrected", "ended
 CameraEventType = Literal["camera_offline", "camera_online"]
 OF_VISITS, OF_CAMERAS = get_args(VisitEventType), get_args(CameraEventType)
 USUAL = tuple(type for type in OF_VISITS if type != "no_face")
-"""The types for those who ask for none."""
+"""The types of event for those who name no types."""
 Weekday = Literal["mon", "tue", "wed", "thu", "fri", "sat", "sun"]
 WEEKDAYS = get_args(Weekday)
 
 
 def is_among(types: Collection[str], type: str, *, is_of_a_body: bool) -> bool:
-    """Whether an event is of these types. All that happens to a visit with no face is for those who ask for such."""
+    """Whether an event is of one of these types.
+
+    An event about a visit with no face counts only if `no_face` is among the types too.
+    """
     return type in types and (not is_of_a_body or "no_face" in types)
 
 
@@ -27,13 +30,16 @@ class Whom(NamedTuple):
     """Whom an event is about."""
 
     groups: Sequence[str] | None
-    """The person's, or None if there is no name."""
+    """The person's groups, or None if the event names nobody."""
     reason: str | None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Wishes:
-    """An event must meet all of them. `groups`, `known` and `reasons` say nothing about a camera's own events."""
+    """Which events a webhook wants, and how. An event must meet every one of these conditions.
+
+    `groups`, `known` and `reasons` do not apply to the events about a camera itself.
+    """
 
     types: Sequence[str] | None = None
     camera_ids: Sequence[str] | None = None
@@ -41,7 +47,7 @@ class Wishes:
     known: bool | None = None
     reasons: Sequence[str] | None = None
     hours: str | None = None
-    """As 22:00-06:00."""
+    """A span of the day, such as 22:00-06:00."""
     days: Sequence[str] | None = None
     tz: str | None = None
     cooldown: float = 0
@@ -49,7 +55,7 @@ class Wishes:
     include_image: bool = False
     image: Literal["face", "scene"] = "face"
     is_for_a_person: bool = False
-    """Whether they are a notification address's, which gets no `ended` unless it asks."""
+    """Whether the webhook has a notification address. Such a webhook gets no `ended` unless it asks for that."""
 
     @property
     def wanted_types(self) -> Sequence[str]:
@@ -62,7 +68,7 @@ class Wishes:
 
     @property
     def can_be_met(self) -> bool:
-        """Whether any event at all can be of one of the types, and about somebody whom they ask for."""
+        """Whether any event at all can be both of a wanted type and about somebody whom the webhook asks for."""
         named = [Whom(self.groups or (), None)]
         faceless = [Whom(None, "no_face")]
         nameless = [Whom(None, reason) for reason in REASONS if reason != "no_face"]
@@ -71,7 +77,7 @@ class Wishes:
         return any(self._ask_for(type, who) for type in self.wanted_types for who in about.get(type, anybody))
 
     def concern(self, who: Whom) -> bool:
-        """Whether they ask for such a person, or for somebody who has no name for such a reason."""
+        """Whether the webhook asks for such a person, or for somebody who has no name for such a reason."""
         groups = map(name_key, who.groups or ())
         is_in_group = not self.groups or not set(map(name_key, self.groups)).isdisjoint(groups)
         has_reason = not self.reasons or who.reason in self.reasons
@@ -79,11 +85,11 @@ class Wishes:
 
     @property
     def may_miss_retractions(self) -> bool:
-        """Whether they can let one event of a visit through, and hold back a later one of a type that they ask for."""
+        """Whether these wishes can let one event of a visit through, but hold back a later one of a wanted type."""
         return bool(self.groups or self.known is not None or self.reasons or self.hours or self.days or self.cooldown)
 
     def take_back(self, type: str, who: Whom, *, is_renamed: bool) -> bool:
-        """Whether an event retracts an earlier one of its visit, and is of a type that they ask for."""
+        """Whether an event retracts an earlier event of its visit, and is of a type that the webhook asks for."""
         types = self.wanted_types
         if type == "recognized" and "corrected" not in types:
             return False  # Its receiver expects no amendments, and would take the other name for an alert.

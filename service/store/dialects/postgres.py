@@ -14,7 +14,7 @@ from facelearn.service.store.dialects import postgres_objects
 
 FORM = "--database-url must look like postgresql://user:password@host:5432/name, percent-encoded."
 EVERYTHING, SCOPES = 0x66616365, 0x66616366
-"""Advisory locks."""
+"""The keys of the advisory locks that writers take."""
 PAUSE_SECONDS = 15
 """A process that freezes in a transaction loses it after this long, so that it cannot hold up the others."""
 LIMITS = (

@@ -16,7 +16,7 @@ from facelearn.service.store.database import known_formats, stored_format
 
 LISTED = "facelearn: "
 KINDS = ("VIEW", "TABLE", "FUNCTION")
-"""In the order in which they can be dropped."""
+"""The kinds of object, in the order in which they can be dropped."""
 OBJECTS = text("""
     SELECT kind, name, xmin::text = mod(txid_current(), 4294967296)::text AS is_new FROM (
         SELECT CASE relkind WHEN 'v' THEN 'VIEW' ELSE 'TABLE' END AS kind, oid::regclass::text AS name,
@@ -29,7 +29,7 @@ REFERENCES = text("SELECT conrelid::regclass::text, confrelid::regclass::text FR
 
 
 def list_new_objects(connection: Connection) -> None:
-    """Add those that this transaction has made or altered."""
+    """Add the objects that this transaction has made or altered to the list of the store's objects."""
     _, listed = _listed(connection)
     names = sorted(row.name for row in connection.execute(OBJECTS) if row.is_new or row.name in listed)
     comment = LISTED + json.dumps({"format": stored_format(connection), "objects": names})
@@ -37,7 +37,10 @@ def list_new_objects(connection: Connection) -> None:
 
 
 def drop_objects(connection: Connection, tables: Iterable[str]) -> None:
-    """Drop these tables and the listed objects. Whatever else depends on them is named, and stays."""
+    """Drop these tables and the listed objects.
+
+    If any other object depends on them, it stays, and a refusal names it.
+    """
     format = stored_format(connection)
     listed_at, listed = _listed(connection)
     if not listed and not inspect(connection).has_table("gallery"):

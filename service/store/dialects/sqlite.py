@@ -83,7 +83,11 @@ class Sqlite(Database):
 
     @contextmanager
     def readable(self, scratch: Path) -> Iterator[Database]:
-        """Unless another process has the store open, SQLite must make its `-shm` file before it can read."""
+        """Gives this store if it can be read, or else a copy in the folder `scratch`.
+
+        Reading can fail on a disk that takes no writes: unless another process has the store open, SQLite must make its
+        `-shm` file before it can read.
+        """
         if self._can_be_read():
             yield self
             return
