@@ -14,9 +14,10 @@ from facelearn.service.store import samples, snapshots
 
 @contextmanager
 def editing(context: Context) -> Iterator[Connection]:
-    """A transaction that may remove or move samples. No snapshot outlives it that knows them as they were.
+    """Opens a transaction that may remove or move samples.
 
-    That holds whether or not a learn worker runs.
+    Before it commits, every snapshot that still knows those samples as they were is updated or erased. That holds
+    whether or not a learn worker runs.
     """
     space = context.front_end.space
     with context.database.write() as connection:
@@ -34,7 +35,10 @@ def editing(context: Context) -> Iterator[Connection]:
 
 
 def _is_outdated(connection: Connection, kind: snapshots.Kind, space: FeatureSpace) -> bool:
-    """One that cannot be read may know anybody."""
+    """Whether a snapshot knows a sample that its person no longer has.
+
+    A snapshot that cannot be read counts as outdated, since it may know anybody.
+    """
     if (arrays := snapshots.load(connection, kind, space.id)) is None:
         return True
     known = listing_in(arrays)

@@ -66,7 +66,10 @@ def erase_everybody(context: Context) -> int:
 
 
 def erase_stranger(context: Context, id: str) -> None:
-    """Erases a group's visits, and those in no group that would pass for this stranger: poor ones, and guesses."""
+    """Erases a stranger's visits, and the visits that belong to no stranger but would pass for this one.
+
+    The latter are visits with a poor face, and visits whose name is only a guess.
+    """
     space = context.front_end.space
     with context.database.read() as connection:
         stranger_list.get(connection, EVERY_CAMERA, id)
@@ -77,7 +80,8 @@ def erase_stranger(context: Context, id: str) -> None:
         vectors = np.array([member.vector for member in own], np.float32).reshape(-1, space.dimensions)
         face = SampleTable.of(vectors, [0] * len(own), [member.quality for member in own])
         loose = faces.tables(connection, EVERY_CAMERA, space, Filter(), only_ungrouped=True)
-        uncrowded = space.calibration.without_crowding()  # Or less of a child would be erased than of an adult.
+        # With crowding, fewer of a child's visits would be erased than of an adult's.
+        uncrowded = space.calibration.without_crowding()
         scores = dict(search.passing_for(face, loose, uncrowded, context.settings.strictness) if own else [])
         passing = strangers.faces_of(connection, scores)
     # Nobody is twice in one picture.
@@ -125,7 +129,11 @@ def _erase_people(context: Context, connection: Connection, leaving: Sequence[Pe
 
 
 def _erase(context: Context, connection: Connection, erased: Erased) -> Callable[[Vectors], bool]:
-    """Returns a test of whether some frames show them. `editing` then takes them out of the snapshots and the files."""
+    """Deletes these people, their visits and every other row that shows or names them.
+
+    Returns a function that tells whether the vectors of some frames show them. `editing` afterwards takes them out of
+    the snapshots and the database's files.
+    """
     space, index = context.front_end.space, GalleryIndex.of(erased.faces)
     recognizer = Recognizer(space, Naming(space, index), index, context.settings.strictness)
 
@@ -155,7 +163,10 @@ def _erase(context: Context, connection: Connection, erased: Erased) -> Callable
 
 
 def _erase_file_names(connection: Connection, labels: Collection[int], names: Sequence[str]) -> None:
-    """Takes them out of other people's enrollments. A word that is in that person's name too says nothing of them."""
+    """Takes erased people out of the file names that other people's enrollments mention.
+
+    A word that is also in the name of the enrollment's own person says nothing of the erased, so it does not count.
+    """
     words = remarks.words_in(names)
     for mentions in erasure.file_mentions(connection):
         if remarks.without_people(mentions, labels, words) != mentions:
@@ -167,7 +178,10 @@ def _erase_file_names(connection: Connection, labels: Collection[int], names: Se
 
 
 def _sift_bus(context: Context, sifted_at: Callable[[CameraReport, TrackReport], float | None]) -> None:
-    """Takes the reports off the bus for which `sifted_at` gives no time. The others go back, with that time."""
+    """Takes off the bus the waiting reports for which `sifted_at` returns None.
+
+    The other reports go back on the bus, marked with the time that it returns.
+    """
     with suppress(Unavailable):
         waiting = []
         for channel in FACES:

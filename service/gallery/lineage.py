@@ -1,10 +1,12 @@
 """Who was merged into whom, and which details they lent. These functions store nothing.
 
-Whoever stays gets the other's groups, and their external id if they have none. Each such detail is a trait, and a merge
-records the traits that it added. An undo takes those back, unless another merge lends them too.
+The person who stays gets the other's groups, and the other's external id if they have none. Each such detail is a
+trait, and a merge records the traits that it added. An undo takes those traits back, unless another merge lends them
+too.
 
-Whoever stays also gets the better standing: that of one who is active, and then that with the later end or none. A
-merge records what this replaced, so that an undo can work the standing out again without the one who leaves.
+The person who stays also gets the better of the two standings. An active standing is better than an inactive one. Among
+equals, the better one has the later end, or no end. A merge records the standing that it replaced, so that an undo can
+work the standing out again without the person who leaves.
 """
 
 import json
@@ -21,7 +23,11 @@ from facelearn.service.store.people import PersonRow
 
 Somebody = TypeVar("Somebody", PersonRow, MergeRow)
 ACTIVE, PASS = "active", "pass:"
-"""In `lent`: the merge has changed whether they are admitted; it has replaced the `valid_until` that follows."""
+"""The marks in a merge's `lent` that record a change of standing.
+
+`ACTIVE` says that the merge changed whether the person is admitted. `PASS` is followed by the `valid_until` that the
+merge replaced.
+"""
 
 
 def traits(somebody: PersonRow | MergeRow) -> set[str]:
@@ -32,7 +38,7 @@ def traits(somebody: PersonRow | MergeRow) -> set[str]:
 
 
 def joined(person: PersonRow, other: PersonRow) -> PersonRow:
-    """`other` once `person` has been merged into them."""
+    """Returns `other` as they will be once `person` has been merged into them."""
     own = set(map(name_key, other.groups))
     groups = [*other.groups, *(group for group in person.groups if name_key(group) not in own)]
     now = time.time()
@@ -43,17 +49,20 @@ def joined(person: PersonRow, other: PersonRow) -> PersonRow:
 
 
 def lent(other: PersonRow, both: PersonRow) -> list[str]:
-    """What a merge records of the change that it made to the one who stays."""
+    """Returns what a merge records in `lent`: the traits that the person who stays has gained, and the marks.
+
+    `other` is that person before the merge, and `both` is that person after it.
+    """
     return [*sorted(traits(both) - traits(other)), *_marks(Standing.of(other), Standing.of(both))]
 
 
 def family(merges: Sequence[MergeRow], id: str) -> set[str]:
-    """A merged person's id, with those of all who had been merged into them."""
+    """Returns a merged person's id, with the ids of all who had been merged into them."""
     return {id}.union(*(family(merges, merge.id) for merge in merges if merge.merged_from == id))
 
 
 def ancestry(merges: Sequence[MergeRow], merge: MergeRow) -> Iterator[MergeRow]:
-    """A merge, then that of the one whom they were merged into, and so on."""
+    """Yields a merge, then the merge of the person whom its person was merged into, and so on up the chain."""
     yield merge
     for parent in merges:
         if parent.id == merge.merged_from:
@@ -61,7 +70,7 @@ def ancestry(merges: Sequence[MergeRow], merge: MergeRow) -> Iterator[MergeRow]:
 
 
 def parted(person: PersonRow, merges: Sequence[MergeRow], leaving: MergeRow) -> tuple[PersonRow, list[MergeRow]]:
-    """A person and their other merges, without what they had only from the one who leaves."""
+    """Returns a person and their other merges, without the details that they had only from the `leaving` merge."""
     rest = {merge.id: merge for merge in reversed(merges) if merge.id != leaving.id}
 
     def without_lent(parent: Somebody, mark: str | None) -> Somebody:
@@ -99,7 +108,7 @@ def _marks(before: Standing, after: Standing) -> list[str]:
 
 
 def _replaced(merge: MergeRow) -> Standing:
-    """The standing that this merge replaced with its own. It is its own if it replaced none."""
+    """Returns the standing that this merge replaced, or the merged person's own standing if it replaced none."""
     own = Standing.of(merge)
     ends = (json.loads(mark.removeprefix(PASS)) for mark in merge.lent if mark.startswith(PASS))
     return Standing(own.is_admitted != (ACTIVE in merge.lent), next(ends, own.valid_until))
@@ -108,9 +117,10 @@ def _replaced(merge: MergeRow) -> Standing:
 def _standing_anew(
     current: Standing, children: Sequence[MergeRow], rest: Mapping[str, MergeRow]
 ) -> tuple[Standing, dict[str, list[str]]]:
-    """Somebody's standing as if only the `rest` of their merges had been made, and the marks of those by their ids.
+    """Works out somebody's standing as if only the `rest` of their merges had been made.
 
-    The `children` are their merges as they were, oldest first. What a user has changed since stays as it is.
+    Returns that standing, and the marks of each merge by its id. The `children` are the person's merges as they were,
+    oldest first. What a user has changed since stays as it is.
     """
     marks = {child.id: _marks(_replaced(child), Standing.of(child)) for child in children}
     if not (lenders := [child for child in children if marks[child.id]]):

@@ -1,4 +1,4 @@
-"""Making one person of two, and two of one. The history follows."""
+"""Merging two people into one, and splitting one person into two. Their history moves with them."""
 
 from collections.abc import Callable, Collection
 from itertools import compress
@@ -39,7 +39,10 @@ def merge_people(context: Context, id: str, into: str) -> None:
 
 
 def undo_merge(context: Context, id: str, merged_id: str, name: str | None) -> str:
-    """Brings a merged person back under their id. What the service has seen and learned since goes by face."""
+    """Brings a merged person back under their old id, and returns that id.
+
+    The visits and the learned samples from after the merge go to whichever of the two their face is closer to.
+    """
     describing.catch_up(context, EVERY_CAMERA, Filter(person_id=id), most=None)
     with editing(context) as connection:
         person = people.get(connection, id)
@@ -86,7 +89,7 @@ def _restore_twins(connection: Connection, *labels: int) -> None:
 
 
 def split_person(context: Context, id: str, name: str, sample_ids: Collection[str]) -> str:
-    """Returns the new person's id."""
+    """Makes a new person of some of a person's samples, and returns the new person's id."""
     name = clean_name(name, context.settings.max_name_length)
     describing.catch_up(context, EVERY_CAMERA, Filter(person_id=id), most=None)
     with editing(context) as connection:
@@ -109,9 +112,12 @@ def _sort_by_face(
     other: int,
     is_open: Callable[[str | None, float], bool],
 ) -> None:
-    """Gives the other the learned samples and the visits that are closer to theirs. A visit follows its own samples.
+    """Moves to `other` the person's learned samples and visits whose faces are closer to `other`'s samples.
 
-    `is_open` says, from the mark of a merge and a time, whether something may be either's.
+    A visit from which samples were taken goes with those samples, whatever its face.
+
+    `is_open` says whether a sample or a visit may belong to either person. It is given the row's `merged_from` and
+    time.
     """
     space = context.front_end.space
     stay, gone = (samples.table(connection, space, [label], even_inactive=True) for label in (person.label, other))

@@ -24,7 +24,7 @@ LATEST_END = datetime(3000, 1, 1, tzinfo=UTC).timestamp()
 
 
 def add_person(context: Context, name: str) -> str:
-    """One with no samples yet. Returns the name as it is stored."""
+    """Adds a person who has no samples yet, and returns their name as it is stored."""
     name = clean_name(name, context.settings.max_name_length)
     with context.database.write() as connection:
         people.add(connection, name, id=(id := new_id()))
@@ -44,8 +44,8 @@ def change_person(context: Context, id: str, **details: Any) -> None:
 def put_person(context: Context, *, adopts: bool, readmits: bool = True, **details: Any) -> str:
     """Makes or changes the person with this external id, and returns their id.
 
-    If it `adopts`, a new external id goes to the one person of that name, provided that they have none. Unless it
-    `readmits`, the id of somebody who was erased is refused.
+    With `adopts`, a new external id goes to the only person of that name, provided that they have no external id.
+    Without `readmits`, the external id of somebody who was erased is refused.
     """
     details = _cleaned(context, details)
     with context.database.write() as connection:
@@ -78,14 +78,20 @@ def settle_passes(context: Context) -> None:
 
 
 def _unsettled(connection: Connection) -> dict[bool, list[int]]:
-    """Labels, by what their `lapsed` has to become. A clock that has gone back renews no pass until it is believed."""
+    """Returns the labels of the people whose `lapsed` is wrong, under the value that it has to become.
+
+    A clock that has gone back renews no pass until that clock is believed.
+    """
     now = time.time()
     believed = clock.get(connection).clock_at
     return {True: passes.overdue(connection, now), False: passes.lapsed_early(connection, max(now, believed))}
 
 
 def erased_among(context: Context, external_ids: Sequence[str]) -> list[str]:
-    """Those of these ids, as they are given, whose person was erased. One that no person can have is not among them."""
+    """Returns those of these external ids whose person was erased, spelled as they were given.
+
+    An id that no person can have is left out, and is no error.
+    """
     cleaned = {}
     for id in external_ids:
         with suppress(Refusal):
@@ -96,7 +102,7 @@ def erased_among(context: Context, external_ids: Sequence[str]) -> list[str]:
 
 
 def _with_standing(person: PersonRow | None, details: dict[str, Any]) -> dict[str, Any]:
-    """The details, with what follows from their `active` and `valid_until` just now."""
+    """Returns the details, with the columns that follow from their `active` and `valid_until` at this moment."""
     if not details.keys() & {"active", "valid_until"}:
         return details
     before = Standing.of(person) if person else Standing(is_admitted=True, valid_until=None)

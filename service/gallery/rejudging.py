@@ -29,10 +29,12 @@ MOST_BESIDE = 1000
 def rejudging(
     context: Context, connection: Connection, person: PersonRow, since: float, *, receivers: Collection[int] = ()
 ) -> Iterator[None]:
-    """Around taking samples from a person: afterwards the gate decides anew on the visits that it has named since then.
+    """Wraps a block that takes samples from a person, and afterwards judges the person's visits again.
 
-    A visit that is closer to a sample which stays keeps its name unasked. Only one vector is left of all its frames,
-    and that may not earn the name again.
+    The gate decides anew on the visits from `since` on to which it has given the person's name.
+
+    A visit that is closer to a sample which stays than to any that has left keeps its name without being judged. Only
+    one vector is left of all its frames, and that vector alone might not earn the name again.
     """
     space = context.front_end.space
     before = samples.table(connection, space, [person.label], even_inactive=True)
@@ -68,7 +70,7 @@ def _judged(
     label: int,
     receivers: Collection[int],
 ) -> dict[str, Decision]:
-    """Each visit's decision, in its camera's manner and with the samples as this transaction has them."""
+    """Decides anew on each visit, with its camera's settings and with the samples as this transaction has them."""
     if not visits:
         return {}
     with context.database.read() as committed:
@@ -91,7 +93,10 @@ def _judged(
 
 
 def _names_beside(connection: Connection, visit: RecognitionRow, decided: Mapping[str, Decision]) -> set[int | None]:
-    """The labels of the camera's other visits at that time, as they have just been `decided` or else as stored."""
+    """Returns the labels of the other visits that the camera had at the same time as this one.
+
+    A visit that has just been `decided` counts with its new label, and any other with its stored label.
+    """
     then = Filter(camera_id=visit.camera_id, since=visit.first_seen, until=visit.last_seen + 1e-3)
     in_view = recognitions.page(connection, EVERY_CAMERA, then, Paging(MOST_BESIDE)).items
     others = (row for row in in_view if row.id != visit.id)

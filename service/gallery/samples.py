@@ -1,4 +1,4 @@
-"""Taking samples out of the gallery, or to somebody else."""
+"""Taking samples out of the gallery, or moving them to somebody else."""
 
 from collections.abc import Callable, Sequence
 
@@ -21,7 +21,7 @@ from facelearn.service.store.scopes import EVERY_CAMERA
 
 
 def delete_samples(context: Context, chosen: Callable[[Connection], list[SampleRow]]) -> list[SampleRow]:
-    """What came of them leaves with them. Returns those that were chosen."""
+    """Deletes the `chosen` samples, and the learned samples that they may have vouched for. Returns the chosen ones."""
     with context.database.read() as connection:
         if not chosen(connection):  # Editing costs the swarm its stored copy, even if nothing changes.
             return []
@@ -40,7 +40,10 @@ def undo_learning(context: Context, person_id: str | None) -> int:
 
 
 def undo_enrollment(context: Context, id: str) -> None:
-    """Takes back its samples and the names that came of it. Somebody whom it made goes, if nothing else is theirs."""
+    """Deletes an enrollment's samples, and takes back the names that visits got because of it.
+
+    If the enrollment made its person, the person is deleted too, provided that nothing else is theirs.
+    """
     with context.database.read() as connection:
         enrollment = enrollments.get(connection, id)
     if enrollment.kind == "moved":
@@ -108,14 +111,16 @@ def withdraw(context: Context, connection: Connection, leaving: Sequence[SampleR
 
 
 def withdraw_visit(context: Context, connection: Connection, id: str, *, but: int | None = None) -> None:
-    """What was learned or enrolled from it, under any label but this."""
+    """Deletes the samples that were learned or enrolled from a visit, except those with the label `but`."""
     withdraw(context, connection, [sample for sample in samples.from_visit(connection, id) if sample.label != but])
 
 
 def _doubt(context: Context, connection: Connection, leaving: Sequence[SampleRow]) -> None:
-    """An approved sample that was not this person's after all may have vouched for learned ones.
+    """Deletes the learned samples that the `leaving` approved samples may have vouched for.
 
-    Those go that came after it, and are no closer to any approved sample that stays.
+    An approved sample that was not this person's after all may have let somebody else's face be learned. So a learned
+    sample is deleted if it came after such a sample, unless it is closer to an approved sample that stays than to any
+    that leaves.
     """
     slips = [sample for sample in leaving if sample.origin != "learned"]
     for label in {sample.label for sample in slips}:
@@ -136,9 +141,10 @@ def _doubt(context: Context, connection: Connection, leaving: Sequence[SampleRow
 
 
 def give(connection: Connection, moving: Sequence[SampleRow], label: int, *, marks: bool = False) -> list[SampleRow]:
-    """Moves samples to somebody else, and returns those that it left because that person has them already.
+    """Moves samples to another person, and returns those that it did not move because that person has them already.
 
-    A sample stays in its enrollment if that has become theirs too. The others make a block that is no enrollment.
+    A sample stays in its enrollment if the enrollment has become that person's too. The other samples form a new block
+    of the kind "moved", which is no enrollment.
     """
     owned, blocks = samples.digests(connection, label), enrollments.of_person(connection, label)
     new = [sample for sample in moving if sample.digest not in owned]

@@ -11,7 +11,7 @@ from facelearn.service.context import Context
 from facelearn.service.store import choices, enrollments, recognitions, samples
 
 MOST_EACH = 24
-"""Learned samples a person. Past that the oldest go, so that they follow the person's looks."""
+"""The most learned samples that one person keeps. Beyond that the oldest go, so the rest follow the person's looks."""
 
 
 def is_on(context: Context) -> bool:

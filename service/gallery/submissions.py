@@ -18,7 +18,7 @@ from facelearn.service.store.samples import Origin
 from facelearn.service.store.scopes import EVERY_CAMERA
 
 CONNECT_SECONDS = 25
-"""The wait for a first frame, from a camera that was only just added and sends few key frames."""
+"""How long to wait for a first frame. It allows for a camera that was only just added and sends few key frames."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +30,7 @@ class Submission:
 
     @property
     def title(self) -> str:
-        """For a sentence, in which an id would mean nothing."""
+        """What to call the source in a sentence for the user, in which an id would mean nothing."""
         return {"camera": "this recording", "recognition": "this visit"}.get(self.origin, self.source)
 
 
