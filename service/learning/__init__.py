@@ -1,1 +1,1 @@
-"""Keeping the model up with the samples: rebuilding it, and the swarm's updates."""
+"""Keeping the model up to date with the samples: rebuilding it, and the swarm's updates."""

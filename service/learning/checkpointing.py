@@ -1,4 +1,4 @@
-"""Packs the ranges of the gallery that have changed, now and then."""
+"""Writes, now and then, the checkpoints of those ranges of the gallery that have changed."""
 
 import time
 from collections.abc import Callable
@@ -19,7 +19,7 @@ class Checkpointing:
         self._looked_at = -EVERY
 
     def step(self) -> bool:
-        """One range at most. Returns whether there was one."""
+        """Writes at most one missing checkpoint, and returns whether it wrote one."""
         space = self._context.front_end.space
         if not self._due and time.monotonic() - self._looked_at >= EVERY:
             with self._context.database.read() as connection:

@@ -1,4 +1,4 @@
-"""Whom the ensemble and the swarm take up, in a gallery that is too large for them to know whole."""
+"""Which people the ensemble and the swarm learn, in a gallery that is too large for them to know whole."""
 
 import numpy as np
 from sqlalchemy import Connection
@@ -12,9 +12,11 @@ MOST_RIVALS = 10
 
 
 def joining(context: Context, connection: Connection, serving: ModelSnapshot, since: int | None) -> list[int]:
-    """Those who got samples after that revision, or latest of all, each with the people who resemble them.
+    """Returns the labels of the people whom the ensemble should take up.
 
-    The ensemble is asked only where several people come close, and so has to know all of those.
+    They are the people who got samples after the revision `since`, or without it those who got samples most recently.
+    Each comes with the people who resemble them. The ensemble is asked only where several people come close, so it has
+    to know all of those. In a gallery that is small enough, everybody joins.
     """
     space = context.front_end.space.id
     if since is None:

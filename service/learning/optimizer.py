@@ -21,7 +21,7 @@ from facelearn.service.store import snapshots
 from facelearn.service.store.samples import Listing
 
 SETTINGS = replace(OPEN_SET, threads=max(core_budget() - 1, 1))
-"""One core is left to matching."""
+"""The swarm's settings. They leave one core to matching."""
 OWN_SHARE = 0.9
 
 
@@ -29,7 +29,7 @@ OWN_SHARE = 0.9
 class OptimizerState:
     evolution: Evolution = field(default_factory=lambda: Evolution(seed=SEED, settings=SETTINGS))
     listing: Listing = NOTHING
-    """The samples that it has learned."""
+    """The samples that the swarm has learned."""
 
     @classmethod
     def load(cls, connection: Connection, space: FeatureSpace) -> Self:
@@ -41,7 +41,7 @@ class OptimizerState:
         return snapshots.pack({**prefixed("learner", self.evolution.to_arrays()), **self.listing._asdict()})
 
     def forget_outdated(self, current: Listing) -> bool:
-        """Returns whether there was anybody to forget."""
+        """Makes the swarm forget the people who have lost a sample, and returns whether there were any."""
         labels = outdated_labels(self.listing, current)
         for label in labels:
             self.evolution.forget(int(label))
@@ -49,7 +49,7 @@ class OptimizerState:
         return bool(len(labels))
 
     def change(self, serving: ModelSnapshot, space: FeatureSpace, serials: Sequence[int]) -> Change | None:
-        """Why these samples call for an update, or None if they can wait for the next."""
+        """Returns the reason why these samples call for an update, or None if they can wait for the next update."""
         self.forget_outdated(serving.listing)
         if not isinstance(serving.ensemble, Ensemble) or not serving.cohort:
             return None
@@ -76,12 +76,19 @@ class OptimizerState:
         }
 
     def challenger(self, basis: ModelSnapshot, cohort: tuple[int, ...]) -> ModelSnapshot:
-        """The swarm's ensemble in place of that of the snapshot which it was last updated on."""
+        """Returns a copy of `basis` that has the swarm's ensemble in place of its own.
+
+        `basis` is the snapshot that the swarm was last updated on.
+        """
         return replace(basis, ensemble=self.evolution.ensemble.copy(), cohort=cohort)
 
 
 def may_take_over(challenger: ModelSnapshot, holder: ModelSnapshot, space: FeatureSpace) -> bool:
-    """Both know the same samples. The challenger must do no worse on the held-out ones, and name everybody's own."""
+    """Whether the challenger's ensemble may replace the holder's. Both must know the same samples.
+
+    The challenger must do no worse on the held-out samples. Of each person's other samples, it must name at least
+    `OWN_SHARE` times as many correctly as the holder does.
+    """
     _, labels, held_out = holder.listing
     if not len(labels):
         return False

@@ -14,14 +14,17 @@ from facelearn.service.store import corrections, readings, samples
 log = logging.getLogger(__name__)
 
 BATCH = 25
-"""Samples a transaction. A start that is interrupted goes on from the last whole batch."""
+"""Samples in one transaction. A start that is interrupted goes on from the last whole batch."""
 LOG_EVERY = 100
 
 Writing = Callable[[], AbstractContextManager[Connection]]
 
 
 def describe_again(context: Context, stopping: threading.Event, write: Writing) -> None:
-    """Reads the samples, and then the corrections, which the outgoing front end's match workers need until then."""
+    """Gives the samples, and then the corrections, their vectors in the new feature space.
+
+    The corrections come last, because the outgoing front end's match workers need them until the samples are done.
+    """
     _describe_samples(context, stopping, write)
     if not stopping.is_set():
         _describe_corrections(context, write)

@@ -8,9 +8,12 @@ from facelearn.service.store import changes, readings, samples, snapshots
 from facelearn.service.store.database import Database
 
 READ_AT_ONCE = 10
-"""Samples between two looks at the store. So soon is a deletion followed, or a cancelled switch dropped."""
+"""How many samples are read between two looks at the store.
+
+A deletion, or the cancelling of the switch, takes effect after at most this many.
+"""
 STORED_AT_ONCE = 200
-"""Samples a transaction, for which the cameras' visits have to wait."""
+"""How many samples are stored in one transaction. The cameras' visits have to wait for it."""
 
 
 class Staging:
@@ -18,11 +21,11 @@ class Staging:
         self._database = database
         self._front_end = front_end
         self._readings: dict[int, dict[int, Reading | None]] = {}
-        """By label, and then by serial."""
+        """The readings that wait to be stored, by label and then by serial."""
         self._due: list[int] = []
         self._revision = 0
         self.total = 0
-        """The samples that the gallery had at the latest count."""
+        """How many samples the gallery had at the latest count."""
 
     @property
     def done(self) -> int:
