@@ -25,7 +25,7 @@ class Answer(NamedTuple):
 
 
 def answers(connection: Connection, faces: Sequence[DecidedFace]) -> list[Answer]:
-    """An answer for each face, which names nobody who has been erased since it was decided on."""
+    """Returns an answer for each face. No answer names somebody who has been erased since the face was decided on."""
     labels = {label for face in faces for label in (face.decision.given.label, *face.decision.candidates)}
     named, found = people.by_label(connection, labels), []
     for box, shot, decided in faces:

@@ -21,13 +21,16 @@ from facelearn.service.store import changes, checkpoints, enrollments, passes, p
 from facelearn.service.store.rows import batches
 
 MOST_STRAGGLERS = 50
-"""A gallery counts as rebuilt with so many samples left, since the outgoing front end may go on enrolling."""
+"""A gallery counts as rebuilt when at most this many samples lack a vector in the new space.
+
+The number is not 0, because the outgoing front end may go on enrolling.
+"""
 
 
 @dataclass(frozen=True)
 class Edition:
     version: int
-    """Of the snapshot that the ensemble is from."""
+    """The version of the snapshot that the ensemble is from."""
     ensemble: ServingLearner
     recognizer: Recognizer
     remembered: dict[str, Remembered] = field(default_factory=dict)
@@ -35,18 +38,21 @@ class Edition:
 
 
 class CurrentModel:
-    """Once it has served it goes on serving, even while another front end takes the samples and the snapshot over."""
+    """The gallery and the ensemble in memory, kept up to date with the store.
+
+    Once it has served, it goes on serving, even while another front end takes the samples and the snapshot over.
+    """
 
     def __init__(self, space: FeatureSpace, strictness: float) -> None:
         self._space = space
         self._strictness = strictness
         self.front_end: FrontEnd | None = None
-        """It reads the crops whose stored vectors are of another space."""
+        """The front end that reads the crops whose stored vectors are of another space."""
         self._loading = threading.RLock()
         self.clear()
 
     def clear(self) -> None:
-        """Lets go of everybody. The next use loads the gallery anew."""
+        """Drops the whole gallery from memory. The next use loads it anew."""
         with self._loading:
             self._index = GalleryIndex(self._space.dimensions)
             self._impostors = Impostors(self._space.id)
@@ -74,9 +80,10 @@ class CurrentModel:
             return False
 
     def current(self, connection: Connection) -> Edition:
-        """At least as new as the caller's transaction, which must not have changed the gallery.
+        """Returns the edition that names people now. Raises Unavailable while the gallery is being rebuilt.
 
-        So it may know somebody whom that transaction does not.
+        The edition is at least as new as the caller's transaction, so it may know somebody whom that transaction does
+        not. The transaction must not have changed the gallery.
         """
         header = snapshots.header(connection, "serving", self._space.id)
         with self._loading:
@@ -90,7 +97,10 @@ class CurrentModel:
             return self._edition
 
     def without_ensemble(self, connection: Connection) -> Recognizer:
-        """It needs no snapshot, and knows whatever samples have a vector by now."""
+        """Brings the gallery in memory up to date, and returns a recognizer that uses no ensemble.
+
+        That recognizer needs no snapshot, and knows whatever samples have a vector by now.
+        """
         revision = snapshots.revision(connection)
         with self._loading:
             if revision > self._revision:
@@ -144,7 +154,7 @@ class CurrentModel:
         self._follow(connection, sorted(left))
 
     def _complete(self, connection: Connection) -> None:
-        """Reads the last few samples itself, once the gallery is rebuilt but for those."""
+        """Once the gallery is rebuilt but for a last few samples, reads those itself and marks the model as whole."""
         stragglers = self._stragglers(connection)
         if not stragglers or self.is_built(connection):
             self._is_whole = True

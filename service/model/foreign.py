@@ -13,7 +13,10 @@ from facelearn.service.store import readings, samples
 def foreign_samples(
     connection: Connection, front_end: FrontEnd, index: GalleryIndex, labels: Sequence[int]
 ) -> Iterator[SampleTable]:
-    """These people's samples of other spaces, as the index still has them, or else as their crops read."""
+    """Yields these people's samples whose stored vectors are in another space, with vectors in this front end's.
+
+    A sample keeps the vector that the index still holds for it. Otherwise the front end reads its crop.
+    """
     serials = readings.serials_of(connection, labels, only_active=True)
     unread = {sample.serial: sample for sample in readings.unread_among(connection, front_end.space.id, serials)}
     held = index.samples_of(labels)

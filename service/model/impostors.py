@@ -14,14 +14,14 @@ class Impostors:
     def __init__(self, space: str) -> None:
         self._space = space
         self._held: dict[int, dict[str, Vectors]] = {}
-        """By label, and then by the correction's id."""
+        """The corrections' vectors, by label and then by the correction's id."""
         self.by_label: dict[int, list[Vectors]] = {}
 
     def follow(self, connection: Connection, labels: Sequence[int], reader: FrontEnd | None = None) -> None:
         """Reads these people's corrections anew.
 
-        One that another front end has taken over keeps the vectors that it had here, since a crop never reads quite as
-        the frames did. If it had none, the `reader` reads its crop.
+        A correction that another front end has taken over keeps the vectors that it had here, since a crop never reads
+        quite as the frames did. If it had no vectors here, the `reader` reads its crop.
         """
         stored = corrections.against_people(connection, self._space, labels)
         crops = cache(lambda: dict(corrections.undescribed(connection, self._space)))

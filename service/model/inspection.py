@@ -13,13 +13,16 @@ from facelearn.service.store import changes, people, snapshots
 from facelearn.service.store.database import Database
 
 PATIENCE = 0.5
-"""A request begins no step after so many seconds."""
+"""A request begins no further step of the check after this many seconds."""
 FEW = 4 * STEP
-"""A request itself checks up to so many people, so that a cure shows at once. More are left to the background."""
+"""A request itself checks the people who are left, if they are no more than this many.
+
+So a finding that a user has cured disappears at once. More people are left to the background.
+"""
 
 
 class Inspection:
-    """Threads may share it."""
+    """Checks the gallery for findings, a step at a time. Threads may share it."""
 
     def __init__(self, database: Database, model: CurrentModel, front_end: FrontEnd) -> None:
         self._database = database
@@ -30,7 +33,7 @@ class Inspection:
         self._revision = -1
 
     def clear(self) -> None:
-        """Lets go of everybody. The next use begins anew."""
+        """Drops the check, and all that it knows of anybody. The next use begins anew."""
         with self._lock:
             self._check = None
 
@@ -43,7 +46,7 @@ class Inspection:
             return True
 
     def findings(self) -> tuple[list[Finding], bool]:
-        """Those known now, and whether everybody has been checked since their last change."""
+        """Returns the findings that are known now, and whether everybody has been checked since their last change."""
         deadline = time.monotonic() + PATIENCE
         with self._lock:
             if (check := self._followed()) is None:
@@ -53,7 +56,7 @@ class Inspection:
             return check.findings(), not check.left
 
     def _followed(self) -> GalleryCheck | None:
-        """The check, told of every change so far. None while the gallery is being rebuilt."""
+        """Tells the check of every change so far, and returns it. Returns None while the gallery is being rebuilt."""
         with self._database.read() as connection:
             revision = snapshots.revision(connection)
             if self._check and revision == self._revision:

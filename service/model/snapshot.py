@@ -1,7 +1,7 @@
 """The serving snapshot: an ensemble, and a record of exactly which samples it knows.
 
-Work is whatever differs between that record and the samples in the store. So a crash at any point can neither lose
-an enrollment nor have one learned twice.
+What is left to learn or forget is whatever differs between that record and the samples in the store. So a crash at any
+point can neither lose an enrollment nor have one learned twice.
 """
 
 from collections import Counter
@@ -22,12 +22,18 @@ from facelearn.service.store import samples, snapshots
 from facelearn.service.store.samples import Listing
 
 MOST_PEOPLE, MOST_SAMPLES = 100, 4000
-"""The ensemble and the swarm know no more, so that neither their work nor their state grows with the gallery."""
+"""The most people and samples that the ensemble and the swarm know.
+
+So neither their work nor their state grows with the gallery.
+"""
 NOTHING = Listing(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0, bool))
 
 
 def outdated_labels(known: Listing, current: Listing) -> NDArray[np.int64]:
-    """People who have lost a sample. A network cannot unlearn one, so it forgets them and learns what is left."""
+    """Returns the labels of the people who have lost a sample that `known` lists.
+
+    A network cannot unlearn one sample, so it forgets such a person and learns the samples that are left.
+    """
     return np.unique(known.labels[~np.isin(known.serials, current.serials)])
 
 
@@ -43,11 +49,11 @@ def listing_in(arrays: Arrays) -> Listing:
 class ModelSnapshot:
     ensemble: ServingLearner
     listing: Listing = NOTHING
-    """The ensemble has learned all of these but the held-out ones."""
+    """The samples that the snapshot knows. The ensemble has learned all of them but the held-out ones."""
     vectors: Vectors | None = None
-    """Theirs, once it has caught up. They are not stored with it."""
+    """The listed samples' vectors, once the snapshot has caught up. They are not stored with it."""
     cohort: tuple[int, ...] = ()
-    """The people whom it is to know, latest first."""
+    """The labels of the people whom the ensemble is to know, latest first."""
 
     @classmethod
     def empty(cls, connection: Connection) -> Self:
@@ -70,7 +76,10 @@ class ModelSnapshot:
         return space.learner_input(self.vectors[chosen])
 
     def caught_up(self, connection: Connection, space: FeatureSpace, joining: Sequence[int] = ()) -> Self:
-        """With the samples that the store holds now, and no others. Whoever is `joining` may displace the earliest."""
+        """Returns a snapshot that knows the samples which the store holds now for its cohort, and no others.
+
+        The people who are `joining` enter the cohort, and may displace those who joined earliest.
+        """
         cohort, current = _bounded(connection, space, list(dict.fromkeys([*joining, *self.cohort])))
         ensemble, outdated = self.ensemble.copy(), outdated_labels(self.listing, current)
         for label in outdated:
@@ -87,7 +96,7 @@ class ModelSnapshot:
 
 
 def _bounded(connection: Connection, space: FeatureSpace, wanted: list[int]) -> tuple[tuple[int, ...], Listing]:
-    """As many of the first as there is room for, and their samples."""
+    """Returns as many of the `wanted` people as the ensemble has room for, from the first on, and their samples."""
     current = samples.listing(connection, space.id, wanted)
     counts = Counter(current.labels.tolist())
     people = [label for label in wanted if counts[label]][:MOST_PEOPLE]

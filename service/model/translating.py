@@ -12,7 +12,7 @@ from facelearn.pipeline.tracking.reports import TrackReport
 
 
 def translated(report: TrackReport, front_end: FrontEnd) -> TrackReport | None:
-    """The report as this front end reads its crops, or None if it can use none of them."""
+    """Returns the report as this front end reads its crops, or None if the front end can use none of them."""
     if not report.has_face:
         return report
     read = (Shot(crop, *reading) for crop in report.crops if (reading := crop.read(front_end)))
