@@ -1,4 +1,4 @@
-"""One file to its visits, and to its annotated copy."""
+"""Turns a video file or a stream into its visits, and a file also into an annotated copy."""
 
 import time
 from collections.abc import Callable
@@ -35,7 +35,7 @@ class Scanned:
 
 
 class Scans:
-    """With the gallery as it is now."""
+    """Scans videos with the gallery as it is when this object is made."""
 
     def __init__(
         self, context: Context, *, bodies: bool = False, closed_set: bool = False, aspect: str | None = None
@@ -47,7 +47,8 @@ class Scans:
             everybody = people.by_label(connection, people.labels(connection))
             self.names = {label: row.name for label, row in everybody.items()}
             self._ends = {row.label: row.valid_until for row in everybody.values() if row.valid_until}
-            for label, crop in samples.undescribed_crops(connection, context.front_end.space.id):  # No worker has yet.
+            # No worker has read these crops with this front end yet.
+            for label, crop in samples.undescribed_crops(connection, context.front_end.space.id):
                 if reading := crop.read(context.front_end):
                     own, new = (
                         recognizer.index.samples_of([label]),
@@ -70,13 +71,13 @@ class Scans:
         self._end_passes()
 
     def _end_passes(self, *_: object) -> None:
-        """Leaves out those whose pass has ended by now."""
+        """Takes the people whose pass has ended by now out of the gallery that is scanned with."""
         index, now = self._scanner.recognizer.index, time.time()
         if ended := [label for label, end in self._ends.items() if passes.has_ended(end, now)]:
             index.replace(ended, index.samples_of([]))
 
     def scan_stream(self, address: Address, is_stopped: Callable[[], bool]) -> Scanned:
-        """Until it ends or is stopped."""
+        """Scans a stream until it ends or `is_stopped` says so, and returns its visits."""
         stream = Broadcast(address, fps=self._scanner.fps, is_stopped=is_stopped)
         scanned = Scanned()
         try:
@@ -87,7 +88,11 @@ class Scans:
         return replace(scanned, visits=sorted(visits, key=lambda visit: visit.start), fault=stream.fault)
 
     def scan(self, path: Path, copy: Path | None, *, threads: int, on_progress: Callable[[int], object]) -> Scanned:
-        """`on_progress` gets the bytes that have been read. A damaged file gives what could be read, and its fault."""
+        """Scans a video file and returns its visits. With `copy`, it also writes an annotated copy to that path.
+
+        `on_progress` is called with the number of bytes that have been read. For a damaged file, the result holds the
+        visits that could be read, and the fault.
+        """
         scanned, names = Scanned(), {}
         try:
             with path.open("rb") as file, TemporaryFile("w+") as spool:
