@@ -1,4 +1,4 @@
-"""The capture worker: keeps a watch running for each camera that is its share, and reports their health."""
+"""The capture worker: keeps a `CameraWorker` running for each camera that is its share, and reports their health."""
 
 import logging
 import math
@@ -25,12 +25,15 @@ log = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.5
 FEW_DROPS = 2
-"""Between two reports. A busy moment costs so many, and is no overload."""
+"""How many drops between two reports of health do not count as an overload. A busy moment costs this many."""
 ADVICE = attrgetter("suggested_rotate", "suggested_aspect", "watch_error")
 
 
 class CaptureWorker(Worker):
-    """Its `context` may be replaced while it runs, and its cameras then keep their connections."""
+    """Watches its share of the cameras.
+
+    Its `context` may be replaced while it runs, and its cameras then keep their connections.
+    """
 
     def __init__(self, context: Context, id: str) -> None:
         super().__init__(context, "capture")
@@ -84,12 +87,19 @@ class CaptureWorker(Worker):
             watch.thread.join(1)
 
     def _cores_beside(self, holders: set[str | None]) -> int:
-        """Its own budget. A capture process also takes its part of the cores for which no process has been started."""
+        """Returns how many cores this worker may use, given the workers that hold cameras.
+
+        That is at least its own budget. A capture process also takes its part of the cores for which no process has
+        been started.
+        """
         of_all = self.context.settings.cores or 0
         return max(core_budget(), min(math.ceil(of_all / max(len(holders), 1)), CORES_OF_ONE_PROCESS))
 
     def _moves(self, connection: Connection, every: list[CameraRow]) -> dict[str, str]:
-        """Any capture worker may share out the cameras. A file or a device is taken by one that can see it."""
+        """Returns the cameras that should move to another capture worker, as that worker's id by the camera's id.
+
+        Any capture worker may share out the cameras. A file or a device is taken by a worker that can see it.
+        """
         every = [camera for camera in every if camera.is_streamed]
         workers = [worker.id for worker in leases.living(connection, "capture")] if every else []
         local = [camera for camera in every if not cameras.address(camera).is_url]
@@ -103,7 +113,10 @@ class CaptureWorker(Worker):
         return moves
 
     def _report(self) -> None:
-        """A change at once; the figures every few seconds, which also shows that this worker lives."""
+        """Stores the cameras' health, and logs each change of status.
+
+        A change is stored at once. The figures are stored every few seconds, which also shows that this worker lives.
+        """
         healths = {watch: watch.health() for watch in self._watches.values()}
         is_due = time.monotonic() - self._reported_at >= REPORT_EVERY
         for watch, health in healths.items():

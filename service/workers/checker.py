@@ -7,7 +7,7 @@ from facelearn.service.workers.worker import Worker
 
 LOOK_EVERY = 1.0
 REST = 2
-"""After each step it rests so many times as long, and so takes a third of a core at most."""
+"""After each step, the checker rests this many times as long as the step took. So it uses a third of a core at most."""
 
 
 class Checker(Worker):

@@ -1,4 +1,4 @@
-"""What has gone wrong in one thread: for the log once, and for /v1/status while it lasts."""
+"""What has gone wrong in one thread. Each fault is logged once, and shown in /v1/status while it lasts."""
 
 import logging
 import time
@@ -12,7 +12,10 @@ from facelearn.service.workers.masking import masked
 log = logging.getLogger(__name__)
 
 SHOWN_SECONDS = 60.0
-"""A good step does not show that an unexpected error is over: it may come only with some frames or messages."""
+"""How long an unexpected error is shown after it last occurred.
+
+A good step does not prove that such an error is over, because it may come only with some frames or messages.
+"""
 LONGEST_CAUSE = 300
 
 
@@ -21,10 +24,13 @@ class Faults:
         self._name, self._secrets = name, secrets
         self._outage: str | None = None
         self._unexpected: dict[object, tuple[str, float]] = {}
-        """The latest sentence and time, by the error's type and place. Its message may differ each time."""
+        """The latest sentence and time of each unexpected error.
+
+        The key is the error's type and place, because its message may differ each time.
+        """
 
     def note(self, error: Exception) -> str:
-        """Returns the cause, without secrets."""
+        """Records an error, logs it unless it is a repeat, and returns its cause without secrets."""
         if isinstance(error, (Unavailable, *OUTAGES)):
             before, self._outage = self._outage, f"The {self._name} worker failed and keeps trying: {cause_of(error)}."
             if self._outage != before:
@@ -47,13 +53,16 @@ class Faults:
         self._outage = None
 
     def current(self) -> list[str]:
-        """Another thread calls this."""
+        """Returns a sentence for each fault that still lasts. Another thread calls this."""
         recent = [text for text, at in self._unexpected.copy().values() if time.monotonic() - at < SHOWN_SECONDS]
         return list(filter(None, [self._outage, *recent]))
 
 
 def _log_traceback(sentence: str, error: Exception, secrets: list[str]) -> None:
-    """The record holds only text, so that no handler can format the error itself."""
+    """Logs an error's traceback with the secrets masked.
+
+    The log record holds only text, so that no handler can format the error itself.
+    """
     record = log.makeRecord(log.name, logging.ERROR, __file__, 0, sentence, (), None)
     # A frame quotes only source code, in which a mask would give away a password that is a common word.
     parts = (part if part.startswith('  File "') else masked(part, secrets) for part in format_exception(error))

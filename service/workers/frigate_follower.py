@@ -27,7 +27,7 @@ from facelearn.service.workers.worker import Worker
 
 POLL_SECONDS, RETRY_SECONDS = 0.25, 1.0
 PATIENCE = 60.0
-"""For so long after an event's last message, its snapshot and its label are tried again."""
+"""For this many seconds after an event's last message, fetching its picture and writing its label are tried again."""
 REMEMBERED = 2000
 
 
@@ -38,16 +38,19 @@ class _Followed:
     heard_at: float = 0.0
     due_at: float = 0.0
     examined: float | None = None
-    """The time of the latest snapshot that was."""
+    """The frame time of the latest picture that has been examined."""
     is_labelled: bool = False
     began_at: float = field(default_factory=time.time)
     has_shown_a_face: bool = False
     body: TrackReport | None = None
-    """In the latest snapshot that had them within the zones, while they have shown none."""
+    """A report of the person's body, from the latest picture that had them within the zones.
+
+    It is kept only while they have shown no face.
+    """
 
 
 class FrigateFollower(Worker):
-    """It works beside the MQTT publisher that is connected."""
+    """The worker that follows Frigate's events. It works only beside the MQTT publisher that is connected."""
 
     def __init__(self, context: Context, mqtt_id: str, broker: Broker) -> None:
         super().__init__(context, "Frigate")
@@ -68,7 +71,7 @@ class FrigateFollower(Worker):
             return
         self._listen()
         now = time.monotonic()
-        # One at a time, so that newer snapshots take the place of those that wait.
+        # One event at a time, so that newer pictures take the place of those that wait.
         if due := [each for each in self._events.values() if each.due_at <= now < each.heard_at + PATIENCE]:
             event = min(due, key=lambda each: each.due_at)
             event.due_at = now + RETRY_SECONDS
@@ -107,7 +110,10 @@ class FrigateFollower(Worker):
             del self._events[next(iter(self._events))]
 
     def _work_on(self, event: _Followed) -> bool:
-        """Returns whether all is done, until its next message."""
+        """Examines an event's latest picture, and writes the person's name to Frigate once there is one.
+
+        Returns whether there is nothing more to do until the event's next message.
+        """
         person, track_id = event.person, f"frigate-{event.person.id}"
         if event.is_labelled or not (camera := self._camera(person.camera)).enabled:
             return True
@@ -119,14 +125,14 @@ class FrigateFollower(Worker):
         if person.has_ended and camera.bodies and event.body:
             log_body(self.context, camera, replace(event.body, last_seen=time.time()))
             event.body = None
-        if person.has_ended and named is None:  # Until then, a better snapshot may earn a name from the gate.
+        if person.has_ended and named is None:  # Until then, a better picture may earn a name from the gate.
             named = self._guessed(track_id)
         if named and named.name:
             event.is_labelled, self._fault = self._frigate.label(person.id, named.name, named.score), None
         return named is None or event.is_labelled
 
     def _examine(self, event: _Followed, camera: CameraRow, track_id: str) -> bool:
-        """Logs the person's face in their latest snapshot. Returns False if that has to be tried again."""
+        """Logs the person's face in Frigate's latest picture of them. Returns False if that has to be tried again."""
         try:
             photo = event.snapshots.frame_of(event.person, is_latest=event.heard_at >= self._linked_at)
         except Rejected as rejected:

@@ -1,4 +1,7 @@
-"""Describes visits that have no vector, and groups strangers. It works beside the first of the match workers."""
+"""Gives a vector to each visit that lacks one, and collects each stranger's visits.
+
+It works only beside the first of the match workers.
+"""
 
 import time
 
@@ -13,7 +16,10 @@ from facelearn.service.store.scopes import EVERY_CAMERA
 from facelearn.service.workers.worker import IDLE_SECONDS, Worker
 
 LOOK_EVERY, LATELY = 20.0, 900.0
-"""A visit lacks a vector after a start, or when its crops have just changed. So most looks reach back only so far."""
+"""The seconds between two looks for visits that lack a vector, and the seconds that most looks reach back.
+
+A short reach is enough, because a visit lacks a vector only after a start, or when its crops have just changed.
+"""
 THOROUGHLY_EVERY = 3600.0
 BATCH = 10
 

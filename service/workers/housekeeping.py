@@ -20,7 +20,7 @@ class Housekeeper(Worker):
         self._outages, self._log = Outages(context), VisitLog.of(context)
         self._timekeeper: Timekeeper | None = None
         self._ahead: dict[tuple[str, float], float] = {}
-        """By a visit's id and a `last_seen` that lies in the future, since when it has had that."""
+        """When each visit was first found with a `last_seen` in the future, by the visit's id and that `last_seen`."""
 
     def step(self) -> None:
         timekeeper = self._timekeeper = self._timekeeper or Timekeeper(self.context.database, self.context.settings)
@@ -38,7 +38,11 @@ class Housekeeper(Worker):
         self.stopping.wait(IDLE_SECONDS)
 
     def tidy(self, now: float) -> bool:
-        """Returns whether all is done. A backlog is worked off in turns, so that visits go on ending meanwhile."""
+        """Deletes what has expired, and returns whether all is done.
+
+        It also removes the workers whose lease has run out, and the removed cameras that have left the history. A
+        backlog is worked off in turns, so that visits go on ending meanwhile.
+        """
         is_done = retention.enforce(self.context.database, self.context.settings, now, IDLE_SECONDS)
         with self.context.database.write() as connection:
             leases.dismiss(connection)
@@ -50,7 +54,11 @@ class Housekeeper(Worker):
         return [*super().problems(), *filter(None, [doubt])]
 
     def _end_visits(self) -> None:
-        """Once the clock has gone back, a visit seems to go on for as long. It ends when nothing has changed it."""
+        """Ends the visits that have not been seen for the visit gap.
+
+        After the clock has gone back, a visit's `last_seen` lies in the future, and the visit would seem to go on until
+        then. Such a visit ends once nothing has changed it for the visit gap.
+        """
         with self.context.database.read() as connection:
             due, ahead = self._log.due_to_end(connection, time.time()), visits.seen_after(connection, time.time())
         now = time.monotonic()

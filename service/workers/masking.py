@@ -15,11 +15,14 @@ from facelearn.service.store.scopes import EVERY_CAMERA
 URL = re.compile(r"""(?<=\w://)(?:\S*@)?(?P<host>[^\s/?#'"]*)(?P<rest>[/?#]\S*)?""")
 LOGIN = re.compile(r"://[^:/]*:(.*)@")
 SHORT = 8
-"""A shorter secret is masked only as a whole word, since it may be a part of any other."""
+"""A secret with fewer characters than this is masked only as a whole word, since it may be part of any other word."""
 
 
 def masked(text: str, secrets: Iterable[str]) -> str:
-    """Of a URL only the host stays, whoever's it is: the path is often the secret."""
+    """Returns the text with these secrets masked.
+
+    Every URL in it, whoever's it is, is cut down to its host, because the path is often the secret.
+    """
     forms = {
         form
         for secret in secrets
@@ -31,7 +34,7 @@ def masked(text: str, secrets: Iterable[str]) -> str:
 
 
 def secrets_of(context: Context) -> Iterator[str]:
-    """Those of the settings, and those in the store if it can be read."""
+    """Yields the secrets in the settings, and those in the store if the store can be read."""
     settings = context.settings
     for url in filter(None, (settings.database_url, settings.redis_url, settings.mqtt_url, settings.frigate_url)):
         yield from _in_url(url.get_secret_value())

@@ -18,19 +18,25 @@ from facelearn.service.store.leases import Progress
 from facelearn.service.workers.worker import IDLE_SECONDS, Worker
 
 MOST_EACH = 8
-"""Messages of each partition in one transaction."""
+"""The most messages of each partition that one transaction takes."""
 GATHER_SECONDS = 0.2
-"""Between transactions, to keep up with several capture processes. Half of a lone message's cost is fixed."""
+"""How long reports may collect between transactions, so that the worker keeps up with several capture processes.
+
+Half of what a lone message costs is a fixed cost, which the messages of one transaction share.
+"""
 SHARE_EVERY = 1.0
 ASK_EVERY = 0.2
-"""How often it asks whether it may judge, while reports wait."""
+"""The seconds between two checks of whether the worker may judge, while reports wait."""
 
 
 class MatchWorker(Worker):
-    """Its `context` may be replaced while it runs."""
+    """Takes the cameras' reports off the bus, and turns them into visits.
+
+    Its `context` may be replaced while it runs.
+    """
 
     def __init__(self, context: Context, id: str = "", *, gathers: bool = False) -> None:
-        """If it `gathers`, it lets reports collect between two transactions."""
+        """Makes the worker. With `gathers`, it lets reports collect between two transactions."""
         super().__init__(context, "match")
         self._id, self._progress = id, Progress()
         self._partitions, self._shared_at = FACES, -float("inf")
@@ -79,10 +85,11 @@ class MatchWorker(Worker):
                     context.bus.put(firmly_decided(camera_id), track_ids)
 
     def _may_judge(self) -> bool:
-        """Whether to take reports. They wait while the gallery is rebuilt at a start, and at the end of a switch.
+        """Whether the worker may take reports now.
 
-        By then the corrections are the new front end's. And only that one can join the last report of a stranger's old
-        track to their new track.
+        Reports wait while the gallery is rebuilt at a start. They also wait at the end of a switch of front end, for
+        two reasons. By then the corrections' vectors are the new front end's. And only the new front end can join the
+        last report of a stranger's old track to their new track.
         """
         context = self.context
         with context.database.read() as connection:
@@ -92,7 +99,10 @@ class MatchWorker(Worker):
             return context.model.catch_up(connection)
 
     def _share(self) -> None:
-        """Each takes its turn among the partitions, and helps with any that nobody seems to read."""
+        """Chooses the partitions that this worker reads.
+
+        The living match workers take the partitions in turn. Each also helps with any that nobody seems to read.
+        """
         with self.context.database.read() as connection:
             ids = sorted({self._id, *(worker.id for worker in leases.living(connection, "match"))})
         own = FACES[ids.index(self._id) :: len(ids)]
@@ -100,7 +110,10 @@ class MatchWorker(Worker):
         self._shared_at = time.monotonic()
 
     def _match_what_can_be(self, messages: Sequence[CameraReport]) -> None:
-        """A message that meets an error of ours is dropped, and takes no other with it."""
+        """Matches these messages together, or one by one after an unexpected error.
+
+        A message that meets such an error is dropped, and takes no other message with it.
+        """
         try:
             self.match(*messages)
         except (Unavailable, *OUTAGES):

@@ -20,16 +20,19 @@ from facelearn.service.workers.worker import Worker
 log = logging.getLogger(__name__)
 
 POLL_SECONDS = 0.25
-"""Between looks at the counters, which is all that most steps do."""
+"""The seconds between two looks at the store's counters. Most steps do nothing else."""
 CAMERAS_SECONDS = 2.0
-"""Their names and crops change without the counters."""
+"""The seconds between two readings of the cameras, whose names and crops can change without the counters moving."""
 TIMES_SECONDS = 55.0
 STALE_SECONDS = 60.0
 LONGEST_PAUSE = 8.0
 
 
 class Publisher(Worker):
-    """Of those that live, the one with the lowest id is connected."""
+    """The worker that publishes to the MQTT broker.
+
+    Of the living publishers, only the one with the lowest id connects.
+    """
 
     def __init__(self, context: Context, id: str, broker: Broker) -> None:
         super().__init__(context, "mqtt")
@@ -37,7 +40,7 @@ class Publisher(Worker):
         self._topics = Topics(context.settings.mqtt_prefix, context.settings.mqtt_discovery_prefix)
         self._link: Link | None = None
         self._slots = Slots()
-        """They outlast a connection, since Home Assistant keeps the pictures that a broker forgets."""
+        """The pictures' slots. They outlast a connection, since Home Assistant keeps pictures that a broker forgets."""
         self._mirror = self._new_mirror({})
         self._cursor: int | None = None
         """The last event that has been dealt with."""
@@ -54,7 +57,7 @@ class Publisher(Worker):
                 self._pause = 0
             elif not self.stopping.wait(self._pause):
                 self._connect()
-        except Exception:  # The mirror may have taken messages for sent.
+        except Exception:  # The mirror may have counted messages as sent that were not.
             self._hang_up(with_will=True)
             self._pause = min(2 * self._pause + POLL_SECONDS, LONGEST_PAUSE)
             raise

@@ -24,5 +24,5 @@ class WarmUp(Worker):
                 self.context.model.without_ensemble(connection)
         self.context.kernels_ready.set()
         log.info("Ready.")
-        self.context.database.scrub()  # The last run may have died between a deletion and its own.
+        self.context.database.scrub()  # The last run may have died between a deletion and its scrub.
         self.stopping.set()

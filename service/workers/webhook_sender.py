@@ -12,7 +12,7 @@ POLL_SECONDS = 0.25
 
 
 class WebhookSender(Worker):
-    """Each webhook has a sender of its own, so a slow one holds up no other."""
+    """Sends the events that wait for the webhooks. Each webhook has its own sender, so a slow one holds up no other."""
 
     def __init__(self, context: Context) -> None:
         super().__init__(context, "webhooks")

@@ -26,19 +26,19 @@ class Worker(ABC):
         """Wait briefly for work, and do it."""
 
     def progress(self) -> Progress:
-        """Another thread calls this."""
+        """Returns the worker's lag, and how much it has handled. Another thread calls this."""
         return Progress()
 
     def problems(self) -> list[str]:
-        """Another thread calls this."""
+        """Returns a sentence for each problem that the worker has now. Another thread calls this."""
         return self.faults.current()
 
     def secrets(self) -> Iterable[str]:
-        """What an error of this worker's must not quote."""
+        """Returns the secrets that an error of this worker's must not quote."""
         return secrets_of(self.context)
 
     def finish(self) -> None:  # noqa: B027 (optional)
-        """Runs once, after the last step."""
+        """Cleans up. It runs once, after the last step."""
 
     def _work(self) -> None:
         while not self.stopping.is_set():
