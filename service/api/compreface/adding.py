@@ -28,7 +28,10 @@ def take(context: Context, file: BinaryIO, least_probability: float) -> Shot:
 
 
 def add(context: Context, person: Enrollee, shot: Shot) -> SampleRow:
-    """A face that the person has already is not stored again, so a client may repeat the call."""
+    """Enrolls one face for a person, waits until it is learned, and returns its sample.
+
+    A face that the person has already is not stored again, so a client may repeat the call.
+    """
     digest = samples.digest(shot)
 
     def look() -> tuple[SampleRow | None, bool]:

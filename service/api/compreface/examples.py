@@ -54,7 +54,10 @@ class Deleted(BaseModel):
 async def add_example(
     context: TheContext, workshop: TheWorkshop, request: Request, options: Annotated[Adding, Query()]
 ) -> Example:
-    """Answers once the face is learned. The very same face again gets the id that it has."""
+    """Adds the photo's face to a subject, and answers once the face is learned.
+
+    Sending the very same face again returns the id that it already has.
+    """
     async with photos(request, context, "file") as (file,):
         person = await run_sync(Enrollee.called, context, options.subject)
         shot = await workshop.examine(
@@ -71,7 +74,7 @@ def list_examples(
     size: Annotated[int, Query(ge=1, lt=2**31)] = 20,
     subject: str | None = None,
 ) -> Examples:
-    """Oldest first, however they were enrolled."""
+    """Lists the examples, oldest first, however they were enrolled."""
     if size > (most := context.settings.max_page_size):
         raise Refusal(f"The limit for a page is {most} items.")
     with context.database.read() as connection:
@@ -83,7 +86,7 @@ def list_examples(
 @router.delete("")
 @admins
 def delete_examples(context: TheContext, request: Request, subject: str | None = None) -> Deleted:
-    """One subject's, or without `subject` everybody's. The people and their history stay."""
+    """Deletes one subject's examples, or without `subject` everybody's. The people and their history stay."""
     if subject is None:
         confirm_everything(request)
     name = None if subject is None else clean_name(subject, context.settings.max_name_length)
@@ -95,14 +98,14 @@ def delete_examples(context: TheContext, request: Request, subject: str | None =
 @router.post("/delete")
 @admins
 def delete_listed_examples(context: TheContext, ids: Annotated[list[str], Body()]) -> list[Example]:
-    """Unknown ids are ignored."""
+    """Deletes the examples with these ids, and returns them. Unknown ids are ignored."""
     return _remove(context, lambda connection: examples.with_ids(connection, ids))
 
 
 @router.delete("/{image_id}")
 @admins
 def delete_example(context: TheContext, image_id: str) -> Example:
-    """Its subject stays, even if this was their last."""
+    """Deletes one example. Its subject stays, even if this was their last example."""
     if removed := delete_listed_examples(context, [image_id]):
         return removed[0]
     raise _missing(image_id)
@@ -111,7 +114,7 @@ def delete_example(context: TheContext, image_id: str) -> Example:
 @router.get("/{image_id}/img", response_class=Response, responses={**JPEG})
 @viewers
 def get_example_image(context: TheContext, image_id: str) -> Response:
-    """The face's crop. The rest of the photo is never stored."""
+    """Returns the crop of an example's face. The rest of the photo is never stored."""
     return Response(crop_of(context, image_id).jpeg, media_type="image/jpeg")
 
 

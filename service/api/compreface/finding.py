@@ -18,12 +18,16 @@ USUAL_THRESHOLD = 0.8
 
 
 def probability(face: PhotoFace) -> float:
-    """Our detectors have scales of their own. Any face that they accept passes what clients ask for by default."""
+    """Returns the detector's confidence in a face, on CompreFace's scale.
+
+    Our detectors have scales of their own. Any face that they accept reaches the threshold that clients ask for by
+    default.
+    """
     return round(USUAL_THRESHOLD + (1 - USUAL_THRESHOLD) * face.confidence, 5)
 
 
 def found_in(context: Context, file: BinaryIO, least_probability: float) -> list[PhotoFace]:
-    """The photo's faces, largest first. There is at least one."""
+    """Returns the photo's faces, largest first. Raises a fault if there is none."""
     return _search(context, _read(context, file), least_probability)
 
 
@@ -34,7 +38,11 @@ def only_face_in(context: Context, file: BinaryIO, least_probability: float) -> 
 
 
 def cut_out(context: Context, file: BinaryIO) -> PhotoFace:
-    """A photo that is one face. The features depend on how the detector frames it, and that takes a margin."""
+    """Returns the face in a photo that is nothing but one face, already cut out.
+
+    The detector still runs, because the face's features depend on how the detector frames it. The detector needs a
+    margin around the face, so the photo is padded first.
+    """
     photo = _read(context, file)
     height, width = photo.shape[:2]
     scale = min(CUT_OUT_SIDE / max(height, width), 1)

@@ -25,7 +25,7 @@ class FaceOptions(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _without_blanks(cls, query: dict[str, Any]) -> dict[str, Any]:
-        """Clients spell out the options that they have no value for."""
+        """Drops the options whose value is blank, since clients send even the options that they have no value for."""
         blanks = ("", "undefined", "null", "None")
         return {name: value for name, value in query.items() if name == "subject" or value not in blanks}
 
@@ -53,7 +53,7 @@ class Recognizing(Detecting):
 
 
 def body_of(*fields: str) -> dict[str, Any]:
-    """For the OpenAPI document."""
+    """Describes, for the OpenAPI document, a request body with these photos as a form's files or as base64 in JSON."""
     content = {
         media_type: {
             "schema": {

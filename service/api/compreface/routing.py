@@ -16,7 +16,7 @@ class CompreFaceError(BaseModel):
 
 
 class Router(APIRouter):
-    """Answers with and without a closing slash, since a redirect would lose some clients' uploads."""
+    """A router that serves each path with and without a closing slash. A redirect would lose some clients' uploads."""
 
     def __init__(self, prefix: str) -> None:
         super().__init__(
@@ -36,6 +36,9 @@ class Router(APIRouter):
 
 
 def confirm_everything(request: Request) -> None:
-    """A client that appends an empty name or id to the path must not delete the whole gallery."""
+    """Refuses a request to delete everything if its path ends in a slash.
+
+    A client that appends an empty name or id to the path must not delete the whole gallery.
+    """
     if request.scope["path"].endswith("/"):
         raise Refusal("The name or id after the last slash is empty. To delete all, leave that slash out.")

@@ -17,12 +17,18 @@ from facelearn.service.gallery.recognizing import serving_recognizer
 from facelearn.service.store import people
 
 NAMED_FROM, UNKNOWN_TO = 0.6, 0.39
-"""Double Take matches from 0.60 and says unknown under 0.40. Viseron's threshold lies between."""
+"""The lowest similarity of a named face, and the highest of an unknown one.
+
+Double Take matches from 0.60 and says unknown under 0.40. Viseron's threshold lies between.
+"""
 NOBODY = "unknown"
 
 
 def rank(context: Context, faces: list[PhotoFace], count: int) -> list[list[tuple[str, float]]]:
-    """For each face, up to `count` names with their similarities, best first; -1 is all. A stranger gets one."""
+    """Returns, for each face, up to `count` names with their similarities, best first.
+
+    A `count` of -1 asks for all names. A face that is not named gets only one entry.
+    """
     recognizer, rankings = serving_recognizer(context), []
     for _, shot, decision in name_faces(recognizer, faces):
         is_named = decision.label is not None
@@ -40,7 +46,7 @@ def rank(context: Context, faces: list[PhotoFace], count: int) -> list[list[tupl
 
 
 def compare(context: Context, known: Reading, faces: list[Reading]) -> list[float]:
-    """As if the one known face were the whole gallery."""
+    """Returns each face's similarity to the `known` face, judged as if that face were the whole gallery."""
     vectors, qualities = _arrays([known])
     alone = Candidates.of(vectors, np.zeros(1, np.int64), qualities)
     gate = Gate(context.front_end.space.calibration, alone, strictness=context.settings.strictness)

@@ -36,7 +36,7 @@ class Updated(BaseModel):
 @viewers
 @cameraless
 def list_subjects(context: TheContext) -> Subjects:
-    """Everybody's name."""
+    """Lists everybody's name."""
     with context.database.read() as connection:
         return Subjects(subjects=list(dict.fromkeys(person.name for person in subjects.every(connection))))
 
@@ -44,7 +44,7 @@ def list_subjects(context: TheContext) -> Subjects:
 @router.post("", status_code=201)
 @admins
 def add_subject(context: TheContext, new: Subject) -> Subject:
-    """A person with no samples yet."""
+    """Adds a person who has no samples yet."""
     try:
         return Subject(subject=changes.add_person(context, new.subject))
     except Conflict:
@@ -62,7 +62,7 @@ def delete_subjects(context: TheContext, request: Request) -> Deleted:
 @router.put("/{name:path}")
 @admins
 def rename_subject(context: TheContext, name: str, change: Subject) -> Updated:
-    """If somebody else has the new name, the two are merged."""
+    """Renames a person. If somebody else has the new name, the two are merged."""
     new = clean_name(change.subject, context.settings.max_name_length)
     with context.database.read() as connection:
         person, other = _called(connection, name), subjects.called(connection, new)
@@ -84,7 +84,10 @@ def delete_subject(context: TheContext, name: str) -> Subject:
 
 
 def _called(connection: Connection, name: str) -> PersonRow:
-    """A closing slash may be the name's or the path's."""
+    """Returns the person with this name, or raises a fault.
+
+    A closing slash may belong to the name or to the path, so the name is tried with it and then without.
+    """
     if person := subjects.called(connection, name) or subjects.called(connection, name.removesuffix("/")):
         return person
     raise Fault(Code.NO_SUBJECT, f"There is no subject called {name[:64]!r}.")
