@@ -11,7 +11,10 @@ from facelearn.service.errors import Unavailable
 TIMEOUT = 5.0
 LONGEST_LABEL = 100
 FIRST_PAUSE, LONGEST_PAUSE = 60.0, 900.0
-"""Frigate's manual suggests a limit of 5 logins a minute and 20 an hour, which we share with all at our address."""
+"""The first and the longest pause after a failure, in seconds.
+
+Frigate's manual suggests a limit of 5 logins a minute and 20 an hour, which we share with every client at our address.
+"""
 LONGEST_RETRY_AFTER = 86400.0
 
 REFUSED = "Frigate refuses the login in --frigate-url."
@@ -44,7 +47,7 @@ class _Backoff:
 
 
 class Frigate:
-    """Its methods raise Unavailable, in words that never quote the URL."""
+    """A client of Frigate's HTTP API. Its methods raise Unavailable, in words that never quote the URL."""
 
     def __init__(self, url: str, *, verify_tls: bool) -> None:
         given = httpx.URL(url)

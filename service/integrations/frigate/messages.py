@@ -5,7 +5,10 @@ from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 from facelearn.pipeline.faces import Box
 
 REPLAY_PREFIX = "_replay_"
-"""Frigate plays old recordings through a camera of this name, and dates what it sees there now."""
+"""How the name of a camera begins through which Frigate plays old recordings.
+
+Frigate gives the present time to what it sees there.
+"""
 
 
 class FrigateSnapshot(BaseModel):
@@ -25,9 +28,12 @@ class TrackedObject(BaseModel):
     label: str
     false_positive: bool = False
     snapshot: FrigateSnapshot
-    """It is required, since the message's own `box` is of the latest frame, which no picture shows."""
+    """The time of Frigate's picture of the event, and the person's box in it.
+
+    It is required, since the message's own `box` is of the latest frame, which no picture shows.
+    """
     end_time: float | None = None
-    """It is set in an event's last message."""
+    """When the event ended. It is set in the event's last message."""
 
     @property
     def has_ended(self) -> bool:

@@ -19,20 +19,23 @@ from facelearn.service.integrations.frigate.client import Frigate
 from facelearn.service.integrations.frigate.messages import TrackedObject
 
 PLAIN = {"bbox": 0, "timestamp": 0, "crop": 0, "height": 0, "quality": 95}
-"""0.18 takes whatever is left out from the camera's settings. A height of 0 keeps the frame's own."""
+"""The query that asks Frigate for the whole frame, with nothing drawn on it.
+
+Frigate 0.18 takes any option that is left out from the camera's settings. A height of 0 keeps the frame's own.
+"""
 CLEAN_COPIES = ("snapshot-clean.webp", "snapshot-clean.png")
-"""0.16 has the second."""
+"""The file names of an event's clean copy, in the order in which they are tried. Frigate 0.16 has the second."""
 SAME_FRAME_SECONDS = 0.001
 ANNOUNCED_SECONDS = 7.0
-"""Frigate's five seconds, and two for the message to arrive."""
+"""How long a new picture can go unannounced: Frigate's five seconds, and two for the message to arrive."""
 LINE_CONTRAST = 16
-"""Of 255. JPEG's ripples beside a line stay below it."""
+"""By how much, out of 255, a pixel must change to count as drawn on. JPEG's ripples beside a line stay below it."""
 LINE_REACH = 2
 """Pixels by which a line may miss the side of its box."""
 
 
 class EventSnapshots:
-    """Fetches the snapshots of one event."""
+    """Fetches Frigate's pictures of one event."""
 
     def __init__(self, frigate: Frigate, limits: UploadLimits) -> None:
         self._frigate = frigate
@@ -41,7 +44,7 @@ class EventSnapshots:
         """The hash of a picture that nothing has vouched for, and when it was first served."""
 
     def frame_of(self, person: TrackedObject, *, is_latest: bool) -> Image | None:
-        """Returns the frame that the message names, or None if there is no being sure of it yet.
+        """Returns the frame that the message names, or None if it is not yet certain which frame Frigate serves.
 
         `is_latest` says that no later message can have been lost. Raises Rejected if the frame cannot be had at all.
         """
@@ -55,7 +58,10 @@ class EventSnapshots:
         return self._without_frame_time(person, plain, is_latest=is_latest)
 
     def _without_frame_time(self, person: TrackedObject, plain: httpx.Response, *, is_latest: bool) -> Image | None:
-        """Has Frigate draw the person's box, which shows whether it is the box of the message."""
+        """Returns the frame if it is the message's, for a reply that does not say which frame it holds.
+
+        It has Frigate draw the person's box, and checks whether that is the box of the message.
+        """
         if (marked := self._snapshot(person, bbox=1)) is None:
             return None
         is_drawn = marked.content != plain.content
@@ -72,7 +78,10 @@ class EventSnapshots:
         return frame if person.has_ended or (self._has_lasted(plain) and is_latest) else None
 
     def _instead_of_stored(self, person: TrackedObject) -> Image | None:
-        """Gets the clean copy, now that Frigate ignores the query and sends its file, which may be drawn on or cut."""
+        """Fetches the clean copy of an event that is over.
+
+        By then Frigate ignores the query and sends its stored file, which may be drawn on or cut.
+        """
         if not person.has_ended:
             return None  # The last message, with the box of that frame, is on its way.
         if (clean := self._clean_copy(person)) is None:
