@@ -7,13 +7,13 @@ from facelearn.service.integrations.mqtt.link import Message
 
 
 class Ledger:
-    """For one connection. It takes the messages that it gives for sent."""
+    """A record of what the broker retains, kept for one connection. It counts every message that it yields as sent."""
 
     def __init__(self, retained: Iterable[str]) -> None:
         self._unclaimed = set(retained)
         """Topics that held something before this connection."""
         self._sent: dict[str, bytes | None] = {}
-        """A digest by topic, or None if it is to be sent again."""
+        """The digest of each topic's last payload, or None if the payload is to be sent again."""
 
     def suspect(self, topic: str) -> None:
         """Notes a topic whose last payload a subscriber may still hold, though the broker does not."""
@@ -24,7 +24,7 @@ class Ledger:
         self._sent = dict.fromkeys(self._sent)
 
     def changed(self, messages: Iterable[Message]) -> Iterator[Message]:
-        """Those that differ from what their topic holds."""
+        """Yields those of the messages that differ from what their topic holds."""
         for message in messages:
             self._unclaimed.discard(message.topic)
             if self._sent.get(message.topic) != (digest := hashlib.blake2b(message.payload, digest_size=12).digest()):
@@ -32,7 +32,7 @@ class Ledger:
                 yield message
 
     def emptied(self, topics: Iterable[str]) -> Iterator[Message]:
-        """An empty message for each of these that holds something."""
+        """Yields an empty message for each of these topics that holds something."""
         for topic in topics:
             if topic in self._sent or topic in self._unclaimed:
                 self._unclaimed.discard(topic)
@@ -40,5 +40,5 @@ class Ledger:
                 yield Message(topic, b"")
 
     def leftovers(self) -> Iterator[Message]:
-        """Empties what this connection has found and has had no use for."""
+        """Yields an empty message for each topic that this connection found filled, and has not used since."""
         return self.emptied(list(self._unclaimed))

@@ -32,7 +32,7 @@ class Message(NamedTuple):
 
 
 class _TlsSocket(ssl.SSLSocket):
-    """The client leaves a socket open when its handshake fails."""
+    """A TLS socket that closes itself when its handshake fails. The MQTT client would leave it open."""
 
     def do_handshake(self, block: bool = False) -> None:
         try:
@@ -66,7 +66,7 @@ class Link:
         self._until(client.is_connected)
 
     def publish(self, messages: Iterable[Message]) -> None:
-        """Returns once the broker has them all."""
+        """Publishes the messages, and returns once the broker has them all."""
         waiting = list(messages)
         for start in range(0, len(waiting), WINDOW):
             sent = [self._client.publish(m.topic, m.payload, 1, m.retain) for m in waiting[start : start + WINDOW]]
@@ -76,7 +76,11 @@ class Link:
                 self._until(each.is_published)
 
     def retained(self, filters: Sequence[str], echo_topic: str) -> dict[str, bytes]:
-        """What the broker holds. MQTT marks no end to that, so a message of our own follows it."""
+        """Returns the payloads that the broker retains under these filters, by topic.
+
+        MQTT does not mark the end of the retained messages. So this sends a message of its own to `echo_topic`, and
+        reads until that comes back.
+        """
         topics, echo = [*filters, echo_topic], new_id().encode()
         self.subscribe(topics)
         self.publish([Message(echo_topic, echo, retain=False)])

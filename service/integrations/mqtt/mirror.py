@@ -16,11 +16,14 @@ from facelearn.service.store.events import EventRow
 from facelearn.service.store.last_seen import AtCamera, Whereabouts
 
 TOGETHER = 500
-"""People in one step, so that events need not wait for a large gallery."""
+"""How many of the people who are due are read in one step, so that events need not wait for a large gallery."""
 
 
 class Mirror:
-    """For one connection. It takes the messages that it gives for sent."""
+    """Works out the messages that bring the broker up to date with the store.
+
+    It serves one connection, and counts every message that it returns as sent.
+    """
 
     def __init__(self, topics: Topics, retained: Mapping[str, bytes], slots: Slots, settings: Settings) -> None:
         self._topics = topics
@@ -29,7 +32,7 @@ class Mirror:
         self._roll = Roll(topics, self._ledger, settings)
         self._people: dict[int, Whereabouts] = {}
         self._seen_in: dict[str, int] = {}
-        """Whose last visit a recognition is."""
+        """By a visit's id, the label of the person whose last visit it is."""
         self._cameras: dict[str, AtCamera] = {}
         self._due: dict[int, None] = {}
         self._revision: int | None = None
@@ -40,18 +43,25 @@ class Mirror:
         return bool(self._due)
 
     def repeat(self) -> None:
-        """For a Home Assistant that has just started."""
+        """Has every state and entity sent again, for a Home Assistant that has just started."""
         self._ledger.repeat()
         self._showcase.repeat()
         self._is_repeating = True
         self._due |= dict.fromkeys(self._people)
 
     def doubt_times(self) -> None:
-        """Nothing announces that a visit goes on, that one has left the history, or that an entry is doubtful."""
+        """Has everybody who has a last visit, or is inside, read again.
+
+        No event announces that a visit goes on, that a visit has left the history, or that an entry has become
+        doubtful.
+        """
         self._due |= dict.fromkeys([*self._seen_in.values(), *self._roll.inside])
 
     def messages(self, connection: Connection, revision: int, news: Sequence[EventRow]) -> list[Message]:
-        """The states that have changed, and then the events, each after its own visit's face."""
+        """Returns the messages to publish: the states that have changed, and then the events.
+
+        Each event comes after the face of its own visit.
+        """
         states = list(self._of_cameras(connection))
         if self._roll.follow_doors(connection):
             self._due |= dict.fromkeys(self._people)
@@ -102,5 +112,8 @@ def _names(cameras: Mapping[str, AtCamera]) -> dict[str, str]:
 
 
 def _configs_first(messages: Iterable[Message]) -> list[Message]:
-    """Orders them so that an entity is there before its state comes, and gone before its state is emptied."""
+    """Sorts Home Assistant's discovery messages before the others.
+
+    So an entity is there before its state comes, and is gone before its state is emptied.
+    """
     return sorted(messages, key=lambda message: not message.topic.endswith("/config"))

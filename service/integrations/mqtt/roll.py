@@ -18,7 +18,10 @@ from facelearn.service.store.scopes import EVERY_CAMERA
 
 
 class Roll:
-    """For one connection. It takes the messages that it gives for sent."""
+    """Works out the messages that say who is inside.
+
+    It serves one connection, and counts every message that it yields as sent.
+    """
 
     def __init__(self, topics: Topics, ledger: Ledger, settings: Settings) -> None:
         self._topics, self._ledger, self._settings = topics, ledger, settings
@@ -27,7 +30,10 @@ class Roll:
         self._shown: dict[int, list[str]] = {}
         """Each person's topics."""
         self._last_passed: dict[int, str] = {}
-        """Each person's latest visit to a door. An event that takes their name from it does not name them."""
+        """The id of each person's latest visit to a door.
+
+        It is kept because an event that takes the person's name from that visit does not say whose name it was.
+        """
         self.inside: set[int] = set()
 
     def follow_doors(self, connection: Connection) -> bool:
@@ -45,7 +51,7 @@ class Roll:
         people: Mapping[int, Whereabouts],
         camera_names: Mapping[str, str],
     ) -> Iterator[Message]:
-        """What has changed for the people with these labels, and for those whose passages may have changed."""
+        """Yields the changed messages of the people with these labels, and of those whose passages may have changed."""
         labels = labels | self._passing(connection, news)
         kept = labels & people.keys() if self._is_kept else set()
         for label in labels:
@@ -65,7 +71,7 @@ class Roll:
             yield from self._ledger.changed(messages)
 
     def _passing(self, connection: Connection, news: Sequence[EventRow]) -> set[int]:
-        """Those whose latest passage is in the news, and those who are at a door.
+        """Returns the labels of the people whose latest passage is in the `news`, and of those who are at a door now.
 
         Somebody who comes straight back in only prolongs their visit to the entrance, which is no event.
         """

@@ -15,7 +15,10 @@ from facelearn.service.store.last_seen import AtCamera, Visitor
 
 
 class Showcase:
-    """For one connection. It takes the messages that it gives for sent."""
+    """Works out the messages for the cameras' faces, pictures and events.
+
+    It serves one connection, and counts every message that it yields as sent.
+    """
 
     def __init__(self, topics: Topics, ledger: Ledger, slots: Slots, retained: Mapping[str, bytes]) -> None:
         self._topics, self._ledger, self._slots = topics, ledger, slots
@@ -24,18 +27,18 @@ class Showcase:
         self._shown: dict[str, str | None] = {}
         """By camera, the visit in its `face` and `person`."""
         self._visitors: dict[str, Visitor] = {}
-        """Those that this step may need."""
+        """The visits that this step may need, by id."""
         self._sources: dict[str, object] = {}
         """By topic, what its payload was made from, so that an idle step reads no crop and encodes nothing."""
 
     def repeat(self) -> None:
-        """Has every payload made anew."""
+        """Makes the next step build every payload anew."""
         self._sources = dict.fromkeys(self._sources, object())
 
     def messages(
         self, connection: Connection, cameras: Collection[AtCamera], news: Sequence[EventRow]
     ) -> Iterator[Message]:
-        """The events in their order, with all that changes in the cameras' faces and pictures."""
+        """Yields the events in their order, with every change to the cameras' faces and pictures."""
         yield from self._follow({camera.id for camera in cameras})
         self._visitors = last_seen.visitors(connection, self._visit_ids(cameras, news))
         firing = {event.camera_id for event in news if fires(event)}

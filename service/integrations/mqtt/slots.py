@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 NUMBERS = range(1, 9)
 HOLD_SECONDS = 30.0
-"""For so long after its event a picture is given to no other visit."""
+"""For this many seconds after its event, a picture's slot is given to no other visit."""
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,10 @@ class Slots:
         return next((number for number, slot in slots.items() if slot.visit_id == visit_id), None)
 
     def give(self, camera_id: str, visit_id: str, now: float) -> None:
-        """Gives a visit that is announced now a slot, or renews its own. It gets none if all are held."""
+        """Gives a slot to a visit that is announced now, or renews the slot that the visit has.
+
+        The visit gets no slot if all are held.
+        """
         slots = self.by_camera.setdefault(camera_id, {})
         if number := self.number_of(camera_id, visit_id) or _free(slots, now):
             slots[number] = Slot(visit_id, now)

@@ -17,7 +17,7 @@ from facelearn.service.store.wishes import OF_CAMERAS
 
 STRANGER = "Stranger"
 RESERVED = {"unknown", "unavailable", "none", name_key(STRANGER)}
-"""As a state, each of these means something other than a name."""
+"""The names that mean something other than a person when they are a sensor's state. They are published in quotes."""
 LONGEST_STATE = 255
 
 
@@ -27,7 +27,10 @@ class Topics:
         self.status, self.cursor, self.echo = f"{prefix}/status", f"{prefix}/cursor", f"{prefix}/echo"
         self.birth = f"{discovery_prefix}/status"
         self.derived = [f"{discovery_prefix}/+/{prefix}/+/config", f"{prefix}/camera/+/+", f"{prefix}/person/+/+"]
-        """Whatever is retained under these and does not follow from the store is removed."""
+        """The topic filters that the publisher owns.
+
+        Whatever is retained under them and does not follow from the store is removed.
+        """
 
     def under(self, camera_id: str) -> str:
         return f"{self._prefix}/camera/{camera_id}"
@@ -45,7 +48,7 @@ class Topics:
         return f"{self.under(camera_id)}/caption-{number}"
 
     def of_camera(self, row: AtCamera) -> Iterator[Message]:
-        """Its entities, and whether it is online."""
+        """Yields the messages that declare a camera's entities, and one that says whether it is online."""
         base, device = self.under(row.id), ("camera", row.id, row.camera_name)
         person = _sensor(self.person(row.id), "state")
         yield self._config(device, "sensor", "Last person", **person, icon="mdi:account")
@@ -83,7 +86,10 @@ class Topics:
         yield Message(topic, _json(seen))
 
     def of_presence(self, row: Whereabouts, entry: Present | None, cameras: Mapping[str, str]) -> Iterator[Message]:
-        """`entry` is None for somebody who is not inside, and `cameras` gives the name for each id."""
+        """Yields the messages that declare a person's "Inside" entity and give its state.
+
+        `entry` is None for somebody who is not inside, and `cameras` gives each camera's name by its id.
+        """
         topic, device = f"{self._prefix}/person/{row.id}/inside", ("person", row.id, row.name)
         yield self._config(device, "binary_sensor", "Inside", **_sensor(topic, "state"), device_class="presence")
         state = {
@@ -98,7 +104,7 @@ class Topics:
         yield Message(topic, _json(state))
 
     def of_event(self, row: EventRow, picture: str | None) -> Iterator[Message]:
-        """`picture` is the topic that holds the face of its visit."""
+        """Yields the messages that announce an event. `picture` is the topic that holds the face of its visit."""
         event = document_of(row).model_dump(mode="json")
         if row.type in OF_CAMERAS:
             yield Message(f"{self._prefix}/camera-events", _json(event), retain=False)
@@ -134,7 +140,10 @@ def fires(row: EventRow) -> bool:
 
 
 def visit_in(payload: bytes) -> str | None:
-    """The visit that a camera's `person` or a caption names. Others may have written anything there."""
+    """Returns the id of the visit that the payload of a camera's `person` or caption names, or None.
+
+    The payload is checked, because other clients may have written anything to the topic.
+    """
     id = _fields(payload).get("recognition_id")
     return id if isinstance(id, str) and re.fullmatch(r"[\w-]+", id, re.ASCII) else None
 
@@ -162,7 +171,10 @@ def _image(topic: str) -> dict[str, str]:
 
 
 def _sensor(topic: str, field: str) -> dict[str, str]:
-    """A null renders as None, which Home Assistant takes for no state."""
+    """Returns the options of a sensor whose state is one field of the JSON in this topic.
+
+    A null renders as None, which Home Assistant takes for no state.
+    """
     return {"state_topic": topic, "value_template": f"{{{{ value_json.{field} }}}}", "json_attributes_topic": topic}
 
 
