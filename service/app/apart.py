@@ -12,11 +12,14 @@ from facelearn.service.app.process import prepare_process
 
 T = TypeVar("T")
 PATIENCE = 300
-"""Seconds. An accelerator may compile each network for a minute."""
+"""How many seconds the process may take. An accelerator may compile each network for a minute."""
 
 
 def apart(work: Callable[[], T]) -> T:
-    """On one core. Raises ValueError with the cause, whatever goes wrong."""
+    """Calls `work` in a new process, on one core, and returns its result.
+
+    Whatever goes wrong, it raises ValueError with the cause.
+    """
     command = [sys.executable, "-P", "-m", __name__]
     try:
         ended = subprocess.run(command, input=pickle.dumps(work), capture_output=True, timeout=PATIENCE)

@@ -16,7 +16,7 @@ log = logging.getLogger("facelearn.capture")
 
 PULSE_EVERY = 2.0
 STOP_SECONDS = 3.0
-"""For a clean stop, after which the process ends whatever it is doing."""
+"""The time allowed for a clean stop, after which the process ends whatever it is doing."""
 
 
 def main() -> None:
@@ -48,7 +48,10 @@ def main() -> None:
 
 
 def _follow_parent(bus: ChildBus, stopping: threading.Event) -> None:
-    """The system closes the pipe however the parent ends, even by `kill -9`."""
+    """Takes in the parent's messages, and stops this process once the pipe from the parent has closed.
+
+    The system closes the pipe however the parent ends, even by `kill -9`.
+    """
     try:
         bus.listen()
     finally:

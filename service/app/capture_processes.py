@@ -23,17 +23,23 @@ log = logging.getLogger(__name__)
 COMMAND = [sys.executable, "-P", "-m", "facelearn.service.app.capture_main"]
 LOOK_EVERY = 0.5
 SILENT_LOOKS = 40
-"""After so many without a pulse, a process is killed. Looks are counted, since the parent may have been paused too."""
+"""A process is killed after this many looks in a row that find no new pulse from it.
+
+Looks are counted, and not seconds, since the parent may have been paused too.
+"""
 DELAYS = (0.5, 2.0, 10.0, 30.0)
 """Seconds until the next start, for a process that keeps ending within `SHOWN_SECONDS`."""
 STOP_SECONDS = 3.5
 
 
 class CaptureProcess:
-    """One capture worker. It keeps its id through restarts, and with it its cameras if its lease has not run out."""
+    """One child process that runs a capture worker.
+
+    The worker keeps its id through restarts. So it also keeps its cameras, if its lease has not run out.
+    """
 
     def __init__(self, settings: Settings, share: int, hub: Hub) -> None:
-        """`share` is its number of cores while all the others are busy too."""
+        """Prepares a process without starting it. `share` is its number of cores while all the others are busy too."""
         self.id = new_id()
         self._hub = hub
         self._orders = self.id, settings, share
@@ -91,7 +97,7 @@ class CaptureProcess:
 
 
 class CaptureProcesses(Worker):
-    """Their number grows with the cameras, up to what the machine allows."""
+    """Keeps the capture processes running. Their number grows with the cameras, up to what the machine allows."""
 
     def __init__(self, context: Context, hub: Hub) -> None:
         super().__init__(context, "capture processes")
@@ -109,7 +115,7 @@ class CaptureProcesses(Worker):
         self.stopping.wait(LOOK_EVERY)
 
     def grow(self) -> None:
-        """Starts as many more as the cameras need."""
+        """Starts as many more capture processes as the cameras need."""
         settings, database = self.context.settings, self.context.database
         if len(self._children) == sizing.capture_processes(settings):
             return

@@ -21,7 +21,11 @@ class DataFolder:
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
 
     def claim(self) -> AbstractContextManager[object]:
-        """For a service without Redis, which cannot share its work. The system releases it however the process ends."""
+        """Locks the data folder for this process, or refuses if another process holds the lock.
+
+        A service without Redis takes the lock, because it cannot share its work. The system releases the lock however
+        the process ends.
+        """
         from filelock import FileLock, Timeout
 
         self.create()
@@ -52,7 +56,7 @@ def _read(file: Path) -> str | None:
 
 
 def _write(file: Path, text: str) -> None:
-    """Whole or not at all, and for the owner alone."""
+    """Writes a line of text to a file that only its owner can read. The file is replaced whole or not at all."""
     try:
         with tempfile.TemporaryDirectory(dir=file.parent) as scratch:
             draft = Path(scratch, file.name)

@@ -41,7 +41,11 @@ def open_body_detector(settings: Settings) -> BodyDetector:
 
 
 def folder_with(files: Sequence[ModelFile], settings: Settings, remedy: str = _REMEDY) -> Path | None:
-    """--model-dir as it is, or else the data folder's, once they have been downloaded."""
+    """Returns the folder in which to look for these model files.
+
+    That is --model-dir as it is, if it was given. Otherwise it is the data folder's `models`, into which missing files
+    are downloaded first. With no files and no --model-dir, it is None.
+    """
     if settings.model_dir or not files:
         return settings.model_dir
     folder = DataFolder(settings.data_dir)

@@ -21,7 +21,11 @@ from facelearn.service.store.database import Database, known_formats
 
 
 def open_context(settings: Settings, bus: Bus | None = None, *, may_upgrade: bool = True) -> Context:
-    """An option changes the stored choice, once it is known to load. No option keeps it."""
+    """Opens the store and the bus, loads the front end, and returns the context that holds them.
+
+    An option that names a front end or a learner changes the stored choice, once the new choice is known to load.
+    Without such an option, the stored choice stays.
+    """
     with ExitStack() as opened:
         bus = bus or _open_bus(settings)
         opened.callback(bus.close)

@@ -1,4 +1,4 @@
-"""Keeps the service's process small. For the process's owner to call, never for a library."""
+"""Keeps the service's process small. Only the program that owns the process may call this, never a library."""
 
 import atexit
 import ctypes
@@ -15,14 +15,20 @@ from facelearn.models.cores import VARIABLE
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8
 """The numbers of three options in glibc's malloc.h."""
 LARGE_BLOCK = 2**23
-"""A 1080p frame in color is smaller. Mapping one anew each time would cost more than decoding it."""
+"""The size in bytes from which glibc maps a block by itself, and gives freed memory back to the system.
+
+A 1080p frame in color is smaller, because mapping each frame anew would cost more than decoding it.
+"""
 USUAL_THRESHOLDS = gc.get_threshold()
 WHILE_LOADING = 50_000
 """New objects between collections. Loading the libraries makes a great many, and hardly any garbage."""
 
 
 def prepare_process(cores: int | None = None) -> None:
-    """Call it before NumPy, numba and OpenCV load. `cores` replaces the budget of cores."""
+    """Sets the process's limits on threads, memory and open files. Call it before NumPy, numba and OpenCV load.
+
+    `cores` replaces the budget of cores.
+    """
     if cores:
         os.environ[VARIABLE] = str(cores)
     if given := os.environ.get(VARIABLE):  # By itself, OpenCV knows only what the system allows.
@@ -48,12 +54,15 @@ def prepare_process(cores: int | None = None) -> None:
 
 
 def collect_seldom() -> None:
-    """Shorten a service's start. `tidy_up` ends it."""
+    """Makes garbage collection rare, to shorten a service's start. `tidy_up` restores the usual rate."""
     gc.set_threshold(WHILE_LOADING)
 
 
 def tidy_up(loaded: threading.Event) -> Iterator[None]:
-    """Take a step every few seconds."""
+    """Collects garbage and gives unused memory back to the system, a little at each step of the iterator.
+
+    Take a step every few seconds. The steps do nothing until `loaded` is set.
+    """
     trim = glibc.malloc_trim if (glibc := _glibc()) else lambda _: None
     while not loaded.is_set():
         yield

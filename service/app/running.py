@@ -18,7 +18,7 @@ def prepare_service(settings: Settings, cores: int | None) -> None:
 
 
 def run_until_stopped(supervisor: "Supervisor", stopping: threading.Event) -> None:
-    """Returns once the event is set, or raises the supervisor's failure."""
+    """Keeps the process's memory tidy until `stopping` is set. If the supervisor fails, it raises that failure."""
     tidying = tidy_up(supervisor.context.kernels_ready)
     while not stopping.wait(2):
         if supervisor.failure:

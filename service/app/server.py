@@ -19,7 +19,7 @@ STOP_SECONDS = 3
 
 
 class Server:
-    """Serves from entering its `with` block to leaving it."""
+    """The HTTP server and its process's workers. It serves from entering its `with` block to leaving it."""
 
     def __init__(self, settings: Settings, key: str) -> None:
         with ExitStack() as held:

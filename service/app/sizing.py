@@ -8,16 +8,19 @@ from facelearn.pipeline.tracking.turns import CORES_OF_ONE_PROCESS
 from facelearn.service.settings import Settings
 
 MOST_BY_ITSELF = 24
-"""Each holds about three of PostgreSQL's hundred connections."""
+"""The most capture processes that a service starts unless it is given a number.
+
+Each holds about three of PostgreSQL's hundred connections.
+"""
 BUSY_CAMERA = 0.25
 """The cores that are kept ready for a camera, however still it has been."""
 HEADROOM = 2.0
 OWN_FILES = ("/dev/stdin", "/dev/fd/", "/proc/self/")
-"""A camera that is piped in can be read only by the process that was given the pipe."""
+"""How the path of a camera that is piped in begins. Only the process that was given the pipe can read it."""
 
 
 def capture_processes(settings: Settings) -> int:
-    """The most that `facelearn serve` starts. With none, its own process watches the cameras."""
+    """Returns the most capture processes that `facelearn serve` starts. With 0, its own process watches the cameras."""
     if settings.no_workers or settings.redis_url:
         return 0
     if settings.capture_processes is not None:
@@ -33,7 +36,10 @@ def cores_of_each(settings: Settings) -> int:
 
 
 def needed_for(loads: Iterable[float], settings: Settings) -> int:
-    """How many should run for cameras that have taken so many cores. One that has no work would only take memory."""
+    """Returns how many capture processes should run, given the cores that each camera has been using.
+
+    It is no more than the cameras need, because a process that has no work would only take memory.
+    """
     most = capture_processes(settings)
     if settings.capture_processes is not None:
         return most

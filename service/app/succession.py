@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 LOOK_EVERY = 1.0
 ASK_EVERY = 0.2
-"""How often it asks whether the coming model is ready."""
+"""The seconds between two checks of whether the coming model is ready."""
 GRACE = 30.0
 """For so many seconds, a request that began before the handover can still use the model that it began with."""
 
@@ -31,7 +31,10 @@ class Crew(Protocol):
 
 
 class Succession(Worker):
-    """Its `context` serves until that of the stored choice can."""
+    """Follows the stored choice of front end and learner, and hands the workers a new context when it changes.
+
+    Its current `context` goes on serving until the new one is ready.
+    """
 
     def __init__(self, context: Context, crew: Crew, *, needs_model: bool) -> None:
         super().__init__(context, "succession")
@@ -39,7 +42,7 @@ class Succession(Worker):
         self._needs_model = needs_model
         self._coming = context
         self._outgoing: dict[CurrentModel, float] = {}
-        """Each with the end of its grace."""
+        """The models that have been replaced, each with the time at which its grace ends."""
 
     def step(self) -> None:
         if self.stopping.wait(LOOK_EVERY if self._coming is self.context else ASK_EVERY):
@@ -80,7 +83,10 @@ class Succession(Worker):
             return coming.model.catch_up(connection)
 
     def _clear_outgoing(self) -> None:
-        """Empties the models whose grace is over, which a stream of events would keep for as long as it is open."""
+        """Empties the replaced models whose grace is over.
+
+        An open stream of events would otherwise keep such a model in memory for as long as it stays open.
+        """
         for model, end in list(self._outgoing.items()):
             if time.monotonic() >= end:
                 del self._outgoing[model]

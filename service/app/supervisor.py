@@ -42,14 +42,17 @@ log = logging.getLogger(__name__)
 
 STOP_SECONDS = 4
 MOST_PROBLEMS = 10
-"""For one worker. A hundred cameras may all have the same."""
+"""The most problems that are listed for one worker. A hundred cameras may all have the same problem."""
 
 
 class Supervisor:
-    """Works from entering its `with` block to leaving it."""
+    """Runs the workers of one process, from entering its `with` block to leaving it."""
 
     def __init__(self, settings: Settings, kinds: Sequence[Kind], *, adopted: tuple[str, Bus] | None = None) -> None:
-        """A capture process is `adopted`: its parent gives it its id and its bus."""
+        """Opens the context for workers of these `kinds`, without starting them.
+
+        A capture process is `adopted`: its parent gives it its id and its bus.
+        """
         id, bus = adopted or (None, None)
         self._is_adopted, self._hub = bool(adopted), None
         if not adopted and capture_processes(settings):
@@ -75,7 +78,7 @@ class Supervisor:
         if self._broker:
             self._ids["mqtt"] = new_id()
         self._workers: dict[Kind, list[Worker]] = {}
-        """The first of each kind holds the lease, and the others work beside it."""
+        """The workers by kind. The first of each kind holds the lease, and the others work beside it."""
         self._warm_up: WarmUp | None = None
         self._faults = Faults("supervisor", lambda: secrets_of(self.context))
         self._thread = threading.Thread(target=self._keep_up, name="supervisor", daemon=True)
@@ -85,9 +88,9 @@ class Supervisor:
         self.switchboard = Switchboard(database, lambda choice: context_for(choice, settings, database, bus).front_end)
         self.stopping = threading.Event()
         self.failure: Refusal | None = None
-        """Why it has stopped by itself."""
+        """Why the supervisor has stopped by itself, if it has."""
         self.outage: str | None = None
-        """Why the latest renewal could not be stored."""
+        """Why the latest renewal of the leases could not be stored, if it could not."""
 
     def __enter__(self) -> Self:
         cv2.setNumThreads(1)  # Cameras and requests already run side by side.
@@ -192,7 +195,7 @@ class Supervisor:
                 leases.renew(connection, id, kind, progress, self._problems(kind))
 
     def _problems(self, kind: Kind) -> list[str]:
-        """With those of the whole process."""
+        """Returns the problems of the workers of this kind, together with those of the whole process."""
         workers = filter(None, [self._warm_up, self._succession, *self._workers.get(kind, [])])
         problems = list(dict.fromkeys(chain(self._faults.current(), *(worker.problems() for worker in workers))))
         if (more := len(problems) - MOST_PROBLEMS) > 0:
