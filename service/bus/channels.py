@@ -26,29 +26,36 @@ class Channel(Generic[Message]):
 
 
 class Bus(ABC):
-    """Every method but `notify` raises Unavailable while the bus is out of reach."""
+    """Carries messages between the API and the workers.
+
+    Every method but `notify` raises Unavailable while the bus is out of reach.
+    """
 
     @abstractmethod
     def put(self, channel: Channel[Message], message: Message) -> int:
-        """Never waits: a full channel gives up its oldest messages, and their number is returned."""
+        """Puts a message on a channel, and returns how many older messages that has displaced.
+
+        It never waits: a full channel gives up its oldest messages.
+        """
 
     @abstractmethod
     def handle(
         self, channels: Sequence[Channel[Message]], timeout: float, *, most: int = 1
     ) -> AbstractContextManager[list[Message]]:
-        """The oldest messages, `most` of each channel, or none if none comes in time. They are done with when the
-        block ends.
+        """Takes the oldest messages, up to `most` from each channel, for a `with` block to handle.
+
+        The list is empty if no message comes within `timeout`. The messages count as handled when the block ends.
         """
 
     @abstractmethod
     def waiting(self, *channels: Channel[Message]) -> int: ...
 
     def neglected(self, channels: Sequence[Channel[Message]]) -> list[Channel[Message]]:
-        """Those in which a message has waited so long that whoever should take it has probably died."""
+        """Returns the channels in which a message has waited so long that its taker has probably died."""
         return []
 
     def keep(self, channels: Sequence[Channel[Message]]) -> None:  # noqa: B027 (optional)
-        """Keeps their messages from expiring for another while, since somebody means to take them."""
+        """Keeps these channels' messages from expiring for another while, since somebody means to take them."""
 
     @abstractmethod
     def clear(self, channel: Channel[Message]) -> None: ...
@@ -57,7 +64,7 @@ class Bus(ABC):
         """Cuts short this process's waits for a message, now and from now on, so that its workers can stop at once."""
 
     def close(self) -> None:  # noqa: B027 (optional)
-        """After the last use."""
+        """Closes the bus's connections. Call it after the last use."""
 
     def take(self, channel: Channel[Message], timeout: float) -> Message | None:
         with self.handle([channel], timeout) as messages:

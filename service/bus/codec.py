@@ -31,9 +31,10 @@ TAGS: dict[type, str] = {
     TrackReport: "Sighting",
 }
 KEYS = {"reports": "sightings"}
-"""Tags and keys never change, whatever the code calls them, so that workers of two releases can meet in an upgrade.
+"""The key on the bus of each field that the code calls by another name.
 
-For the same reason a new field needs a default, at which it is left out, and a field that is unknown is ignored.
+Tags and keys never change, whatever the code calls them, so that workers of two releases can meet in an upgrade. For
+the same reason, a new field needs a default. A field at its default is left out, and an unknown field is ignored.
 """
 
 
@@ -55,7 +56,7 @@ def encode(message: object) -> str:
 
 
 def decode(text: bytes) -> Any:
-    """Raises ValueError for anything that `encode` did not write."""
+    """Returns the message that `encode` wrote as this text. Raises ValueError for any other text."""
     try:
         return json.loads(text, object_hook=lambda plain: _MAKERS[plain.pop("type")](**plain))
     except (KeyError, TypeError) as error:

@@ -21,10 +21,10 @@ class CameraReport:
     reports: list[TrackReport]
     sent_at: float = field(default_factory=time.time)
     sifted_at: float = 0.0
-    """The time of a deletion whose person it is known not to show."""
+    """The time of an erasure whose person this message is known not to show."""
 
     def predates(self, report: TrackReport, forgotten_at: float) -> bool:
-        """Whether this track may show somebody who was deleted then."""
+        """Whether this track may show somebody who was erased at `forgotten_at`."""
         return max(report.first_seen, self.sifted_at) < forgotten_at
 
 
@@ -52,7 +52,7 @@ class Preview:
     track_ids: list[str]
     boxes: list[Box]
     body_track_ids: list[str] = field(default_factory=list)
-    """Of those whose face does not show."""
+    """The ids of the tracks whose face does not show."""
     body_boxes: list[Box] = field(default_factory=list)
 
 
@@ -72,12 +72,15 @@ def faces_of(camera_id: str) -> Channel[CameraReport]:
 
 
 def surely_named(camera_id: str) -> Channel[list[str]]:
-    """The ids of the tracks on which a capture worker can spend less, since they are named beyond doubt."""
+    """The channel for the ids of a camera's tracks that are named beyond doubt.
+
+    The capture worker can spend less on those tracks.
+    """
     return Channel(f"named:{camera_id}")
 
 
 def firmly_decided(camera_id: str) -> Channel[list[str]]:
-    """The ids of the other tracks whose next shot can wait, such as a clear stranger's."""
+    """The channel for the ids of a camera's other tracks whose next shot can wait, such as a clear stranger's."""
     return Channel(f"firm:{camera_id}")
 
 

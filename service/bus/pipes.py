@@ -27,7 +27,7 @@ def write(pipe: IO[bytes], letter: object) -> None:
 
 
 def letters(pipe: IO[bytes]) -> Iterator[Any]:
-    """Whatever is written into a pipe, until its other end closes or dies in the middle of a letter."""
+    """Yields each object that is written into a pipe, until the other end closes or dies in the middle of one."""
     with suppress(EOFError, pickle.UnpicklingError):
         while True:
             yield pickle.load(pipe)
@@ -109,7 +109,11 @@ class ChildBus(LocalBus):
         self._displaced = Counter[str]()
 
     def put(self, channel: Channel[Message], message: Message) -> int:
-        """The number is of the messages that this child's earlier ones have displaced, since it waits for no reply."""
+        """Sends a message to the parent, and returns a count of displaced messages.
+
+        The child waits for no reply. So the count is of the messages that its earlier puts on this channel have
+        displaced.
+        """
         self._send(PUT, channel, message)
         with self._changed:
             return self._displaced.pop(channel.name, 0)

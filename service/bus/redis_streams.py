@@ -26,7 +26,10 @@ ABANDONED = 3.0
 NEGLECTED = 2
 LONGEST_BLOCK, SOCKET_TIMEOUT = 1.0, 3.0
 IGNORED = ("protocol", "legacy_responses", "decode_responses", "encoding", "encoding_errors")
-"""A URL's options that change the shape of replies. Its other clients may need them, so they are no error."""
+"""The options of a Redis URL that are ignored, because they would change the shape of replies.
+
+They are no error, since other clients that use the same URL may need them.
+"""
 
 _PUT = """
 redis.call('XADD', KEYS[1], '*', 'message', ARGV[1])
@@ -143,7 +146,10 @@ class RedisBus(Bus):
 
 
 def _pool(url: str) -> ConnectionPool:
-    """No error quotes the client's own message, which may hold a piece of the password."""
+    """Returns a pool of connections for a Redis URL, or refuses a URL that cannot be used.
+
+    No refusal quotes the client's own message, which may hold a piece of the password.
+    """
     try:
         given = {name: value for name, value in parse_url(url).items() if name not in IGNORED}  # type: ignore[no-untyped-call]
         # Each waiting thread has a connection, whose timeout must outlast a blocking read.
