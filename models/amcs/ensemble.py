@@ -91,7 +91,7 @@ class Ensemble:
 
     @property
     def width(self) -> int:
-        """Features in a row, or 0 while nobody is known."""
+        """The number of features in a row, or 0 while nobody is known."""
         return self._vote.width
 
     def partial_fit(self, X: ArrayLike, y: ArrayLike) -> Self:

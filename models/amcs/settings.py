@@ -14,7 +14,7 @@ class AmcsSettings:
     particles: int = 20
     iterations: int = 6
     patience: int = 3
-    """Iterations without a better error or size after which the search stops."""
+    """The number of iterations without a better error or size after which the search stops."""
     objectives: int = 2
     """How many objectives count as progress of the search. With 1, only a better error does."""
     moves: bool = True
