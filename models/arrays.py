@@ -13,7 +13,7 @@ Flags = NDArray[np.bool_]
 Arrays = Mapping[str, NDArray[Any]]
 
 LANES = 16
-"""Fuzzy ARTMAP's rows are padded to a multiple of this. Its compiled kernels hold the number too."""
+"""Fuzzy ARTMAP's rows are padded to a multiple of this. Its compiled kernels have the number built in."""
 
 
 def prefixed(prefix: str, arrays: Arrays) -> dict[str, NDArray[Any]]:

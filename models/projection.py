@@ -23,9 +23,9 @@ The first components have the most variance, and they are where look-alikes agre
 @dataclass(frozen=True, slots=True, eq=False)
 class Projection:
     mean: Floats
-    """One value for each input feature."""
+    """The mean that is subtracted first, with one value for each input feature."""
     axes: Floats
-    """Input features × components."""
+    """The projection's axes, as input features × components."""
 
     def __call__(self, rows: Floats) -> Floats:
         return (rows - self.mean) @ self.axes
