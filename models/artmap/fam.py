@@ -61,7 +61,7 @@ class Network:
     labels: Labels = field(default_factory=lambda: np.empty(0, np.int64))
     error: float | None = None
     lineage: int = -1
-    """The particle it descends from. Networks of one lineage have most of their nodes in common."""
+    """The particle that the network descends from. Networks of one lineage have most of their nodes in common."""
 
     @property
     def size(self) -> int:
@@ -138,7 +138,7 @@ class Network:
 
 
 def pack(networks: Sequence[Network]) -> dict[str, NDArray[Any]]:
-    """Networks as a few plain arrays, their nodes end to end."""
+    """Store networks as a few plain arrays, with their nodes end to end."""
     grown = [network for network in networks if network.size]
     return {
         "hyperparameters": np.array([network.hyperparameters for network in networks]).reshape(-1, 4),
