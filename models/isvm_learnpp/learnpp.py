@@ -10,7 +10,7 @@ from facelearn.models.isvm_learnpp.perceptron import Perceptron
 from facelearn.models.validation import as_key
 
 ROUNDS = 3
-"""The paper's T: networks for each block."""
+"""The number of networks that are trained on each block: the paper's T."""
 ATTEMPTS = 3
 MOST_MEMBERS = 30
 REMEMBERED, REMEMBERED_EACH = 600, 20
