@@ -1,1 +1,1 @@
-"""Pixels to decisions. Internal: only `facelearn.models` is a library."""
+"""Everything from pixels to decisions. This package is internal: only `facelearn.models` is a library."""

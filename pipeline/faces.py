@@ -1,4 +1,4 @@
-"""What every front end speaks: images, boxes and faces."""
+"""The types that all front ends share: images, boxes and faces."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -8,18 +8,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 Image: TypeAlias = NDArray[np.uint8]
-"""Height × width × 3 in BGR order, or height × width for gray."""
+"""A picture's pixels: height × width × 3 in BGR order, or height × width for gray."""
 
 Vectors: TypeAlias = NDArray[np.float32]
 """One face's features, or a row for each of several faces."""
 
 Landmarks: TypeAlias = tuple[tuple[float, float], ...]
-"""The x and y of both eyes, the nose's tip and both corners of the mouth. Of a pair, the picture's left comes first."""
+"""The x and y of both eyes, the nose's tip and both corners of the mouth.
+
+In each pair, the point on the picture's left comes first.
+"""
 
 
 @dataclass(frozen=True, slots=True)
 class Box:
-    """It is also the sequence `x, y, width, height`, as OpenCV takes a rectangle."""
+    """A rectangle in pixels. It is also the sequence `x, y, width, height`, as OpenCV takes a rectangle."""
 
     x: int
     y: int
@@ -45,7 +48,7 @@ class Box:
 
     @property
     def slices(self) -> tuple[slice, slice]:
-        """Rows and columns, to index an image that the box lies within."""
+        """The box's rows and columns as slices, to index an image that the box lies within."""
         return slice(self.y, self.y + self.height), slice(self.x, self.x + self.width)
 
     def shared_area(self, other: "Box") -> int:
@@ -54,7 +57,7 @@ class Box:
         return max(across, 0) * max(down, 0)
 
     def overlap(self, other: "Box") -> float:
-        """Intersection over union."""
+        """How much two boxes overlap, as their intersection over their union."""
         shared = self.shared_area(other)
         return shared / (self.area + other.area - shared) if shared else 0.0
 
@@ -65,12 +68,12 @@ class Box:
         return type(self)(*(round(value * factor) for value in (self.x, self.y, self.width, self.height)))
 
     def grown(self, margin: float) -> Self:
-        """With a margin on every side, as a share of the box's own size."""
+        """The box with a margin added on every side. The margin is a share of the box's own size."""
         dx, dy = round(self.width * margin), round(self.height * margin)
         return type(self)(self.x - dx, self.y - dy, self.width + 2 * dx, self.height + 2 * dy)
 
     def within(self, image: Image) -> Self:
-        """The part that lies inside the image."""
+        """The part of the box that lies inside the image."""
         height, width = image.shape[:2]
         left, top = min(max(self.x, 0), width), min(max(self.y, 0), height)
         right, bottom = min(self.x + self.width, width), min(self.y + self.height, height)
@@ -83,13 +86,16 @@ class Face:
     confidence: float = 1.0
     """How sure the detector is that this is a face, from 0 to 1."""
     landmarks: Landmarks = ()
-    """Empty if the detector gives none."""
+    """The face's five landmarks, or an empty tuple if the detector gives none."""
     is_still: bool = False
-    """Whether no next frame will show it again, so that it is worth a second look."""
+    """Whether the face is in a still picture. No next frame will show it again, so it is worth a second look."""
 
     @property
     def turn(self) -> float:
-        """How far the nose is off the line from between the eyes to the mouth, in that line's length; or 0."""
+        """How far the head is turned to one side, or 0 if there are no landmarks.
+
+        It is the nose's distance from the line that runs from between the eyes to the mouth, in lengths of that line.
+        """
         if not self.landmarks:
             return 0
         left, right, nose, *corners = (complex(*point) for point in self.landmarks)

@@ -20,7 +20,7 @@ def color(image: Image) -> Image:
 
 
 def lift_for(image: Image, *, below: float = 100) -> float:
-    """The gain that gives a dim picture ordinary highlights, or 1 if they are not below that level."""
+    """The gain that gives a dim picture ordinary highlights, or 1 if its highlights are not below the level `below`."""
     step = max(round(image.size**0.5 / 48), 1)
     levels = image[::step, ::step].ravel()
     top = int(np.partition(levels, rank := len(levels) * 49 // 50)[rank]) if len(levels) else HIGHLIGHTS
@@ -38,7 +38,10 @@ def resized(image: Image, width: int, height: int) -> Image:
 
 
 def halved_to(image: Image, width: int, height: int) -> Image:
-    """Much like `resized`, and several times as fast: averaging is cheap only by a whole factor."""
+    """Resize an image much as `resized` does, but several times as fast.
+
+    Averaging is cheap only by a whole factor, so the image is first sampled to twice the size and then halved.
+    """
     if image.shape[1] >= 4 * width or image.shape[1] <= width:
         return resized(image, width, height)
     double = cv2.resize(image, (2 * width, 2 * height), interpolation=cv2.INTER_LINEAR)
@@ -46,7 +49,7 @@ def halved_to(image: Image, width: int, height: int) -> Image:
 
 
 def compressed(image: Image, quality: int) -> Image:
-    """After a round trip through JPEG."""
+    """The image after a round trip through JPEG at this quality."""
     jpeg = cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
     return np.asarray(cv2.imdecode(jpeg, cv2.IMREAD_UNCHANGED), np.uint8)
 
@@ -65,7 +68,7 @@ def squared(box: Box, image: Image) -> Box:
 
 
 def window_of(image: Image, square: Box, side: int) -> Image:
-    """A square of the image, resized. Past the image's edges it is black."""
+    """A square part of the image, resized to `side` pixels. Past the image's edges it is black."""
     window, inside = np.zeros((side, side, *image.shape[2:]), np.uint8), square.within(image)
     if not inside.area:
         return window
@@ -82,7 +85,7 @@ def turned(image: Image, degrees: int) -> Image:
 
 
 class Picture:
-    """A frame's brightness, which is free, and its colors, which are converted when first asked for."""
+    """A frame whose brightness is at hand for free, and whose colors are converted when they are first asked for."""
 
     def __init__(self, luma: Image, convert: Callable[[], Image]) -> None:
         self.luma = luma
@@ -100,5 +103,5 @@ class Picture:
         return self._image
 
     def drop_image(self) -> None:
-        """Frees the colors, which are twice the decoded frame's size, until somebody asks for them again."""
+        """Free the color image until somebody asks for it again. It is twice the decoded frame's size."""
         self._image = None

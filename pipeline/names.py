@@ -1,10 +1,10 @@
-"""Names of people and cameras."""
+"""Checks the names of people and cameras, and makes keys to compare and search them."""
 
 import re
 import unicodedata
 
 BLANKS = re.compile("[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0\U000e0100-\U000e01ef]")
-"""Fillers and selectors, which show nothing and are no format characters."""
+"""Unicode's fillers and selectors, which show nothing although they are not format characters."""
 
 
 def checked_name(name: str, max_length: int, kind: str = "name") -> str:
@@ -19,24 +19,27 @@ def checked_name(name: str, max_length: int, kind: str = "name") -> str:
 
 
 def name_key(name: str) -> str:
-    """Equal for names that differ only in case, spacing, Unicode form or characters that cannot be seen."""
+    """A key for comparing names, which ignores case, spacing, Unicode form and characters that cannot be seen."""
     return spelling_key("".join(c for c in BLANKS.sub("", name) if unicodedata.category(c) != "Cf"))
 
 
 def spelling_key(name: str) -> str:
-    """The same, but that those characters count."""
+    """A key like `name_key`, except that characters which cannot be seen do count."""
     return " ".join(unicodedata.normalize("NFD", unicodedata.normalize("NFD", name).casefold()).split())
 
 
 UNACCENTED = str.maketrans(
     {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ħ": "h", "\u0131": "i", "æ": "ae", "œ": "oe", "þ": "th"}
 )
-"""Letters that Unicode does not take apart."""
+"""Plain spellings of the letters that Unicode does not take apart into a letter and an accent."""
 APOSTROPHES = "'`\u2018\u2019\u02bb\u02bc"
 
 
 def search_key(text: str) -> str:
-    """Its words, without case, accents or punctuation. A stored key is searched for each word of a query's."""
+    """A key for searching: the text's words, without case, accents or punctuation.
+
+    A stored key is searched for each word of the query's key.
+    """
     plain = unicodedata.normalize("NFKD", text.replace("\u00b4", "'")).casefold().translate(UNACCENTED)
     kept = (c for c in plain if c not in APOSTROPHES and unicodedata.category(c) not in ("Mn", "Cf"))
     return " ".join("".join(" " if unicodedata.category(c)[0] in "PZC" else c for c in kept).split())
@@ -49,10 +52,13 @@ DOUBLES = str.maketrans(
 )
 """Cyrillic and Greek letters that look like Latin ones, as they are or as capitals."""
 RIGHT_TO_LEFT = "\u202e"
-"""It cannot be seen, and shows what follows it backwards."""
+"""The right-to-left override. It cannot be seen, and it shows what follows it backwards."""
 
 
 def reading_key(name: str) -> str:
-    """Equal for names that a reader could take for each other: only their letters and digits count, as they show."""
+    """A key that is equal for names that a reader could take for each other.
+
+    Only their letters and digits count, and these count as they are shown.
+    """
     before, _, turned = name.partition(RIGHT_TO_LEFT)
     return "".join(filter(str.isalnum, search_key(name_key(before + turned[::-1])))).translate(DOUBLES)

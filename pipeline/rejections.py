@@ -25,5 +25,5 @@ class Rejected(ValueError):
         self.boxes = list(boxes)
 
     def __reduce__(self) -> tuple[object, ...]:
-        """So that it can pass from one process to another."""
+        """Make the exception picklable, so that it can pass from one process to another."""
         return type(self), (self.reason, self.detail, self.boxes)
