@@ -12,11 +12,11 @@ from facelearn.pipeline.inference.model_files import FASTESTDET
 from facelearn.pipeline.inference.protocols import Runtime
 
 SIDE = 352
-"""Every picture is squeezed to this square."""
+"""The side, in pixels, of the square that every picture is squeezed to."""
 DOUBTFUL, CERTAIN = 0.45, 0.65
-"""The network's scores: enough to continue a track, and enough to begin one."""
+"""The network's scores that are enough to continue a track, and enough to begin one."""
 SAME_BODY = 0.45
-"""Of two boxes that overlap more, the surer one stays."""
+"""The overlap above which two boxes show the same body. Only the surer box is kept."""
 
 
 class FastestDet:
@@ -33,7 +33,10 @@ class FastestDet:
 
 
 def _people_in(maps: Vectors, width: int, height: int) -> tuple[list[list[int]], list[float]]:
-    """The maps are objectness, the center's offset, the box's size, and then COCO's classes, with people first."""
+    """The boxes and scores of the people in the network's output maps.
+
+    The maps are objectness, the center's offset, the box's size, and then COCO's classes, with people first.
+    """
     scores = maps[0] ** 0.6 * maps[5] ** 0.4
     rows, columns = np.nonzero(scores >= DOUBTFUL)
     is_person = maps[5:, rows, columns].argmax(axis=0) == 0

@@ -1,4 +1,4 @@
-"""The body detector that is in use. A stronger one needs its own module, and a change here."""
+"""Loads the body detector. To use a stronger one, give it a module of its own and change this file."""
 
 from pathlib import Path
 
@@ -12,5 +12,8 @@ BODY_FILES = (FASTESTDET,)
 
 
 def load_body_detector(model_dir: Path, *, runtime: str = DEFAULT_RUNTIME, device: str = CPU) -> BodyDetector:
-    """Raises ValueError if its file is not in the folder, or the runtime cannot be used."""
+    """Load the body detector from a folder of models.
+
+    Raises ValueError if its file is not in the folder, or the runtime cannot be used.
+    """
     return FastestDet(model_dir, open_runtime(runtime, device))

@@ -10,12 +10,12 @@ SURE = 0.5
 
 class Body(NamedTuple):
     box: Box
-    """Around all of the person that shows, inside the image."""
+    """The box around all of the person that shows. It lies inside the image."""
     confidence: float
 
 
 class BodyDetector(Protocol):
-    """One object may serve many threads."""
+    """Finds people in a picture by their bodies. One object may serve many threads."""
 
     def detect(self, image: Image) -> list[Body]:
         """The people in a picture, surest first, with the doubtful ones too."""
