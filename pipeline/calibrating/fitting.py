@@ -1,4 +1,4 @@
-"""From photos of people to an embedder's profile."""
+"""Fits an embedder's profile to photos of people."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, dataclass
@@ -29,25 +29,37 @@ FEEDINGS = [
     for rgb in (True, False)
 ]
 FEWEST_PEOPLE = 5
-"""With two different faces each."""
+"""The fewest people that calibration needs. Each must have two different faces."""
 TRIED = 120
-"""Faces on which each feeding is tried."""
+"""The number of faces on which each feeding is tried."""
 LEAST_SEPARATION = 3.0
-"""Standard deviations of strangers' cosines. SFace puts one person's news photos more than 6 above them."""
+"""How far one person's cosines must lie above strangers', in standard deviations of the strangers' cosines.
+
+SFace puts one person's news photos more than 6 above them.
+"""
 UNREADABLE = 0.4
-"""The share of a clear face's likeness to its person that is a quality of 0."""
+"""A face has a quality of 0 if it keeps only this share of a clear face's likeness to its person."""
 CLEAR = 0.8
-"""The share from which a face counts toward the usual cosines, so that a folder's profiles do not lower them."""
+"""The share of that likeness from which a face counts toward the usual cosines.
+
+It keeps a folder's faces in profile from lowering them.
+"""
 REAL_MASK = 0.88
-"""A painted mask leaves the outline and the light as they were, so it costs less than a real one does."""
+"""The factor on a face's likeness that makes a painted mask cost as much as a real one.
+
+A painted mask leaves the outline and the light as they were, so by itself it costs less.
+"""
 LEVELS = ("floor", "chance", "usual")
 UNSCALED = ("crowd", "pooling")
 FEWEST_IN_A_CROWD = 200
-"""People. The fullest directions among fewer would be those people's own faces."""
+"""The fewest people on whom crowding is measured.
+
+Among fewer, the fullest directions would be those people's own faces.
+"""
 
 
 class CannotCalibrate(Exception):
-    """The message names the cause, for the user."""
+    """Raised when an embedder cannot be calibrated. The message names the cause, for the user."""
 
 
 @dataclass(frozen=True)
@@ -65,7 +77,7 @@ class Cosines(NamedTuple):
     strangers: float
     spread: float
     highest: float
-    """That one pair of strangers in a thousand passes."""
+    """The cosine that one pair of strangers in a thousand passes."""
 
     @classmethod
     def of(cls, vectors: Vectors, people: NDArray[np.str_]) -> Self:
@@ -100,9 +112,11 @@ def open_embedder(path: Path) -> Embedder:
 def calibrate(
     path: Path, detector: YuNet, portraits: Sequence[Portrait], known: Profile, track: Callable[..., Iterable[Portrait]]
 ) -> Profile:
-    """The thresholds are those of the `known` profile, moved to where this network's cosines lie.
+    """Fit a profile to the embedder at `path`, from portraits of people.
 
-    A folder has too few strangers to show where one in thousands reaches. `track` wraps each long loop.
+    The thresholds are those of the `known` profile, moved to where this network's cosines lie. They are not measured
+    anew, because a folder has too few strangers to show how high one in thousands reaches. `track` wraps each long
+    loop.
     """
     embedder, random = open_embedder(path), np.random.default_rng(0)
     feeding, weak = _feeding(embedder, detector, portraits)
@@ -129,12 +143,16 @@ def calibrate(
 
 
 def crowding_of(vectors: Vectors, people: NDArray[np.str_]) -> Crowding | None:
-    """None if there are too few people to tell a crowd from a person."""
+    """The crowding of these vectors, or None if there are too few people to tell a crowd from a person."""
     return Crowding.fit(vectors) if len(set(people)) >= FEWEST_IN_A_CROWD else None
 
 
 def _feeding(embedder: Embedder, detector: YuNet, portraits: Sequence[Portrait]) -> tuple[Feeding, float]:
-    """An ONNX file does not say how it wants its pixels, but it tells people apart best when it gets them so."""
+    """Find how the network wants its pixels, and the length below which its vectors count as weak.
+
+    An ONNX file does not say how it wants its pixels. So each feeding is tried, and the one with which the network
+    tells people apart best is chosen.
+    """
     own: dict[str, dict[bytes, Portrait]] = {}
     for portrait in portraits:
         own.setdefault(portrait.person, {})[portrait.crop.jpeg] = portrait
@@ -188,14 +206,21 @@ def _kept(vectors: Vectors, people: NDArray[np.str_]) -> Vectors:
 
 
 def _regression(signs: Vectors, qualities: NDArray[np.floating]) -> list[float]:
-    """Ridge, which holds back the weights of the vector's many values and leaves those of the cues all but free."""
+    """Fit the weights that turn a face's signs into its quality, by ridge regression.
+
+    The ridge holds back the weights of the vector's many values, and leaves those of the cues all but free.
+    """
     rows, ridge = signs.astype(np.float64), np.where(np.arange(signs.shape[1]) < CUES, 0.01, 1)
     ridge[0] = 0
     return list(np.linalg.solve(rows.T @ rows + np.diag(ridge), rows.T @ qualities).round(4).tolist())
 
 
 def moved(known: Profile, cosines: Cosines, crowding: Crowding | None) -> Profile:
-    """A threshold keeps its place between two bounds: as far above strangers, and as far on the way to one's own."""
+    """The known profile, with its thresholds moved to suit another network's cosines.
+
+    Each threshold lands between two bounds: as far above the strangers' cosines as it was, and as far along the way
+    from those to a person's own cosines as it was.
+    """
     mean, spread = known.strangers
     by_strangers = cosines.spread / spread
     scale = max((by_strangers + (cosines.own - cosines.strangers) / (known.own - mean)) / 2, by_strangers)

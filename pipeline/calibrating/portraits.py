@@ -15,7 +15,10 @@ from facelearn.pipeline.shots.shots import Crop
 
 SMALLEST = 48
 FRAME_STEP, MOST_FRAMES = 15, 4
-"""Of a clip. Neighbouring frames would make a person seem more like themselves than they are."""
+"""Of a clip, only every FRAME_STEP-th frame is used, and at most MOST_FRAMES.
+
+Neighbouring frames would make a person seem more like themselves than they are.
+"""
 
 
 def portraits_in(person: str, file: BinaryIO, detector: YuNet, limits: UploadLimits) -> list[Portrait]:
@@ -30,7 +33,7 @@ def portraits_in(person: str, file: BinaryIO, detector: YuNet, limits: UploadLim
 
 
 def _main_face(image: Image, detector: YuNet) -> Iterator[Crop]:
-    """The one in the middle, or else the largest."""
+    """Yield the crop of the face in the middle of the image, or else of the largest face, if there is any."""
     x, y = image.shape[1] / 2, image.shape[0] / 2
     boxes = [face.box for face in detector.find(image, SMALLEST)]
     central = [box for box in boxes if 0 <= x - box.x <= box.width and 0 <= y - box.y <= box.height]

@@ -12,17 +12,20 @@ from facelearn.pipeline.images import color, compressed, resized
 CLOTH = ((230, 200, 160), (235, 235, 235), (30, 30, 30), (120, 140, 60))
 """Colors of masks, in BGR."""
 MASK = np.array([-1 + 0.5j, 0.25j, 1 + 0.5j, 0.85 + 1.6j, 0.25 + 1.8j, -0.25 + 1.8j, -0.85 + 1.6j])
-"""Its outline as across + i down from between the eyes, where the mouth is at i."""
+"""The outline of a mask, as complex numbers: across + i down from between the eyes, with the mouth at i."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Spoiling:
-    """Each is drawn by itself, so that a fit cannot take one for the sign of another."""
+    """A set of camera faults to apply to one picture.
+
+    Each fault is drawn by itself, so that a fit cannot take one for the sign of another.
+    """
 
     size: float
-    """The face's width in pixels, unless it is smaller already."""
+    """The width in pixels to which the face is shrunk, unless it is smaller already."""
     smear: float
-    """In face widths."""
+    """The length of the motion blur, in face widths."""
     light: float
     is_infrared: bool
     noise: float
