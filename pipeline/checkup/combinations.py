@@ -17,7 +17,10 @@ class Combination(NamedTuple):
     device: str
 
     def trial(self, model_dir: Path | None, film: Film | None) -> DeviceTrial | None:
-        """Raises ValueError if it cannot run. Without its networks, the device is only opened."""
+        """Run a trial of this combination. Raises ValueError if it cannot run.
+
+        If the front end needs networks and there is no `model_dir`, the device is only opened and the result is None.
+        """
         if FRONT_ENDS[self.front_end].model_files and model_dir is None:
             open_runtime(self.runtime, self.device)
             return None

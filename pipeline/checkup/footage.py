@@ -1,4 +1,4 @@
-"""The built-in picture, and a film of it as a camera would send them."""
+"""The built-in picture, and a film of its two portraits as a camera would send it."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -17,19 +17,19 @@ PORTRAITS = Path(__file__).with_name("portraits.jpg")
 WIDTH, HEIGHT, RATE, BITS = 1280, 720, 25, 2_000_000
 LEFT, TOP = 384, 216
 FACES = (Box(68, 73, 122, 122).moved(LEFT, TOP), Box(324, 57, 118, 118).moved(LEFT, TOP))
-"""Where they are in the picture."""
+"""The boxes of the two faces in the picture."""
 VISIT = 2
-"""Seconds for each person, and between key frames."""
+"""The seconds for which each person is in the film, and also the seconds between key frames."""
 NOISE = 3
-"""A sensor's, in levels of brightness."""
+"""The simulated sensor's noise, in levels of brightness."""
 
 
 class Film(NamedTuple):
     h264: bytes
     busy: tuple[float, float]
-    """From when to when it always shows a face, and another one in each visit. In seconds."""
+    """The start and end, in seconds, of the part that always shows a face. The face changes with each visit."""
     still: tuple[float, float]
-    """From when to when it shows a room that has been empty for a while."""
+    """The start and end of the part that shows a room which has been empty for a while."""
 
 
 def picture() -> Image:
@@ -38,7 +38,10 @@ def picture() -> Image:
 
 
 def film(plays: int = 3) -> Film:
-    """Both visits so many times, and then the empty room. Raises ValueError if PyAV was built without x264."""
+    """A film that shows both people's visits `plays` times, and then the empty room.
+
+    Raises ValueError if PyAV was built without x264.
+    """
     visits = _encoded(frame for portrait in np.hsplit(_portraits(), 2) for frame in _swaying(portrait))
     room = _encoded([_room_with(_portraits()[:0], 0, 0)] * VISIT * RATE)
     last_visit, rooms = 2 * VISIT * plays, plays + 3
@@ -59,7 +62,10 @@ def _room_with(portrait: Image, x: int, y: int) -> Image:
 
 
 def _swaying(portrait: Image) -> Iterator[Image]:
-    """A photo that only slid would be followed without the detector, so it also tilts and nears."""
+    """The frames of one visit, in which a portrait sways through the room.
+
+    The portrait also tilts and comes nearer, since one that only slid would be followed without the detector.
+    """
     height, width = portrait.shape[:2]
     for time in np.arange(VISIT * RATE) / RATE:
         pose = cv2.getRotationMatrix2D((width / 2, height / 2), 10 * math.sin(9 * time), 1 + 0.1 * math.sin(5 * time))
@@ -68,7 +74,10 @@ def _swaying(portrait: Image) -> Iterator[Image]:
 
 
 def _encoded(images: Iterable[Image]) -> bytes:
-    """Like most cameras' it has no B-frames, so that no frame can be skipped."""
+    """Encode the images as H.264, with a sensor's noise.
+
+    Like most cameras' video it has no B-frames, so that no frame can be skipped.
+    """
     random, film = np.random.default_rng(0), BytesIO()
     noise = random.normal(0, NOISE, (2 * HEIGHT, WIDTH)).round().astype(np.int16)
     rate = {"b": str(BITS), "maxrate": str(BITS), "bufsize": str(BITS)}

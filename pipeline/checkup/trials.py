@@ -34,9 +34,9 @@ class Costs(NamedTuple):
 @dataclass(frozen=True, kw_only=True)
 class DeviceTrial:
     boxes: list[Box]
-    """Of the faces that it finds in the picture."""
+    """The boxes of the faces that the front end finds in the picture."""
     vectors: Vectors
-    """Of the faces that are there, each read where it is known to be."""
+    """The vectors of the picture's faces, each read where it is known to be."""
     scan_seconds: float
     read_seconds: float
     costs: Costs | None
@@ -56,7 +56,7 @@ def run_trial(front_end: FrontEnd, film: Film | None, clock: Clock) -> DeviceTri
 
 
 def decoding(film: Film) -> float:
-    """The share of one core that decoding its busy part takes."""
+    """The share of one core that it takes to decode the film's busy part."""
     began = process_time()
     with Video(BytesIO(film.h264), threads=1) as video:
         frames = sum(1 for _ in islice(video.frames(), round(film.busy[1] * RATE)))
@@ -73,7 +73,7 @@ def _median_time(work: Callable[[], object], clock: Clock) -> float:
 
 
 def _scanner(front_end: FrontEnd, readings: list[Reading]) -> Scanner:
-    """With both people enrolled."""
+    """A scanner in whose gallery both people of the picture are enrolled."""
     vectors, qualities = zip(*readings, strict=True)
     index = GalleryIndex.of(SampleTable.of(np.array(vectors), range(len(vectors)), qualities))
     return Scanner(front_end=front_end, recognizer=Recognizer(front_end.space, Naming(front_end.space, index), index))
