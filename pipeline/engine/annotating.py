@@ -1,4 +1,7 @@
-"""A copy of a recording with boxes and names. It is drawn after the scan, so a name shows from a face's first frame."""
+"""Writes a copy of a recording with boxes and names.
+
+The copy is drawn after the scan, so that a name shows from a face's first frame.
+"""
 
 import json
 from collections.abc import Mapping
@@ -19,15 +22,15 @@ from facelearn.pipeline.visits.loop import Entry
 NAMED, UNKNOWN, INK = (198, 220, 79), (255, 255, 255), (31, 35, 6)
 TICKS = 1000
 LONGEST_FRAME = 2**31 - 2
-"""In ticks, which is 24 days: MP4 can show a frame for no longer."""
+"""The longest that MP4 can show one frame, in ticks. It is 24 days."""
 
 
 class Annotator:
     def __init__(self, spool: IO[str]) -> None:
-        """The boxes wait in the `spool`, so that memory does not grow with the frames."""
+        """Keep each frame's boxes in the `spool` file, so that memory does not grow with the frames."""
         self._spool, self._font = spool, cv2.FontFace("sans")
         self._visits: dict[str, str] = {}
-        """By track, and by the id of a visit that became part of another."""
+        """The id of the visit that each track belongs to, and of the visit that each merged visit became part of."""
 
     def note_frame(self, time: float, outlines: list[Outline]) -> None:
         print(json.dumps([time, {each.track_id: list(each.box) for each in outlines}]), file=self._spool)
@@ -37,7 +40,10 @@ class Annotator:
             self._visits |= dict.fromkeys((step.part.id, *step.replaced), step.visit.id)
 
     def write(self, video: Video, names: Mapping[str, str | None], path: Path, aspect: str | None) -> None:
-        """`names` are by visit. The copy is H.264 in MP4, without sound, and holds the last frame through a gap."""
+        """Write the annotated copy to `path`. `names` gives the name for each visit's id.
+
+        The copy is H.264 in MP4, without sound. It holds the last frame through a gap.
+        """
         self._spool.seek(0)
         notes, convert = map(json.loads, self._spool), FrameConverter(aspect=aspect)
         shown, coming = dict[str, list[int]](), next(notes, None)

@@ -1,4 +1,4 @@
-"""`facelearn.Gallery`."""
+"""`facelearn.Gallery`, the library's class for enrolling people and naming faces."""
 
 import os
 import warnings
@@ -45,10 +45,11 @@ Folder = str | os.PathLike[str] | None
 
 
 class Gallery:
-    """People whom you enroll, and the service's own pipeline to name them, with no server and no database.
+    """Holds the people whom you enroll, and names their faces in photos and videos.
 
-    Without a `model_dir`, the networks are downloaded into `~/.facelearn/models`, once. `strictness` runs from −1,
-    for fewer misses, to 1, for fewer false names. `runtime` and `device` say what runs the networks, and where.
+    It runs the service's own pipeline, with no server and no database. Without a `model_dir`, the networks are
+    downloaded once, into `~/.facelearn/models`. `strictness` runs from −1, for fewer misses, to 1, for fewer false
+    names. `runtime` says what runs the networks, and `device` says where.
     """
 
     def __init__(
@@ -78,7 +79,7 @@ class Gallery:
 
     @property
     def names(self) -> list[str]:
-        """Everybody, in the order of their first enrollment."""
+        """Everybody's names, in the order of their first enrollment."""
         return list(self._names.values())
 
     def enroll(
@@ -92,9 +93,9 @@ class Gallery:
     ) -> int:
         """Learn a person from photos, clips or a folder of them, and return the number of new samples.
 
-        A known name gets more. A photo must show one face, unless the `box` of a match picks it, or `face="largest"`
-        and no other is nearly as large. An unusable one gives a warning, or ValueError if all are. `aspect` is as
-        in `scan`.
+        If the name is enrolled already, that person gets more samples. A photo must show one face, unless you pick one:
+        pass the `box` of a match, or pass `face="largest"`, which works if no other face is nearly as large. An
+        unusable file gives a warning. If all are unusable, ValueError is raised. `aspect` means the same as in `scan`.
         """
         if face not in (None, "largest"):
             raise ValueError(f"face must be 'largest' or None, not {face!r}.")
@@ -111,9 +112,10 @@ class Gallery:
         return self._add(name, shots)
 
     def recognize(self, photo: Photo, *, closed_set: bool = False) -> list[Match]:
-        """A `Match(box, name, score)` for each face, largest first.
+        """Name the faces in a photo. Returns a `Match(box, name, score)` for each face, largest first.
 
-        `closed_set` says that everybody is enrolled, here as in `scan` and `watch`. Each usable face then gets a name.
+        Pass `closed_set=True` if everybody in the picture is enrolled. Each usable face then gets a name. `scan` and
+        `watch` take the same option.
         """
         faces = faces_in(self._front_end, image_of(photo), min_face=MIN_FACE)
         decided = name_faces(self._recognizer, faces, closed_set=closed_set)
@@ -128,10 +130,11 @@ class Gallery:
         closed_set: bool = False,
         aspect: str | None = None,
     ) -> Iterator[Visit]:
-        """Each `Visit(name, start, end, score)` in a file, or in a stream at a URL, once it is over.
+        """Find who appears in a video file, or in a stream at a URL.
 
-        One ends after `gap` seconds out of sight. With `bodies`, somebody who shows no face makes one too.
-        `aspect` is the true shape of a picture that a recorder has squeezed, such as "16:9". A warning suggests it.
+        Yields each `Visit(name, start, end, score)` once it is over. A visit ends after `gap` seconds out of sight.
+        With `bodies`, somebody who shows no face makes a visit too. `aspect` is the true shape of a picture that a
+        recorder has squeezed, such as "16:9". If the faces look squeezed, a warning suggests a value for it.
         """
         detector = self._body_detector() if bodies else None
         scanner = Scanner(
@@ -159,7 +162,10 @@ class Gallery:
     def watch(
         self, *, gap: float = VISIT_GAP, bodies: bool = False, bgr: bool = False, closed_set: bool = False
     ) -> Watcher:
-        """A `Watcher`, for frames that you read yourself. With `bgr` they are arrays as OpenCV gives them."""
+        """Return a `Watcher`, which follows people through frames that you read yourself.
+
+        Pass `bgr=True` if the frames are arrays as OpenCV gives them.
+        """
         reporter = TrackReporter(self._front_end, min_face=MIN_FACE, bodies=self._body_detector() if bodies else None)
         return Watcher(VisitLoop(reporter, self._recognizer, gap=gap, closed_set=closed_set), self._names, bgr=bgr)
 
@@ -170,7 +176,7 @@ class Gallery:
             self._publish(label, [])
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write names, face crops and vectors to one file of plain arrays, with a version."""
+        """Save the gallery to one file of plain arrays: its names, face crops and vectors, and the format's version."""
         people = {self._names[label]: shots for label, shots in self._shots.items()}
         saved = saving.SavedGallery(self._front_end.name, self._front_end.space.id, self._recognizer.strictness, people)
         saving.write(Path(path).expanduser(), saved)
@@ -184,7 +190,10 @@ class Gallery:
         runtime: str = DEFAULT_RUNTIME,
         device: str = CPU,
     ) -> Self:
-        """A saved gallery. If this release has other features, they are computed from its crops."""
+        """Load a gallery that `save` wrote.
+
+        If this release describes faces by other features, the vectors are computed again from the saved crops.
+        """
         saved = saving.read(Path(path).expanduser())
         self = cls(saved.front_end, model_dir, strictness=saved.strictness, runtime=runtime, device=device)
         for name, shots in saved.people.items():
@@ -192,7 +201,10 @@ class Gallery:
         return self
 
     def _read_anew(self, shot: Shot) -> Shot:
-        """A crop in which no face is found now is kept, and resembles nobody."""
+        """The shot with its vector and quality computed again from its crop.
+
+        If no face is found in the crop, the shot is kept with a vector that resembles nobody.
+        """
         nothing = np.zeros(self._front_end.space.dimensions, np.float32), 0.0
         return Shot(shot.crop, *(shot.crop.read(self._front_end) or nothing))
 
@@ -229,7 +241,10 @@ class Gallery:
 
 
 def _folder_with(files: Sequence[ModelFile], given: Folder) -> Path:
-    """The given folder as it is, or else the user's own, once the files have been downloaded."""
+    """The folder that holds these model files.
+
+    A given folder is returned as it is. Otherwise the files are downloaded into `~/.facelearn/models`.
+    """
     if given is not None:
         return Path(given).expanduser()
     (home := Path("~/.facelearn").expanduser()).mkdir(mode=0o700, exist_ok=True)

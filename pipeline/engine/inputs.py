@@ -1,4 +1,4 @@
-"""Pictures and videos in the forms that a program has them."""
+"""Accepts photos and videos in the forms that a program has them: paths, bytes, files, Pillow images and arrays."""
 
 import io
 import os
@@ -22,7 +22,7 @@ Photo: TypeAlias = File | PIL.Image.Image | NDArray[Any]
 
 
 def decoded(photo: Photo) -> Image | None:
-    """None for a file."""
+    """The pixels of an array or a Pillow image, or None for a file, which has yet to be decoded."""
     if isinstance(photo, np.ndarray):
         if photo.dtype != np.uint8 or not photo.size or photo.ndim < 2 or photo.shape[2:] not in ((), (1,), (3,), (4,)):
             raise ValueError(
@@ -43,7 +43,7 @@ def image_of(photo: Photo) -> Image:
 
 
 def each_of(photos: Photo | Iterable[Photo]) -> Iterator[Photo]:
-    """One photo or several, and in place of a folder the files in it."""
+    """Yield each photo, whether one or several are given. A folder stands for the files in it."""
     is_one = not isinstance(photos, Iterable) or isinstance(photos, str | bytes | bytearray) or hasattr(photos, "read")
     is_one |= isinstance(photos, np.ndarray) and photos.ndim < 4
     for photo in cast(Iterable[Photo], [photos] if is_one else photos):
@@ -54,7 +54,7 @@ def each_of(photos: Photo | Iterable[Photo]) -> Iterator[Photo]:
 
 
 def _files_in(folder: Path) -> list[Path]:
-    """Without those of its subfolders, which may well be other people's."""
+    """The files in a folder, in order of name. Subfolders are left out, since they may well be other people's."""
     files = [path for path in sorted(folder.iterdir()) if path.is_file() and not is_litter(path)]
     if not files:
         raise ValueError(f"The folder {folder} holds no file. Give one person's own folder: subfolders are not read.")

@@ -1,4 +1,4 @@
-"""What the library answers."""
+"""The results that the library returns: matches and visits."""
 
 from base64 import b64encode
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -26,11 +26,12 @@ def suspects(labels: Iterable[int], names: Names) -> list[Suspect]:
 
 @dataclass(frozen=True)
 class Match:
-    """A face in a photo or a frame. It unpacks as `box, name, score`.
+    """A face in a photo or a frame, and the name that it was given. It unpacks as `box, name, score`.
 
-    `score` is 0.5 or more exactly when there is a `name`. Otherwise `reason` says why there is none, and with `unsure`
-    the `candidates` are whom it may be. From a `Watcher`, `track` is a number that stays with one person.
-    `verified` is False if the name is only a guess in a closed set, and None without a name.
+    `score` is 0.5 or more exactly when there is a `name`. Without a name, `reason` says why there is none. If the
+    reason is `unsure`, `candidates` lists whom the face may be. In a match from a `Watcher`, `track` is a number that
+    stays with one person. `verified` is False if the name is only a guess in a closed set, and None if there is no
+    name.
     """
 
     box: Box
@@ -49,7 +50,7 @@ class Match:
         return iter((self.box, self.name, self.score))
 
     def as_dict(self) -> dict[str, Any]:
-        """All of it as plain values, for `json.dumps`."""
+        """The match as a dictionary of plain values, for `json.dumps`."""
         return asdict(self)
 
     def _repr_html_(self) -> str:
@@ -71,7 +72,7 @@ def match_of(box: Box, decision: Decision, jpeg: bytes, names: Names) -> Match:
 
 
 class Matches(list[Match]):
-    """A notebook would show a plain list as text."""
+    """A list of matches that a notebook shows as pictures. It would show a plain list as text."""
 
     def _repr_html_(self) -> str:
         return "".join(match._repr_html_() for match in self) or "No face was found."
@@ -85,9 +86,10 @@ class _Stay(NamedTuple):
 
 
 class Visit(_Stay):
-    """One person's stay in a video, in seconds from its first frame. It is the tuple `name, start, end, score`.
+    """One person's visit in a video. It is the tuple `name, start, end, score`.
 
-    Beside those it has `verified`, `reason` and `candidates`, as a `Match` does.
+    `start` and `end` are seconds from the video's first frame. A visit also has the attributes `verified`, `reason` and
+    `candidates`, as a `Match` does.
     """
 
     verified: bool | None = None
@@ -95,7 +97,7 @@ class Visit(_Stay):
     candidates: Sequence[Suspect] = ()
 
     def as_dict(self) -> dict[str, Any]:
-        """All of it as plain values, for `json.dumps`."""
+        """The visit as a dictionary of plain values, for `json.dumps`."""
         return {**self._asdict(), "verified": self.verified, "reason": self.reason, "candidates": list(self.candidates)}
 
     def _replace(self, **changes: Any) -> Self:

@@ -23,7 +23,7 @@ class SavedGallery(NamedTuple):
 
 
 def write(path: Path, saved: SavedGallery) -> None:
-    """Whole or not at all, and for the owner alone."""
+    """Write a gallery's file. It is written whole or not at all, and only its owner may read it."""
     shots = [shot for own in saved.people.values() for shot in own]
     with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
         (draft := Path(scratch, "gallery")).touch(mode=0o600)

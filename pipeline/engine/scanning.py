@@ -21,7 +21,7 @@ from facelearn.pipeline.visits.states import VisitState
 
 
 class FrameSource(Protocol):
-    """A file or a stream."""
+    """A source of timed frames: a video file or a stream."""
 
     fault: str | None
 
@@ -49,9 +49,10 @@ class Scanner:
         on_entries: Callable[[list[Entry]], object] = lambda _: None,
         on_squeezed: Callable[[str], object] = lambda _: None,
     ) -> Generator[VisitState, None, None]:
-        """Each once nothing can change it any more. `on_frame` gets each analysed frame's time and tracks.
+        """Yield each visit in the video, once nothing can change it any more.
 
-        At the end `on_squeezed` gets the true shape, if the faces suggest another one.
+        `on_frame` is called with each analysed frame's time and tracks. At the end, `on_squeezed` is called with the
+        picture's true shape, if the faces suggest that it was squeezed.
         """
         reporter = TrackReporter(self.front_end, min_face=self.min_face, bodies=self.bodies)
         loop = VisitLoop(reporter, self.recognizer, gap=self.gap, closed_set=self.closed_set)

@@ -16,7 +16,7 @@ from facelearn.pipeline.visits.loop import VisitLoop
 from facelearn.pipeline.visits.states import VisitState
 
 TICK = 1e-3
-"""Seconds. A frame that is stamped no later than the one before counts as this much later."""
+"""The seconds by which time advances for a frame that is stamped no later than the one before."""
 
 
 class Watcher:
@@ -33,11 +33,11 @@ class Watcher:
         self._is_closed = False
 
     def see(self, frame: Photo, time: float | None = None) -> list[Match]:
-        """A `Match` for everybody in this frame, largest first.
+        """Take the next frame, and return a `Match` for everybody in it, largest first.
 
-        `time` is in seconds, and without it the clock's since the first frame. A name comes with a face's third frame
-        at the earliest, and then stays while they turn away or are blurred. One that is not `verified` may change as
-        the votes add up.
+        `time` is the frame's time in seconds. Without it, the watcher counts the clock's seconds since the first frame.
+        A name comes with a face's third frame at the earliest, and then stays while the person turns away or is
+        blurred. A name that is not `verified` may change as the votes add up.
         """
         if self._is_closed:
             raise ValueError("This watcher is closed. Make another with gallery.watch().")
@@ -72,7 +72,7 @@ class Watcher:
         return self._time
 
     def _collect(self, time: float) -> None:
-        """Keeps the visits that are over, and forgets the tracks that are."""
+        """Collect the visits that are over, and forget the tracks that have ended."""
         self._visits += [visit_of(state, self._names) for state in self._loop.logbook.take_finished(time)]
         followed = self._loop.reporter.followed_ids
         self._latest = {id: judged for id, judged in self._latest.items() if id in followed}
@@ -82,7 +82,7 @@ class Watcher:
         return next((v for v in self._loop.logbook.visits if any(p.id == outline.track_id for p in v.parts)), None)
 
     def _match(self, outline: Outline, state: VisitState | None, taken: set[str | None]) -> Match:
-        """`taken` are names that others in this frame have."""
+        """The `Match` for one track in this frame. `taken` are the names that others in the frame have."""
         box, track, judged = outline.box, self._number_of(outline), self._latest.get(outline.track_id)
         jpeg = judged.report.crops[0].jpeg if judged else b""
         if state and (state.given.label is None or state.given.label in self._names):
@@ -101,7 +101,7 @@ class Watcher:
         )
 
     def _number_of(self, outline: Outline) -> int:
-        """A face keeps its number, and a new one takes that of its body."""
+        """The track number for an outline. A face keeps its number, and a new face takes the number of its body."""
         ids = [id for id in (outline.track_id, outline.body_id) if id]
         number = next((self._numbers[id] for id in ids if id in self._numbers), None) or next(self._next_number)
         self._numbers |= dict.fromkeys(ids, number)
