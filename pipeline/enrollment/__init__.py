@@ -1,1 +1,1 @@
-"""From files and recordings to samples."""
+"""Turns files and recordings into samples."""

@@ -23,7 +23,7 @@ from facelearn.pipeline.tracking.face_tracks import CONFIRMED, FaceTrack
 from facelearn.pipeline.tracking.zones import Zone
 
 RIVAL = 0.7
-"""Someone else who is there for this share as many frames as the main person makes a clip ambiguous."""
+"""A clip is ambiguous if somebody else is in it for this share of the main person's frames."""
 RIVAL_AREA = 0.8
 TICK = 0.1
 """The tracker counts examined frames as this many seconds apart, however far apart they are in a long clip."""
@@ -49,7 +49,10 @@ def from_file(
     aspect: str | None = None,
     between_frames: Callable[[], None] = lambda: None,
 ) -> Samples:
-    """`between_frames` may raise, to end the work on a clip."""
+    """The samples in a photo or a clip. Raises Rejected if it gives none.
+
+    `between_frames` is called before each frame of a clip, and may raise to end the work.
+    """
     try:
         photo = read_photo(file, limits, animations=box is not None)
     except NotAPhoto:
@@ -68,7 +71,7 @@ def _from_clip(
     aspect: str | None,
     between_frames: Callable[[], None],
 ) -> Samples:
-    """If it shows no face, it is tried again turned, or else at its full size."""
+    """The samples in a clip. If it shows no face, it is tried again turned, or else at its full size."""
     stills: list[Image] = []
     try:
         return from_frames(
@@ -150,11 +153,14 @@ class _Subject:
 
     @property
     def presence(self) -> int:
-        """The frames in which they were there, found or not: the detector misses some people far more than others."""
+        """The number of frames in which this person was there, whether or not their face was found.
+
+        Counting only the finds would be unfair, since the detector misses some people far more than others.
+        """
         return min(max(self.shots) - min(self.shots) + 1, 2 * len(self.shots))
 
     def interrupts(self, other: "_Subject") -> bool:
-        """Whether this only covers the other's face for a while, who is there before and after."""
+        """Whether this subject only covers the other's face for a while, with the other there before and after."""
         within = min(other.shots) < min(self.shots) and max(self.shots) < max(other.shots)
         return within and self.shots.keys().isdisjoint(other.shots) and self.box.overlap(other.box) > 0
 
@@ -197,7 +203,10 @@ class Collector:
         return Samples(varied(usable, limit), bystanders=sum(not other.interrupts(main) for other in lasting[1:]))
 
     def _subjects(self) -> list[_Subject]:
-        """Longest first. Tracks are joined if they look alike and never share a frame."""
+        """The people in the frames, with the one who is there longest first.
+
+        Tracks are joined into one person if they look alike and never share a frame.
+        """
         subjects: list[_Subject] = []
         for part in sorted(self._by_track.values(), key=lambda part: -len(part.shots)):
             for subject in subjects:
