@@ -31,11 +31,11 @@ class Glimpse(NamedTuple):
 
 @dataclass(frozen=True)
 class Probe:
-    """A test file. The largest face in it is taken for its person's."""
+    """What the front end saw in one test file. The largest face in the file is taken for its person's."""
 
     item: Item
     frames: list[Glimpse | None]
-    """None where no face was found."""
+    """That face in each frame, or None where no face was found."""
     reports: list[TrackReport]
     """Every state of that face's tracks that a match worker would decide on."""
     crowded: bool
@@ -44,7 +44,7 @@ class Probe:
 @dataclass
 class Footage:
     samples: dict[str, list[Reading]] = field(default_factory=dict)
-    """Of the people who could be enrolled."""
+    """The samples of each person who could be enrolled."""
     probes: list[Probe] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
 
@@ -57,7 +57,7 @@ class Reader:
     aspect: str | None = None
 
     def read(self, splits: Sequence[Split], advance: Callable[[], object] = lambda: None) -> Footage:
-        """`advance` is called after each item."""
+        """Read every enrollment file and test file of the splits. `advance` is called after each file."""
         footage = Footage()
         for split in splits:
             samples: list[Reading] = []
@@ -104,7 +104,10 @@ class Reader:
         return Probe(item, [Glimpse(shot.vector, shot.quality, faces[0].condition(shot.quality))], [], len(faces) > 1)
 
     def _watch(self, item: Item, images: Iterable[Image]) -> Probe:
-        """The watcher describes only some frames, so a second follower beside it supplies the figures per frame."""
+        """Follow the faces through a test clip as a camera would, and return the clip's probe.
+
+        A camera's reporter reads only some frames, so a second follower beside it supplies the figures per frame.
+        """
         shared = _SharedWork(self.front_end)
         watcher = TrackReporter(cast(FrontEnd, shared), min_face=self.min_face)
         follower = DenseTracking(cast(FrontEnd, shared), min_face=self.min_face)
@@ -171,6 +174,6 @@ class _SharedWork:
         return self._readings[face.box][1]
 
     def glimpse(self, image: Image, box: Box) -> Glimpse:
-        """Of a face that has been read in this frame."""
+        """The glimpse of a face that has already been read in this frame."""
         face, (vector, quality) = self._readings[box]
         return Glimpse(vector, quality, condition_of(image, face, quality))

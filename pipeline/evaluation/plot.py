@@ -1,4 +1,4 @@
-"""Names against false names, as a picture. This module needs matplotlib."""
+"""Plots correct names against false names. This module needs matplotlib."""
 
 import warnings
 from pathlib import Path
@@ -68,7 +68,7 @@ def _conditions(axes: Axes, conditions: Document) -> None:
 
 
 def _groups(figure: SubFigure, groups: Document, unit: str) -> None:
-    """A line for each group, with each share in its interval."""
+    """Plot a line for each group, which shows each of its shares with that share's interval."""
     figure.suptitle(f"Per {unit}, by group (its people in brackets)")
     panels = figure.subplots(1, len(MEASURES), sharey=True)
     for axes, (measure, title) in zip(panels, MEASURES.items(), strict=True):

@@ -26,7 +26,7 @@ def levels(strictness: float) -> list[float]:
 
 
 def check_splits(splits: Sequence[Split]) -> None:
-    """What can be told before any face is looked for."""
+    """Raise CannotEvaluate for the faults that can be told before any face is looked for."""
     if len(splits) < 2:
         who = f"Only {splits[0].person} has" if splits else "Nobody has"
         raise CannotEvaluate(f"{who} a readable photo or clip. It takes two people: one to enroll, and a stranger.")
@@ -43,7 +43,7 @@ def check_footage(footage: Footage) -> None:
 
 
 def run(rules: Rules, footage: Footage, rounds: Sequence[Sequence[str]], advance: Callable[[], object]) -> list[Trial]:
-    """`advance` is called after each test file of each round."""
+    """Run every round, and return all their trials. `advance` is called after each test file of each round."""
     trials: list[Trial] = []
     for enrolled in rounds:
         gallery = Round(rules, footage, enrolled)
@@ -54,7 +54,10 @@ def run(rules: Rules, footage: Footage, rounds: Sequence[Sequence[str]], advance
 
 
 def figures(trials: Sequence[Trial], footage: Footage, strictness: float) -> Document:
-    """For frames and for visits; the latter is None if no clip was tested."""
+    """The figures of facelearn and of nearest neighbour, per frame and per visit.
+
+    Those per visit are None if no clip was tested.
+    """
     document: Document = {"frame": None, "visit": None}
     for unit, tests, with_face in _tested(footage.probes):
         ours, theirs = (
@@ -72,7 +75,10 @@ def figures(trials: Sequence[Trial], footage: Footage, strictness: float) -> Doc
 
 
 def by_condition(trials: Sequence[Trial], footage: Footage, strictness: float) -> Document:
-    """facelearn's figures for the frames in which a face was found, against strangers in the same condition."""
+    """facelearn's figures for each condition, over the frames in which a face was found.
+
+    The strangers that they are measured against are in the same condition.
+    """
     document: Document = {}
     for condition in Condition:
         frames = ((probe.item.person, frame) for probe in footage.probes for frame in probe.frames)
@@ -149,7 +155,7 @@ def warnings(splits: Sequence[Split], footage: Footage) -> list[str]:
 
 
 def _tested(probes: Sequence[Probe]) -> Iterator[tuple[Unit, Counter[str], int]]:
-    """Each unit that was tested, how often each person was, and how many of those tests show a face."""
+    """For each unit that was tested: the unit, each person's number of tests, and how many tests show a face."""
     if frames := Counter(probe.item.person for probe in probes for _ in probe.frames):
         yield "frame", frames, sum(frame is not None for probe in probes for frame in probe.frames)
     if visits := Counter(probe.item.person for probe in probes if probe.item.is_clip):

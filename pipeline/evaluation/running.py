@@ -28,18 +28,21 @@ Answer: TypeAlias = tuple[int | None, float]
 
 
 class Trial(NamedTuple):
-    """One frame or visit in one round. A setting is a strictness, or for nearest neighbour a cosine."""
+    """The outcome of testing one frame or visit in one round, at every setting.
+
+    A setting is a strictness, or for nearest neighbour a cosine.
+    """
 
     unit: Unit
     method: Method
     person: str
     enrolled: bool
     right: float
-    """The highest setting at which it gets the person's own name."""
+    """The highest setting at which the frame or visit gets the person's own name."""
     wrong: float
-    """The highest setting at which it gets another."""
+    """The highest setting at which it gets somebody else's name."""
     condition: Condition | None = None
-    """Of a frame in which a face was found."""
+    """The frame's condition, if this is a frame in which a face was found."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,7 +93,10 @@ class Round:
         return name(self._recognizers[0]), self._strictest(lambda recognizer: name(recognizer) is not None)
 
     def _visit_limits(self, reports: Sequence[TrackReport], own: int | None) -> tuple[float, float]:
-        """The right name has to last. A false one counts even if it is withdrawn, since it was announced."""
+        """The highest strictness at which a visit gets its own name, and the highest at which it gets a false one.
+
+        The right name has to last. A false one counts even if it is withdrawn, since it was announced.
+        """
 
         @cache
         def names(recognizer: Recognizer) -> tuple[set[int | None], set[int | None]]:
@@ -103,7 +109,10 @@ class Round:
         return right, self._strictest(lambda recognizer: bool(names(recognizer)[1] - {own}))
 
     def _strictest(self, holds: Callable[[Recognizer], bool]) -> float:
-        """More strictness only ever takes a name away, so a bisection finds where."""
+        """The highest strictness at which `holds` is true of the recognizer, or NEVER.
+
+        More strictness only ever takes a name away, so a bisection finds it.
+        """
         if not holds(self._recognizers[0]):
             return NEVER
         refusing = bisect_left(self._recognizers, True, lo=1, key=lambda recognizer: not holds(recognizer))

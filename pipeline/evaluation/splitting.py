@@ -10,11 +10,14 @@ from facelearn.pipeline.evaluation.survey import Item
 
 ROUNDS = 5
 EARLY, LATE = (0.0, 0.45), (0.55, 1.0)
-"""The parts of a person's only clip. The frames on both sides of a plain cut would be all but the same."""
+"""The parts of a person's only clip that enroll and that test them, as shares of its length.
+
+There is a gap between them, since the frames on both sides of a plain cut would be all but the same.
+"""
 
 
 class By(StrEnum):
-    """From the most trustworthy split to the least."""
+    """The ways to split a person's files, from the most trustworthy to the least."""
 
     SUBFOLDER = "subfolder"
     CLIP = "clip"
@@ -66,7 +69,10 @@ def _split(person: str, items: list[Item], generator: random.Random) -> Split:
 
 
 def _subfolders(items: list[Item]) -> list[list[Item]]:
-    """At the first level where the files part ways, in order of name. Loose files come first, as one more."""
+    """The items of each subfolder, at the first level where the files' paths differ, in order of name.
+
+    Files that lie loose at that level come first, as if they were one more subfolder.
+    """
     shared = os.path.commonpath([item.path.parent for item in items])
     groups: dict[tuple[str, ...], list[Item]] = {}
     for item in items:

@@ -23,7 +23,9 @@ class Share:
 
 
 def estimate(shares: Sequence[float], tests: int, *, corrected: bool = False) -> Share | None:
-    """The mean of each person's own share, which rests on `tests` different frames or visits in all.
+    """Estimate a share and its interval, as the mean of each person's own share.
+
+    `tests` is the number of different frames or visits that the shares rest on in all.
 
     The interval is Wilson's, on an effective number of trials (Kish): as many independent ones as would make the mean
     vary as much as the differences between people do. Two made-up people, one at 0 and one at 1, are added to those
@@ -58,7 +60,10 @@ class Tally:
         self._wrong = np.array([trial.wrong for trial in trials])
 
     def by_person(self, setting: float) -> dict[str, dict[str, float]]:
-        """A visit that gets both the right name and a false one is wrongly named, and not named."""
+        """Each person's shares of `named`, `wrongly_named` and `strangers_named` at one setting.
+
+        A visit that gets both the right name and a false one counts as wrongly named, and not as named.
+        """
         wrong = self._wrong >= setting
         return {
             "named": self._shares((self._right >= setting) & ~wrong, self._enrolled),
@@ -73,7 +78,7 @@ class Tally:
         }
 
     def laxest_setting(self, strangers_named: float) -> float:
-        """The lowest at which no more than this share of strangers is named."""
+        """The lowest setting at which no more than this share of strangers is named."""
         stranger = ~self._enrolled
         who, limits = self._who[stranger], self._wrong[stranger]
         if not len(who):

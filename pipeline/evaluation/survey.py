@@ -14,7 +14,7 @@ WHOLE = (0.0, 1.0)
 
 
 class CannotEvaluate(Exception):
-    """The message names the cause, for the user."""
+    """Raised when a folder cannot be evaluated. The message names the cause, for the user."""
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,11 @@ class Survey:
 
 
 def survey(files: Iterable[tuple[str, Path]], limits: UploadLimits) -> Survey:
-    """Of each person's files, those that can be read, and of identical ones only the first."""
+    """Sort each person's files into those that can be used and those that are skipped.
+
+    Unreadable files are skipped. Of identical files only the first is used, or none if they are filed under several
+    people.
+    """
     found = Survey()
     copies: dict[bytes, list[Item]] = {}
     for person, path in files:
@@ -72,7 +76,10 @@ def skipped(path: Path, error: Rejected | OSError) -> Skipped:
 
 
 def _look(path: Path, limits: UploadLimits) -> tuple[bytes, bool]:
-    """A photo is known by its pixels, so that a copy with other tags is still a copy."""
+    """A digest of the file, and whether it is a clip.
+
+    A photo's digest is that of its pixels, so that a copy with other tags is still a copy.
+    """
     if not path.is_file():
         raise Rejected(Reason.UNREADABLE, "This is a broken link, or not an ordinary file.")
     with path.open("rb") as file:
