@@ -9,11 +9,14 @@ from facelearn.pipeline.faces import Vectors
 
 STRIDES = (8, 16, 32)
 SAME_FACE = 0.3
-"""Of two boxes that overlap more, the surer one stays."""
+"""The overlap above which two boxes show the same face. Only the surer box is kept."""
 
 
 def rows_of(outputs: Mapping[str, Vectors], width: int, least: float) -> Vectors:
-    """For each face that scores `least`: x, y, width and height, the five landmarks' x and y, and the score."""
+    """A row for each face that scores at least `least`.
+
+    A row holds x, y, width and height, the five landmarks' x and y, and the score.
+    """
     found = []
     for stride in STRIDES:
         squares = outputs[f"cls_{stride}"].ravel() * outputs[f"obj_{stride}"].ravel()

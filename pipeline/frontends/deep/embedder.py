@@ -18,12 +18,15 @@ TEMPLATE = np.array(
 INNER = (slice(20, 100), slice(24, 88))
 """The part of a crop that is face."""
 SMOOTHING = 0.6
-"""In pixels of the picture, for a face that had to be brightened twofold or more. That brightens its noise too."""
+"""The blur, in pixels of the picture, for a face that had to be brightened twofold or more.
+
+Brightening a face brightens its noise too.
+"""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Feeding:
-    """How a network wants its pixels: in which order, less which level, and divided by what."""
+    """How a network wants its pixels: the order of the colors, the level to subtract, and the divisor."""
 
     rgb: bool
     center: float
@@ -35,7 +38,10 @@ class Embedder:
         self._network = runtime.load(path)
 
     def embed(self, crop: Image, feeding: Feeding) -> Vectors:
-        """As long as the network gives it: most give a face that they cannot read a shorter one."""
+        """The network's vector for an aligned crop. It is not scaled to length one.
+
+        Its length matters: most networks give a shorter vector for a face that they cannot read.
+        """
         blob = cv2.dnn.blobFromImage(crop, 1 / feeding.unit, mean=(feeding.center,) * 3, swapRB=feeding.rgb)
         # AdaFace's exports also give the vector's length, as an output of its own.
         outputs = self._network(np.asarray(blob, np.float32)).values()
@@ -43,7 +49,10 @@ class Embedder:
 
 
 def crop_of(image: Image, landmarks: Landmarks, width: float, *, zoom: float = 1) -> Image:
-    """Aligned, and brightened if it is dim. `width` is the face's in the image."""
+    """The face's crop for the network: aligned, and brightened if it is dim.
+
+    `width` is the face's width in the image.
+    """
     points = np.array(landmarks)
     crop = aligned(image, tuple(map(tuple, points.mean(axis=0) + (points - points.mean(axis=0)) / zoom)))
     gain = lift_for(crop[INNER].max(axis=2), below=HIGHLIGHTS)
@@ -53,7 +62,7 @@ def crop_of(image: Image, landmarks: Landmarks, width: float, *, zoom: float = 1
 
 
 def aligned(image: Image, landmarks: Landmarks) -> Image:
-    """Shifted, turned and scaled so that the landmarks come closest to the template."""
+    """The face cut out of the image: shifted, turned and scaled so that its landmarks come closest to the template."""
     points = np.array([complex(*point) for point in landmarks])
     centered = points - points.mean()
     # Between complex numbers a similarity is one product, so least squares is one quotient.

@@ -21,7 +21,7 @@ from facelearn.pipeline.inference.protocols import Runtime
 
 VERSION = 3
 USUAL_LANDMARKS = ((-0.195, -0.11), (0.195, -0.11), (0.0, 0.112), (-0.166, 0.272), (0.166, 0.272))
-"""In box sides from the center of an average box."""
+"""Where the landmarks lie in an average box, in box sides from its center."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +34,11 @@ class DeepSpace:
 
     @classmethod
     def of(cls, profile: Profile) -> Self:
-        """Stored vectors and qualities hold for as long as the id does. The thresholds have no part in it."""
+        """The feature space that a profile describes.
+
+        Stored vectors and qualities stay valid for as long as the space's id is the same. The thresholds have no part
+        in the id.
+        """
         reading = profile.model_dump_json(include={"sha256", "feeding", "weak", "legibility"})
         id = f"deep-{VERSION}-{YUNET.sha256[:8]}{hashlib.sha256(reading.encode()).hexdigest()[:8]}"
         return cls(id, profile.dimensions, profile.same_track, profile.same_visit, profile.gate)
@@ -80,7 +84,10 @@ class DeepFrontEnd:
         return Reading(vector, float(np.clip(signs @ self._legibility, 0, 1)))
 
     def _marked(self, image: Image, box: Box) -> Face:
-        """For a box that something else drew."""
+        """A face with landmarks, for a box that something else drew.
+
+        If the detector finds no face there, the landmarks are put in their usual places.
+        """
         if face := self.relocate(image, box):
             return face
         square = squared(box, image)
@@ -91,7 +98,10 @@ class DeepFrontEnd:
 
 
 def _calibration_of(embedder: Path) -> Profile:
-    """Another network's cosines mean something else, so SFace's thresholds could name everybody."""
+    """Read the calibration that lies beside a user's embedder. Raises ValueError unless it was made for that file.
+
+    Another network's cosines mean something else, so SFace's thresholds could name everybody.
+    """
     remedy = f"run `facelearn calibrate DIR --embedder {embedder}`"
     try:
         sha256 = sha256_of(embedder)

@@ -15,13 +15,13 @@ SHIPPED = Path(__file__).with_name("sface.calibration.json")
 
 class Profile(BaseModel, frozen=True, allow_inf_nan=False):
     sha256: str
-    """Of the network's file."""
+    """The SHA-256 of the network's file."""
     feeding: Feeding
     weak: float
     strangers: tuple[float, float]
     """The mean and the standard deviation of the cosine between two people's photos."""
     own: float
-    """Its mean between two photos of one person."""
+    """The mean cosine between two photos of one person."""
     same_track: float
     same_visit: float
     gate: Calibration
@@ -52,7 +52,7 @@ class Profile(BaseModel, frozen=True, allow_inf_nan=False):
             raise ValueError(f"{path} is damaged, or was not written by `facelearn calibrate`") from None
 
     def write(self, path: Path) -> None:
-        """With each list of numbers on one line."""
+        """Write the profile as JSON, with each list of numbers on one line."""
         text = re.sub(r"\[[^][{}]*\]", lambda numbers: "".join(numbers[0].split()), self.model_dump_json(indent=1))
         path.write_text(text + "\n")
 

@@ -21,18 +21,24 @@ SCANNED_FACE = 20
 RANGE = 10
 """One scan covers faces up to this many times the smallest."""
 TILE = 1024
-"""The side of the pieces that a large scan is made in. It bounds memory."""
+"""The side of the tiles into which a large scan is cut, to bound memory."""
 CLOSE = 128
 MARGIN = 0.4
-"""The close look's side in pixels, and what it shows around the box."""
+"""The close look's side in pixels, and the margin that it shows around the box."""
 FIXED_SIZES = ((CLOSE, CLOSE), (256, 256), (384, 640), (576, TILE), (TILE, TILE))
-"""For an accelerator, a picture is padded to the first that holds it. The wide ones fit scans of 720p and 1080p."""
+"""The sizes that an accelerator's networks take. A picture is padded to the first size that holds it.
+
+The wide ones fit scans of 720p and 1080p.
+"""
 
 PROPOSED, LONE, SURE = 0.4, 0.65, 0.8
-"""YuNet's scores: worth a close look; enough for a photo's only face; enough anywhere."""
+"""YuNet's scores at which a face is worth a close look, passes as a photo's only face, and passes anywhere."""
 
 SIDE, RAISED = 1.058, 0.024
-"""From YuNet's upright rectangle to the square that Viola-Jones draws, in roots of the rectangle's area."""
+"""The side and the upward shift that turn YuNet's upright rectangle into the square that Viola-Jones draws.
+
+Both are multiples of the square root of the rectangle's area.
+"""
 
 
 class YuNet:
@@ -60,10 +66,10 @@ class YuNet:
         return faces or [face for face in first[:1] if face.confidence >= _confidence(LONE)]
 
     def examine(self, image: Image, box: Box, *, twice: bool) -> Face | None:
-        """The face that fills the box, however doubtful.
+        """Look closely at a box, and return the face that fills it, however doubtful, or None.
 
-        Landmarks jitter by a few pixels, and the features with them, so `twice` averages with the mirror image's.
-        Video does without: its frames are averaged anyway, and each must be cheap.
+        Landmarks jitter by a few pixels, and the features with them, so `twice` averages the landmarks with those of
+        the mirror image. Video does without that: its frames are averaged anyway, and each must be cheap.
         """
         if not box.within(image).area:
             return None
@@ -91,7 +97,10 @@ class YuNet:
             smallest *= RANGE
 
     def _tight_proposals(self, photo: Image) -> list[Face]:
-        """A face is hard to see without its outline, which a tight crop has lost. A close look adds a border."""
+        """Propose the face that fills a tightly cropped photo, if there is one.
+
+        A face is hard to see without its outline, which a tight crop has lost. A close look adds a border.
+        """
         height, width = photo.shape[:2]
         if not photo.size or max(height, width) > 2 * min(height, width):
             return []
@@ -104,14 +113,17 @@ class YuNet:
         return [face for face in faces if max(face.box.width, face.box.height) >= smallest]
 
     def _rows(self, image: Image) -> Vectors:
-        """For each face: x, y, width and height, the five landmarks' x and y, and the score."""
+        """Run the network, and return a row for each face that it proposes.
+
+        A row holds x, y, width and height, the five landmarks' x and y, and the score.
+        """
         (height, width), network = self._network_for(*image.shape[:2])
         below, beside = height - image.shape[0], width - image.shape[1]
         pixels = cv2.copyMakeBorder(color(lifted(image)), 0, below, 0, beside, cv2.BORDER_CONSTANT)
         return rows_of(network(np.asarray(cv2.dnn.blobFromImage(pixels), np.float32)), width, PROPOSED)
 
     def _network_for(self, height: int, width: int) -> tuple[Size, LoadedNetwork]:
-        """With the size to which a picture is padded for it."""
+        """The size to which a picture of this size is padded, and the network that takes it."""
         if self._free is None:
             return next((size, net) for size, net in self._fixed.items() if height <= size[0] and width <= size[1])
         # The network's coarsest layer has a cell for every 32 pixels, and is given at least two each way.
@@ -120,7 +132,7 @@ class YuNet:
 
 
 def _flipped(rows: Vectors) -> Vectors:
-    """From the mirror image of a close look back to the look itself."""
+    """Map the rows that were found in the mirror image of a close look back to the look itself."""
     rows = rows[:, [0, 1, 2, 3, 6, 7, 4, 5, 8, 9, 12, 13, 10, 11, 14]]
     rows[:, 0] = CLOSE - rows[:, 0] - rows[:, 2]
     rows[:, 4:14:2] = CLOSE - 1 - rows[:, 4:14:2]
@@ -128,7 +140,7 @@ def _flipped(rows: Vectors) -> Vectors:
 
 
 def _central(rows: Vectors) -> Vectors | None:
-    """The face that a close look was aimed at, and not a neighbour."""
+    """The row of the face that a close look was aimed at, or None. A neighbour's face does not count."""
     side = CLOSE / (1 + 2 * MARGIN)
     aim = Box(0, 0, round(side), round(side)).moved(round(MARGIN * side), round(MARGIN * side))
     overlaps = [_face(row, 1).box.overlap(aim) for row in rows]
@@ -144,5 +156,5 @@ def _face(row: Vectors, factor: float) -> Face:
 
 
 def _confidence(score: float) -> float:
-    """On the scale of every front end, where 0.5 is a sure face."""
+    """Convert YuNet's score to the confidence that all front ends use, where 0.5 is a sure face."""
     return float(np.interp(score, (0, 0.7, SURE, 1), (0, 0.25, 0.5, 1)))
