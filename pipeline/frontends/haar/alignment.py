@@ -35,9 +35,9 @@ def align(patch: Image, coarse: Projection, fine: Projection) -> Pose:
 class Aligner:
     coarse: Projection
     fine: Projection
-    """From a view to the shift, change of scale and turn that would put the eyes in their places."""
+    """The regressions from a view to the shift, change of scale and turn that would put the eyes in their places."""
     verifier: Projection
-    """From an aligned view to a number near 1 for a face and near −1 for anything else."""
+    """The regression from an aligned view to a number near 1 for a face, and near −1 for anything else."""
 
     def pose(self, patch: Image) -> Pose:
         return align(patch, self.coarse, self.fine)

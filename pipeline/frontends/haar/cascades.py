@@ -19,7 +19,7 @@ class Cascade:
         self._classifiers = Pool(partial(cv2.CascadeClassifier, str(Path(cv2.data.haarcascades, file))))
 
     def hits(self, image: Image, *, step: float, smallest: int, largest: int) -> list[Box]:
-        """Every window that passes, ungrouped: a face gives dozens, most other things one or two."""
+        """Every window that the cascade accepts, unmerged. A face gives dozens, and most other things one or two."""
         with self._classifiers.borrowed() as classifier:
             found = classifier.detectMultiScale(image, step, 0, minSize=(smallest,) * 2, maxSize=(largest,) * 2)
         # OpenCV's threads return them in any order.
@@ -27,7 +27,7 @@ class Cascade:
 
 
 def grouped(hits: list[Box]) -> list[tuple[Box, int]]:
-    """The mean box of each cluster of hits and their number, most first."""
+    """Merge overlapping hits, and return each cluster's mean box and number of hits, with the most hits first."""
     clusters: list[list[Box]] = []
     for hit in hits:
         cluster = next((cluster for cluster in clusters if any(hit.overlap(other) > 0.6 for other in cluster)), None)

@@ -16,7 +16,10 @@ from facelearn.pipeline.frontends.haar.histograms import CELLS, folded, histogra
 from facelearn.pipeline.frontends.haar.patches import CROP, Framing, Pose
 
 FRAMING = Framing(0.74, 0.86, lowered=0.02)
-"""Brows to chin, without hair or background: those change by the day, or are shared by everyone in a room."""
+"""The part of the face that is read: brows to chin, without hair or background.
+
+Hair changes by the day, and the background is shared by everyone in a room.
+"""
 BINS = 12
 FEATURES = CELLS * CELLS * BINS // 2
 DIMENSIONS = 256
@@ -37,9 +40,12 @@ CALIBRATION = Calibration(
     spread=0.1,
     reach=0.08,
 )
-"""Set on rooms that the projection never saw, since strangers come less close in the one where it was fitted."""
+"""The gate's constants for the shipped projection.
+
+They were set on rooms that the projection never saw, since strangers come less close in the room where it was fitted.
+"""
 WARY = replace(CALIBRATION, floor=0.54)
-"""For a user's own projection, on which nobody has measured how close strangers come."""
+"""The gate's constants for a user's own projection, on which nobody has measured how close strangers come."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)

@@ -16,14 +16,24 @@ from facelearn.pipeline.images import gray, resized, squared
 HIT_WORTH = 1 / 12
 ENOUGH_EVIDENCE = 0.9
 FEWEST_HITS = 3
-"""Evidence is the linear face test plus the cascade's hits. The two are fooled by different things."""
+"""A box's evidence is the linear face test plus HIT_WORTH for each of the cascade's hits.
+
+The test and the cascade are fooled by different things.
+"""
 LONE_CONFIDENCE = 0.25
-"""Enough evidence is a confidence of 0.5. A photo with no such face may still show a turned one, which gets less."""
+"""The confidence that a photo's best face needs if the photo has no sure face.
+
+A sure face has enough evidence, which is a confidence of 0.5. A photo with no such face may still show a turned one,
+which gets less.
+"""
 
 DENSE_AREA = 100
-"""Up to this area, in smallest faces, a scan is cheap enough to try every position and finer steps of size."""
+"""The largest area at which a scan is cheap enough to try every position and finer steps of size.
+
+It is a multiple of the area of the smallest face wanted.
+"""
 TILE = 64
-"""The side of the pieces that a large photo is scanned in, in smallest faces. It bounds memory."""
+"""The side of the tiles in which a large photo is scanned, to bound memory. It is a multiple of the smallest face."""
 
 
 class Detector:
@@ -80,7 +90,10 @@ class Detector:
         return [box.scaled(1 / scale) for box, _ in grouped(hits)]
 
     def _tight_proposals(self, photo: Image) -> list[Box]:
-        """The cascade's window must fit in the image, and around a face that fills its photo it does not."""
+        """Propose boxes for a face that fills its photo, by scanning the photo with a border around it.
+
+        The cascade's window must fit in the image, and around such a face it does not.
+        """
         height, width = photo.shape
         if max(height, width) > 8 * min(height, width):
             return []

@@ -11,7 +11,7 @@ from facelearn.pipeline.frontends.haar.patches import PATCH, Pose, similarity
 from facelearn.pipeline.images import compressed
 
 MISALIGNMENT = np.array([0.012, 0.012, 0.025, 0.025])
-"""Across, down, log scale and radians."""
+"""The spread of simulated errors of alignment: across, down, log scale and radians."""
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -22,7 +22,7 @@ class Conditions:
     """A gain for each pixel of a patch."""
     noise: float
     jpeg: int
-    """A quality, or 0 for no compression."""
+    """A JPEG quality, or 0 for no compression."""
 
     @classmethod
     def draw(cls, random: np.random.Generator) -> Self:

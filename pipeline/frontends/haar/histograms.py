@@ -12,7 +12,10 @@ CELLS = 8
 
 
 def histograms(crop: Crops, bins: int) -> Vectors:
-    """Cells down × cells across × `bins`, each cell L1-normalised and rooted."""
+    """A histogram of gradient orientations for each cell of a crop, as cells down × cells across × `bins`.
+
+    Each cell is L1-normalised, and then its square root is taken.
+    """
     side = len(crop)
     across = cv2.Sobel(crop, cv2.CV_32F, 1, 0, ksize=1, borderType=cv2.BORDER_REPLICATE).ravel()
     down = cv2.Sobel(crop, cv2.CV_32F, 0, 1, ksize=1, borderType=cv2.BORDER_REPLICATE).ravel()
@@ -39,13 +42,19 @@ def mirrored(cells: Vectors) -> Vectors:
 
 
 def folded(cells: Vectors) -> Vectors:
-    """The mean of a face and its mirror image, which cancels much of a turned head and of light from one side."""
+    """The mean of a face's histograms and those of its mirror image.
+
+    The mean cancels much of a turned head and of light from one side.
+    """
     return np.asarray((cells + mirrored(cells))[:, : CELLS // 2].ravel() / 2, np.float32)
 
 
 @cache
 def _pooling(side: int) -> Vectors:
-    """Cells × pixels: overlapping Gaussians, so that an edge moves smoothly from one cell to the next."""
+    """The weight of each pixel in each cell along one side, as cells × pixels.
+
+    The weights are overlapping Gaussians, so that an edge moves smoothly from one cell to the next.
+    """
     width = side / CELLS
     centers = (np.arange(CELLS) + 0.5) * width - 0.5
     weights = np.exp(-0.5 * ((np.arange(side) - centers[:, None]) / (0.5 * width)) ** 2)

@@ -13,7 +13,7 @@ from facelearn.pipeline.faces import Image, Vectors
 from facelearn.pipeline.frontends.haar.patches import CROP, EYE_SPACING, Framing, Pose
 
 FRAMING = Framing(2 * EYE_SPACING, 2 * EYE_SPACING)
-"""The eyes level and 12 of the 24 pixels apart."""
+"""The paper's crop, in which the eyes are level and 12 of the 24 pixels apart."""
 FEATURES = CROP * CROP
 DIMENSIONS = 64
 

@@ -52,7 +52,10 @@ class Framing:
 
 
 def patch_around(image: Image, square: Box) -> Image:
-    """Gray, with the square in the middle. Past the image's edges its last pixels repeat."""
+    """A gray patch of the standard size with the square in its middle.
+
+    Past the image's edges, the image's last pixels repeat.
+    """
     window = square.grown((PATCH - FACE) / FACE / 2)
     inside = window.within(image)
     if not inside.area:

@@ -12,7 +12,10 @@ INNER = (slice(6, 42), slice(8, 40))
 
 
 def quality(image: Image, face: Face) -> float:
-    """In [0, 1]. It is a product, so any one fault can make a face useless; pose alone cannot."""
+    """A face's quality, from 0 to 1.
+
+    It is the product of size, sharpness, exposure and pose. Any one fault can make a face useless, except pose.
+    """
     box = face.box.within(image)
     if not box.area:
         return 0.0
@@ -22,21 +25,32 @@ def quality(image: Image, face: Face) -> float:
 
 
 def _sharpness(pixels: Vectors) -> float:
-    """Detail at the scale that the features use, against coarse shape. Contrast cancels; pixel noise is left out."""
+    """How sharp a face is, from 0 to 1.
+
+    It compares detail at the scale that the features use with coarse shape. Contrast cancels out, and pixel noise is
+    left out.
+    """
     fine, middle, coarse = (cv2.GaussianBlur(pixels, (0, 0), sigma)[INNER] for sigma in (0.7, 1.4, 2.8))
     ratio = np.std(fine - middle) / (np.std(middle - coarse) + 1e-3)
     return float(np.interp(ratio, (0.35, 0.65), (0, 1)))
 
 
 def _exposure(pixels: Vectors) -> float:
-    """Contrast and clipping, never brightness itself, which would mark down dark skin and dark rooms."""
+    """How well a face is exposed, from 0 to 1.
+
+    It goes by contrast and clipping. It never goes by brightness itself, which would mark down dark skin and dark
+    rooms.
+    """
     clipped = np.mean((pixels < 2) | (pixels > 251))
     # Below a level or two, what is left of a face is lost in rounding.
     return float(np.interp(pixels.std(), (1, 3), (0, 1)) * np.interp(clipped, (0.25, 0.75), (1, 0)))
 
 
 def _frontality(pixels: Vectors) -> float:
-    """The likeness of the face to its mirror image, once slow changes of light are taken out."""
+    """How frontal a face is, from 0.6 to 1.
+
+    It is the likeness of the face to its mirror image, once slow changes of light are taken out.
+    """
     detail = (cv2.GaussianBlur(pixels, (0, 0), 1.4) - cv2.GaussianBlur(pixels, (0, 0), 5))[INNER]
     symmetry = np.sum(detail * detail[:, ::-1]) / (np.sum(detail * detail) + 1e-3)
     return float(np.interp(symmetry, (0, 0.7), (0.6, 1)))
