@@ -1,7 +1,8 @@
 """Which way up a picture is, judged by its faces.
 
-Detectors find some upside-down faces too, but the features of those are noise, and all alike: enroll one, and strangers
-get its name. The detector is surer of the same face once it is turned upright, and that is how they are told apart.
+Detectors find some upside-down faces too, but the features of such faces are noise, and all alike. If one is enrolled,
+strangers get its name. The detector is surer of the same face once it is turned upright, and that is how an upside-down
+face is told from an upright one.
 """
 
 from collections import Counter
@@ -13,16 +14,19 @@ from facelearn.pipeline.frontends.protocols import FrontEnd
 from facelearn.pipeline.images import resized, squared, turned, window_of
 
 TURNS = (180, 90, 270)
-"""Degrees clockwise, likeliest first."""
+"""The turns to try, in degrees clockwise, likeliest first."""
 CERTAIN = 0.76
-"""With an upright face of this confidence, a photo is tried in no other turn."""
+"""A photo that has an upright face of this confidence is not tried in any other turn."""
 CONVINCING = 0.55
 LEAD = 0.03
-"""To overrule the picture as it came, a turned face needs that confidence, and this much more than it had."""
+"""To overrule the picture as it came, a turned face needs the confidence CONVINCING, and LEAD more than it had."""
 THUMBNAIL, SMALLEST = 960, 32
 """The longer side at which other turns of a photo are tried, and the smallest face looked for there."""
 CLOSE_UP, AROUND = 200, 1.5
-"""The side of a look at one face, and its margin. An upside-down chin and collar can pass for a smaller face."""
+"""The side of a close-up of one face, and the margin around the face.
+
+The margin matters because an upside-down chin and collar can pass for a smaller face.
+"""
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,7 @@ class Upright:
     degrees: int
 
     def as_sent(self, box: Box) -> Box:
-        """A box of this photo, in the one that it was turned from."""
+        """Map a box in the upright photo back to the photo as it was sent."""
         height, width = self.photo.shape[:2]
         for _ in range(self.degrees // 90):
             box, height, width = Box(box.y, width - box.x - box.width, box.height, box.width), width, height
@@ -54,7 +58,10 @@ def find_upright(front_end: FrontEnd, photo: Image, *, min_size: int) -> Upright
 
 
 def turn_of_clip(front_end: FrontEnd, frames: Sequence[Image], *, min_size: int) -> int:
-    """From a few frames of a clip in which no upright face was found."""
+    """The degrees by which a clip must be turned to be upright, or 0.
+
+    It is judged from a few frames of a clip in which no upright face was found.
+    """
     votes = Counter(filter(None, (_better_turn(front_end, frame, 0, min_size) for frame in frames)))
     return next((degrees for degrees, count in votes.most_common(1) if 3 * count > len(frames)), 0)
 

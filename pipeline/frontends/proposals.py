@@ -15,7 +15,7 @@ def sure(faces: list[Face]) -> list[Face]:
 
 
 def distinct(faces: Iterable[Face]) -> list[Face]:
-    """Surest first, and of boxes that lie in one another only the surest."""
+    """The faces without duplicates, surest first. Of boxes that lie in one another, only the surest is kept."""
     kept: list[Face] = []
     for face in sorted(faces, key=lambda face: -face.confidence):
         if not any(_nested(face.box, other.box) for other in kept):

@@ -8,11 +8,14 @@ from facelearn.pipeline.faces import Box, Face, Image, Reading, Vectors
 
 
 class FeatureSpace(Protocol):
-    """How to read a front end's vectors. They have length one, so a dot product is a cosine."""
+    """Describes a front end's vectors and their thresholds.
+
+    The vectors have length one, so a dot product is a cosine.
+    """
 
     @property
     def id(self) -> str:
-        """Changes whenever the same face would give another vector."""
+        """A name for the space, which changes whenever the same face would give another vector."""
 
     @property
     def dimensions(self) -> int: ...
@@ -43,11 +46,11 @@ class FrontEnd(Protocol):
 
     @property
     def surely_upright(self) -> float:
-        """A confidence that its detector gives to nothing in a picture that is upside down or sideways."""
+        """A confidence that the detector gives to nothing in a picture that is upside down or sideways."""
 
     @property
     def stretch_leads(self) -> Mapping[float, float]:
-        """By a factor on a face's width: how much surer its detector gets by that stretch, if the face was squeezed."""
+        """How much surer the detector gets when a squeezed face is stretched back, for each factor on its width."""
 
     @property
     def reads_cheaply(self) -> bool:
@@ -64,14 +67,21 @@ class FrontEnd(Protocol):
     ) -> list[Face]:
         """The faces in a video frame or a window of one, largest first, with boxes inside the image.
 
-        `hastily` allows a small window to be searched as coarsely as a large one; with `max_size`, at first.
-        `besides` are faces that the caller has already, and on which no time need be spent.
+        `hastily` allows a small window to be searched as coarsely as a large one. If `max_size` is given too, a coarse
+        search that finds nothing is followed by a fine one. `besides` are faces that the caller has already, and on
+        which no time need be spent.
         """
 
     def find(self, photo: Image, *, min_size: int) -> list[Face]:
-        """The same for a photo, which may be huge or cropped tight, and gets no second chance in a next frame."""
+        """The faces in a photo, as `detect` gives them for a frame.
+
+        A photo may be huge or cropped tight, and it gets no second chance in a next frame.
+        """
 
     def relocate(self, image: Image, box: Box) -> Face | None:
-        """The face in a stored sample, given the box that any front end drew, or None if this one cannot use it."""
+        """Find the face in a stored sample, given the box that any front end drew.
+
+        Returns None if this front end cannot use the sample.
+        """
 
     def read(self, image: Image, face: Face) -> Reading: ...

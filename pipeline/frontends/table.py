@@ -27,7 +27,7 @@ class FrontEndKind:
     model_files: tuple[ModelFile, ...] = ()
     takes_projection: bool = False
     embedder: ModelFile | None = None
-    """The one of its files that a user's own network may replace."""
+    """The model file that a user's own network may replace."""
     knows_people_anywhere: bool = False
     """Whether photos enroll somebody for any camera. Such a front end also learns from use unless told not to."""
 
@@ -66,7 +66,11 @@ def load_front_end(
     runtime: str = DEFAULT_RUNTIME,
     device: str = CPU,
 ) -> "FrontEnd":
-    """With its shipped projection or one made by `fit_projection`; or, if it has model files, from their folder."""
+    """Load a front end by name. Raises ValueError if it cannot be loaded with these arguments.
+
+    It uses its shipped projection, unless one made by `fit_projection` is given. A front end that has model files reads
+    them from `model_dir`.
+    """
     if (kind := FRONT_ENDS.get(name)) is None:
         raise ValueError(f"there is no front end {name!r}; choose from {', '.join(FRONT_ENDS)}")
     if projection is not None and not kind.takes_projection:
