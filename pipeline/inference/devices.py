@@ -14,7 +14,10 @@ REMEDIES = {
 
 
 def require(device: str, found: Collection[str]) -> None:
-    """A missing device is an error, since a runtime would otherwise fall back to the CPU in silence."""
+    """Raise ValueError unless the device is among those found.
+
+    A runtime would otherwise fall back to the CPU in silence.
+    """
     if device not in found:
         raise ValueError(_with_remedy(device, f"this runtime finds no device {device!r} here, only {', '.join(found)}"))
 

@@ -14,7 +14,7 @@ TIMEOUT = 10.0
 
 
 def fetch(files: Sequence[ModelFile], folder: Path) -> None:
-    """Those that are not there yet. Raises ValueError."""
+    """Download into the folder those files that are not there yet, or are damaged. Raises ValueError on failure."""
     for file in files:
         if not file.is_intact(folder):
             os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
@@ -40,7 +40,7 @@ def _from_the_hub(file: ModelFile, folder: Path) -> None:
 
 
 def _from_url(url: str, path: Path) -> None:
-    """Whole or not at all, since another process may be looking for it."""
+    """Download a file to `path`. It appears whole or not at all, since another process may be looking for it."""
     import httpx
 
     if os.environ.get("HF_HUB_OFFLINE", "").upper() in ("1", "ON", "YES", "TRUE"):

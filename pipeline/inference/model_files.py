@@ -11,13 +11,13 @@ class ModelFile:
     name: str
     sha256: str
     url: str | None = None
-    """Where it is, if its repository is not on the model hub."""
+    """The address to download the file from, if its repository is not on the model hub."""
 
     def is_intact(self, folder: Path) -> bool:
         return self._fault(folder) is None
 
     def checked(self, folder: Path) -> Path:
-        """The file's path, once its content is known to be right."""
+        """The file's path in the folder. Raises ValueError unless the file is there and its content is right."""
         if fault := self._fault(folder):
             raise ValueError(f"the model file {folder / self.name} {fault}")
         return folder / self.name

@@ -25,9 +25,12 @@ ERRORS_ONLY = 3
 NVIDIAS = ("cuda", "tensorrt")
 NVIDIAS_DRIVER = "nvcuda.dll" if os.name == "nt" else "libcuda.so.1"
 OPTIONS = {"cuda": {"cudnn_conv_algo_search": "HEURISTIC", "use_tf32": "0"}}
-"""By default cuDNN takes its slowest search for each layer, and TF32 keeps only 10 bits of each factor."""
+"""The options for each provider.
+
+By default cuDNN takes its slowest search for each layer, and TF32 keeps only 10 bits of each factor.
+"""
 MOST_THREADS = {"dml": 1}
-"""DirectML lets only one thread run a session at a time."""
+"""The most threads that may run a session at a time, by device. DirectML allows only one."""
 ONE_CONVOLUTION = """
 <ir_version: 7, opset_import: ["": 11]>
 trial (float[1, 1, 4, 4] pixels) => (float[1, 1, 3, 3] sums) <float[1, 1, 2, 2] weights = {1, 1, 1, 1}> {
@@ -50,7 +53,7 @@ class OnnxRuntime:
         return list(_providers())
 
     def load(self, path: Path, size: InputSize = "declared") -> LoadedNetwork:
-        """One session for all threads."""
+        """Load a network as one session, which all threads share."""
         options = _session_options()
         options.enable_mem_pattern = size != "any"
         try:
@@ -64,7 +67,10 @@ class OnnxRuntime:
         return pooled(lambda: network, most=MOST_THREADS.get(self._device))
 
     def _try_device(self) -> None:
-        """A provider is listed whether or not its libraries are there, and cuDNN is not missed until it is needed."""
+        """Run one small convolution on the device, and raise ValueError if that fails.
+
+        A provider is listed whether or not its libraries are there, and cuDNN is not missed until it is needed.
+        """
         missing = _load_nvidias_libraries() if self._device in NVIDIAS else []
         options = _session_options()
         options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
@@ -95,7 +101,10 @@ def _providers() -> dict[str, str]:
 
 
 def _load_nvidias_libraries() -> list[str]:
-    """Finds those that pip has installed, too. Returns the missing ones, which a session names only in its log."""
+    """Load NVIDIA's libraries, including those that pip has installed, and return the names of the missing ones.
+
+    A session would name them only in its log.
+    """
     with redirect_stdout(io.StringIO()) as printed:
         onnxruntime.preload_dlls()
     missing = re.findall(r"^Failed to load (.+?): ", printed.getvalue(), re.MULTILINE)
@@ -114,7 +123,7 @@ def _session_options() -> onnxruntime.SessionOptions:
 
 
 def _fix_weights(graph: onnx.GraphProto) -> None:
-    """Old exporters list them as inputs too, and then no layers can be fused."""
+    """Remove the weights from the graph's inputs. Old exporters list them there, and then no layers can be fused."""
     weights = {tensor.name for tensor in graph.initializer}
     for given in [given for given in graph.input if given.name in weights]:
         graph.input.remove(given)

@@ -12,7 +12,7 @@ from facelearn.pipeline.inference.pool import pooled
 from facelearn.pipeline.inference.protocols import InputSize, LoadedNetwork
 
 MOST_COPIES = 4
-"""Each thread needs a whole copy of a network, and one of SFace takes 83 MB."""
+"""The most copies of one network. Each thread needs a whole copy, and a copy of SFace takes 83 MB."""
 
 
 class OpenCvRuntime:

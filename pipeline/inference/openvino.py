@@ -21,7 +21,10 @@ import openvino  # noqa: E402
 openvino.Tensor(np.zeros(1, np.float32))
 
 EXACTLY = {"EXECUTION_MODE_HINT": "ACCURACY"}
-"""It would otherwise take 16-bit floats where it can, which move a face's vector by as much as a cosine of 0.91."""
+"""The option that makes OpenVINO compute at full precision.
+
+It would otherwise take 16-bit floats where it can, which move a face's vector by as much as a cosine of 0.91.
+"""
 
 
 class OpenVinoRuntime:
@@ -36,7 +39,7 @@ class OpenVinoRuntime:
         return [name.lower() for name in openvino.Core().available_devices]
 
     def load(self, path: Path, size: InputSize = "declared") -> LoadedNetwork:
-        """One compiled model, with a request for each thread."""
+        """Load a network as one compiled model, with an inference request for each thread."""
         options = EXACTLY | (_a_stream_a_core() if self._device == CPU else {})
         try:
             model = self._core.read_model(path)
@@ -61,7 +64,10 @@ class OpenVinoRuntime:
 
 
 def _a_stream_a_core() -> dict[str, object]:
-    """A stream runs one request at a time, so with the usual single one the cameras would wait for each other."""
+    """The options that give the CPU one stream for each core.
+
+    A stream runs one request at a time, so with the usual single stream the cameras would wait for each other.
+    """
     cores = core_budget()
     return {
         "NUM_STREAMS": cores,

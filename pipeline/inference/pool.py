@@ -13,7 +13,10 @@ T = TypeVar("T")
 
 
 class Pool(Generic[T]):
-    """At most one a core. Each is loaded when first needed, and the last one returned is the next one taken."""
+    """Lends copies of something to threads, with at most one copy for each core.
+
+    Each copy is loaded when it is first needed, and the last one returned is the next one taken.
+    """
 
     def __init__(self, load: Callable[[], T], *, most: int | None = None) -> None:
         self._load = load
@@ -34,7 +37,7 @@ class Pool(Generic[T]):
 
 
 def pooled(load: Callable[[], LoadedNetwork], *, most: int | None = None) -> LoadedNetwork:
-    """A network for any number of threads, out of some for one thread each."""
+    """A network that any number of threads may call, made from a pool of copies that serve one thread each."""
     pool = Pool(load, most=most)
 
     def run(pixels: Vectors) -> Mapping[str, Vectors]:

@@ -12,22 +12,22 @@ InputSize: TypeAlias = Size | Literal["declared", "any"]
 
 
 class LoadedNetwork(Protocol):
-    """It may serve many threads, and takes one core for each."""
+    """A network that is ready to run. It may serve many threads, and takes one core for each."""
 
     def __call__(self, pixels: Vectors, /) -> Mapping[str, Vectors]:
-        """From 1 × 3 × height × width to each output by name."""
+        """Run the network on pixels of 1 × 3 × height × width, and return each output by its name."""
 
 
 class Runtime(Protocol):
     wants_fixed_sizes: bool
-    """Whether a change of size is so slow on its device, or impossible, that each size needs a network of its own."""
+    """Whether each size of picture needs a network of its own, because the device changes size slowly or not at all."""
 
     def __init__(self, device: str) -> None:
-        """Raises ValueError unless that device will do the computing."""
+        """Open the runtime on a device. Raises ValueError unless that device will do the computing."""
 
     @staticmethod
     def devices() -> list[str]:
-        """Those that it lists, which may yet lack a library or a driver."""
+        """The devices that the runtime lists. A listed device may still lack a library or a driver."""
 
     def load(self, path: Path, size: InputSize = "declared") -> LoadedNetwork:
-        """An ONNX file, for pictures of the size that it declares, of another one, or of any."""
+        """Load an ONNX file, for pictures of the size that the file declares, of a given size, or of any size."""

@@ -9,24 +9,24 @@ if TYPE_CHECKING:
     from facelearn.pipeline.inference.protocols import Runtime
 
 RUNTIMES = {"opencv": "OpenCvRuntime", "onnxruntime": "OnnxRuntime", "openvino": "OpenVinoRuntime"}
-"""Each has a module and, but for the first, an extra of its name."""
+"""Each runtime's class. A runtime has a module of its own name and, except for `opencv`, an extra of that name."""
 DEFAULT_RUNTIME = "opencv"
 EXTRAS = {("onnxruntime", "cuda"): "cuda"}
-"""For the devices that need another extra than their runtime's."""
+"""The extra to install, for the devices that need another one than their runtime's."""
 
 
 def open_runtime(name: str = DEFAULT_RUNTIME, device: str = CPU) -> "Runtime":
-    """Raises ValueError unless it will compute on that device."""
+    """Open a runtime on a device. Raises ValueError unless the runtime will compute on that device."""
     return _imported(name, device.lower())(device.lower())
 
 
 def devices_of(name: str) -> list[str]:
-    """Raises ValueError if the runtime is not installed."""
+    """The devices that a runtime lists. Raises ValueError if the runtime is not installed."""
     return _imported(name, CPU).devices()
 
 
 def _imported(name: str, device: str) -> "type[Runtime]":
-    """The device only decides what an error says to install."""
+    """Import a runtime, and return its class. The device only decides what an error says to install."""
     if name not in RUNTIMES:
         raise ValueError(f"there is no runtime {name!r}; choose from {', '.join(RUNTIMES)}")
     try:
