@@ -1,1 +1,1 @@
-"""Photos and clips, from files to pixels."""
+"""Decodes photos and clips from files into pixels."""

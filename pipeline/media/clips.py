@@ -1,4 +1,4 @@
-"""An uploaded clip to evenly spaced frames."""
+"""Reads an uploaded clip as evenly spaced frames."""
 
 from collections.abc import Iterator
 from typing import BinaryIO
@@ -15,14 +15,17 @@ SHORTEST_STEP = 1 / 15
 
 
 def step_for(seconds: float, limits: UploadLimits) -> float:
-    """The time between examined frames that spreads the allowance over a whole clip or recording."""
+    """The seconds between examined frames at which the allowed number of frames covers a whole clip or recording."""
     return max(SHORTEST_STEP, seconds / limits.clip_frames)
 
 
 def read_clip(
     file: BinaryIO, limits: UploadLimits, *, reduced: bool = True, aspect: str | None = None
 ) -> Iterator[Image]:
-    """Frames that are spread over its footage. The gaps of a clip that was recorded on motion count for nothing."""
+    """Yield frames that are spread evenly over a clip's footage.
+
+    The gaps of a clip that was recorded on motion count for nothing.
+    """
     check_size(file, "clip", limits.clip_mb)
     step = step_for(_measure(file, limits), limits)
     convert = FrameConverter(max_side=MAX_SIDE if reduced else None, aspect=aspect)
@@ -39,7 +42,7 @@ def read_clip(
 
 
 def is_reduced(file: BinaryIO, limits: UploadLimits) -> bool:
-    """For a clip that has been read once."""
+    """Whether the clip is so large that `read_clip` shrinks its frames. Call it only for a clip that has been read."""
     with open_clip(file, limits) as video:
         return max(video.size) > MAX_SIDE
 
@@ -49,7 +52,10 @@ def open_clip(file: BinaryIO, limits: UploadLimits) -> Video:
 
 
 def _measure(file: BinaryIO, limits: UploadLimits) -> float:
-    """The clip's seconds of footage, from its packets, since a header may give none or any."""
+    """Check the clip against the limits, and return its seconds of footage.
+
+    The seconds are counted from its packets, since a header may give no duration, or a wrong one.
+    """
     seconds = 0.0
     with open_clip(file, limits) as video:
         _check_side(*video.size, limits)

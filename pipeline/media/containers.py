@@ -10,7 +10,10 @@ from av.container import InputContainer
 from facelearn.pipeline.media.mjpeg import START, holds_mjpeg
 
 JOINED = {"merge_pmt_versions": "1"}
-"""Where MPEG-TS files were joined, the video goes on even if the next one has another number for it."""
+"""FFmpeg's option for MPEG-TS files that were joined.
+
+With it, the video goes on even if the next file has another number for it.
+"""
 # Playlists and concatenation scripts name other files and addresses. Only containers that hold their own frames may
 # be read, and they may use no protocol at all.
 SEALED = "mov,matroska,avi,mpeg,mpegts,mpegvideo,flv,asf,ogg,gif,h264,hevc,m4v,dhav"

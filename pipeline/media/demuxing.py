@@ -1,4 +1,4 @@
-"""The one video that is read from a file or a stream, which may also hold a small one, a thumbnail or a cover."""
+"""Picks the one video to read from a file or a stream, which may also hold a small one, a thumbnail or a cover."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -15,23 +15,26 @@ from av.stream import Disposition
 from facelearn.pipeline.media.timing import GAP, Clock
 
 MOVING = 3
-"""A stream with fewer frames is a picture."""
+"""The fewest frames of a video. A stream with fewer is a picture."""
 MOST_SAMPLED = 500
-"""Packets that are read to choose among several streams."""
+"""The most packets that are read to choose among several streams."""
 USUAL_RATE, HIGHEST_RATE = 25, 240
 MPEG_FORMATS, MPEG_PERIOD = ("mpegts", "mpeg", "hls"), 2**33 / 90_000
-"""Their stamps have 33 bits, and so wrap after 26.5 hours."""
+"""The formats whose stamps have 33 bits, and the seconds after which those stamps wrap, which is 26.5 hours."""
 
 
 @dataclass(frozen=True)
 class MainVideo:
     stream: av.VideoStream
     packets: Iterator["av.Packet[Any]"]
-    """Of all the container's streams, from its start."""
+    """The packets of all the container's streams, from its start."""
 
     @property
     def rate(self) -> Fraction:
-        """Frames a second while it records. An average would count the gaps, so it is the second choice."""
+        """The frames a second while the recorder runs.
+
+        The stream's average rate would count the gaps, so it is only the second choice.
+        """
         rates = self.stream.guessed_rate, self.stream.average_rate
         return next((rate for rate in rates if rate and 1 / GAP <= rate <= HIGHEST_RATE), Fraction(USUAL_RATE))
 
@@ -42,7 +45,10 @@ class MainVideo:
 
 
 def main_video(container: InputContainer) -> MainVideo | None:
-    """The largest video that moves, and the first of equals. Which one is flagged as the default says nothing."""
+    """The container's main video: the largest that moves, and the first of equals. None if it holds no video.
+
+    The flag that marks a stream as the default is ignored, since it says nothing.
+    """
     videos = [
         stream
         for stream in container.streams.video
@@ -68,9 +74,10 @@ def _demuxed(container: InputContainer) -> Iterator["av.Packet[Any]"]:
 
 
 def _in_order(packets: Iterator["av.Packet[Any]"]) -> Iterator["av.Packet[Any]"]:
-    """In MPEG-TS, a packet ends where the next one with its stream's number begins.
+    """The packets of an MPEG-TS file, without those that come too late to be decoded.
 
-    So where that number changes, the last packet under the old one comes at the file's end, too late to be decoded.
+    In MPEG-TS, a packet ends where the next one with its stream's number begins. So where that number changes, the last
+    packet under the old number comes only at the file's end.
     """
     reached = defaultdict[int, int](int)
     for packet in packets:
@@ -83,7 +90,7 @@ class _Candidate:
     def __init__(self, stream: av.VideoStream) -> None:
         self.stream = stream
         self.area = stream.codec_context.width * stream.codec_context.height
-        """Over RTSP it is 0 until a key frame has come."""
+        """The pixels in a frame. Over RTSP this is 0 until a key frame has come."""
         self._frames = 0
 
     @property

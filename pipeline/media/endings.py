@@ -9,7 +9,10 @@ SEGMENT = b"\x18\x53\x80\x67"
 
 
 def lacks_bytes(file: BinaryIO, format: str) -> bool:
-    """By the format's own account of its bytes. One that gives none, such as MPEG-TS, is whole at any length."""
+    """Whether the file is shorter than its format says that it should be.
+
+    A format that gives no account of its bytes, such as MPEG-TS, counts as whole at any length.
+    """
     if format not in _IS_SHORT:
         return False
     size = file.seek(0, io.SEEK_END)
@@ -18,7 +21,10 @@ def lacks_bytes(file: BinaryIO, format: str) -> bool:
 
 
 def _matroska(file: BinaryIO, size: int) -> bool:
-    """Its segment gives its length in 1 to 8 bytes, after a bit that says how many. All ones stand for unknown."""
+    """Whether a Matroska file is shorter than its segment says.
+
+    The segment gives its length in 1 to 8 bytes, after a bit that says how many. All ones stand for unknown.
+    """
     before, _, after = _read(file, 0, HEAD).partition(SEGMENT)
     count = 9 - int.from_bytes(after[:1]).bit_length()
     unknown = (1 << 7 * count) - 1
@@ -27,7 +33,10 @@ def _matroska(file: BinaryIO, size: int) -> bool:
 
 
 def _avi(file: BinaryIO, size: int) -> bool:
-    """It is a row of chunks of up to a gigabyte, which each give their length, or all ones if that was never known."""
+    """Whether an AVI file is shorter than its chunks say.
+
+    The file is a row of chunks of up to a gigabyte. Each gives its length, or all ones if that was never known.
+    """
     end = 0
     while (header := _read(file, end, 8)).startswith(b"RIFF") and header[4:] != b"\xff" * 4:
         end += 8 + int.from_bytes(header[4:], "little")
@@ -35,7 +44,10 @@ def _avi(file: BinaryIO, size: int) -> bool:
 
 
 def _flv(file: BinaryIO, size: int) -> bool:
-    """Each tag gives its length twice: in its header of 11 bytes, and with that header after its end."""
+    """Whether an FLV file ends in the middle of a tag.
+
+    Each tag gives its length twice: in its header of 11 bytes, and again after its end, with the header included.
+    """
     length = int.from_bytes(_read(file, size - 4, 4))
     return length > size or int.from_bytes(_read(file, size - 4 - length, 4)[1:]) + 11 != length
 

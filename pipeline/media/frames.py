@@ -1,4 +1,4 @@
-"""Decoded video frames to upright pixels."""
+"""Converts decoded video frames to upright pixels."""
 
 from fractions import Fraction
 from functools import partial
@@ -17,10 +17,17 @@ WITH_LUMA = {"yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p"
 
 
 class FrameConverter:
-    """One for each stream, since setting up FFmpeg's scaler costs more than using it."""
+    """Converts a stream's decoded frames to upright images of their true shape.
+
+    Use one converter for each stream, since setting up FFmpeg's scaler costs more than using it.
+    """
 
     def __init__(self, *, max_side: int | None = None, rotate: int = 0, aspect: str | None = None) -> None:
-        """`aspect` is the true shape of what a player shows. `rotate` then turns that, in degrees clockwise."""
+        """Set how frames are converted.
+
+        `aspect` is the true shape of the picture that a player shows. `rotate` then turns that picture, in degrees
+        clockwise.
+        """
         self._max_side, self._rotate, self._ratio = max_side, rotate, ratio_of(aspect)
         self._scaler = VideoReformatter()
 
@@ -43,7 +50,10 @@ class FrameConverter:
         return Picture(self._upright(luma, frame) if is_turned else luma, partial(self, frame, pixel_aspect))
 
     def _size(self, frame: av.VideoFrame, pixel_aspect: Fraction | None) -> tuple[int, int]:
-        """Recorders often store pixels that are not square, and squeezed faces all look alike."""
+        """The size to convert a frame to: stretched until its pixels are square, and shrunk to `max_side`.
+
+        Recorders often store pixels that are not square, and squeezed faces all look alike.
+        """
         if self._ratio:
             ratio = 1 / self._ratio if round(frame.rotation / 90) % 2 else self._ratio
             pixel_aspect = ratio * frame.height / frame.width

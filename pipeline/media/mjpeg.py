@@ -13,9 +13,12 @@ import PIL.Image
 
 START = b"\xff\xd8\xff"
 _OPENING = re.compile(rb"[\t\r\n -~]{0,2000}" + START)
-"""A stream that was saved from HTTP has a boundary and headers before each picture."""
+"""How raw MJPEG begins. A stream that was saved from HTTP has a boundary and headers before each picture."""
 ALIKE, MANY = 3, 8
-"""It is a video with so many pictures of the first one's size, or so many of any: a board may change it on starting."""
+"""A file is a video if it has ALIKE pictures of the first one's size, or MANY pictures of any size.
+
+A camera board may change the size as it starts.
+"""
 CHUNK, MOST_BYTES = 2**16, 50_000_000
 
 
@@ -36,7 +39,7 @@ def is_mjpeg(chunks: Iterable[bytes]) -> bool:
 
 
 def _pictures(chunks: Iterator[bytes]) -> Iterator[bytes]:
-    """Without decoding them. A thumbnail inside one is not among them."""
+    """Yield each JPEG in the bytes, without decoding it. A thumbnail inside a JPEG does not count as one."""
     if _OPENING.match(head := next(chunks, b"")):
         parser, read = av.CodecContext.create("mjpeg", "r"), 0
         for chunk in chain([head], chunks, [None]):

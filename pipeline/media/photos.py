@@ -1,4 +1,4 @@
-"""Photos as cameras and editors save them, to upright 8-bit pixels."""
+"""Decodes photos, as cameras and editors save them, into upright 8-bit pixels."""
 
 import io
 from collections.abc import Callable
@@ -26,9 +26,12 @@ PIL.Image.MAX_IMAGE_PIXELS = None  # read_photo applies the user's own limit.
 
 STRIP_PIXELS = 2**20
 HUGE = 50_000_000
-"""Pixels from which some formats would take Pillow more than a gigabyte."""
+"""The number of pixels from which some formats would take Pillow more than a gigabyte."""
 DEMUXERS = {"WEBP": "webp_pipe", "AVIF": "mov"}
-"""For these, Pillow would hold three or four copies of the pixels, and FFmpeg holds one."""
+"""FFmpeg's demuxers for the formats in which it reads a huge photo.
+
+Pillow would hold three or four copies of their pixels, and FFmpeg holds one.
+"""
 ORIENTATIONS: dict[object, tuple[bool, int]] = {
     2: (True, 0),
     3: (False, 2),
@@ -38,18 +41,21 @@ ORIENTATIONS: dict[object, tuple[bool, int]] = {
     7: (True, 1),
     8: (False, 3),
 }
-"""By EXIF's number: whether to mirror what is stored, and then its quarter turns clockwise."""
+"""For each of EXIF's orientations: whether to mirror what is stored, and then its quarter turns clockwise."""
 
 
 class NotAPhoto(Rejected):
-    """The file may still be a clip."""
+    """Raised for a file that is not a photo. The file may still be a clip."""
 
     def __init__(self) -> None:
         super().__init__(Reason.UNREADABLE, "This is not a JPEG, PNG, WebP, AVIF, HEIC, TIFF, GIF, BMP or PGM photo.")
 
 
 def read_photo(file: BinaryIO, limits: UploadLimits, *, animations: bool = True) -> Image:
-    """An animated GIF or raw MJPEG gives its first frame, or `NotAPhoto` without `animations`."""
+    """Decode a photo into upright pixels. Raises Rejected if it is too large or cannot be read.
+
+    An animated GIF or raw MJPEG gives its first frame, or raises `NotAPhoto` if `animations` is false.
+    """
     file.seek(0)
     try:
         with PIL.Image.open(file, formats=FORMATS) as photo:
@@ -77,7 +83,7 @@ def read_photo(file: BinaryIO, limits: UploadLimits, *, animations: bool = True)
 
 
 def reshaped(photo: Image, aspect: str | None) -> Image:
-    """Stretched to its true shape, though never into a huge one."""
+    """The photo stretched to its true shape, though never to a huge size."""
     if (ratio := ratio_of(aspect)) is None:
         return photo
     height, width = photo.shape[:2]
@@ -109,7 +115,10 @@ def _thriftily(photo: PIL.Image.Image, file: BinaryIO) -> Image:
 
 
 def _layers(photo: PIL.Image.Image, file: BinaryIO) -> list[np.ndarray]:
-    """ARGB; or RGB, and any transparency. Nothing for a photo that is made of tiles."""
+    """Decode a photo with FFmpeg into layers: one of ARGB, or one of RGB and one of any transparency.
+
+    The list is empty for a photo that is made of tiles.
+    """
     layers = []
     for number in range(2 if photo.format == "AVIF" and photo.has_transparency_data else 1):
         file.seek(0)
@@ -126,7 +135,11 @@ def _layers(photo: PIL.Image.Image, file: BinaryIO) -> list[np.ndarray]:
 
 
 def _with_end_marker(file: BinaryIO) -> Image | None:
-    """Some phones leave it out. Given one, a cut-off JPEG decodes too, but then stray bytes before it show."""
+    """Decode a JPEG that lacks only its end marker, as those of some phones do. None if it is really cut off.
+
+    Given the marker, a cut-off JPEG decodes too. It is told apart because stray bytes before the marker then change its
+    pixels.
+    """
     file.seek(0)
     content = file.read().removesuffix(b"\xff")
     plain, padded = (
@@ -152,7 +165,10 @@ def pixels_of(photo: PIL.Image.Image) -> Image:
 
 
 def _assembled(photo: PIL.Image.Image, strip_of: Callable[[int, int], PIL.Image.Image]) -> Image:
-    """A strip at a time, so that the photo is in memory only twice: as decoded, and as the result."""
+    """Assemble a photo's upright BGR pixels from strips.
+
+    Working a strip at a time keeps the photo in memory only twice: as decoded, and as the result.
+    """
     mirrors, quarters = ORIENTATIONS.get(photo.getexif().get(ExifTags.Base.Orientation), (False, 0))
     width, height = photo.size
     pixels = np.empty((width, height, 3) if quarters % 2 else (height, width, 3), np.uint8)

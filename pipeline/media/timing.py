@@ -10,32 +10,35 @@ from typing import TypeVar
 T = TypeVar("T")
 
 GAP = 5.0
-"""Seconds between two frames, from which the recorder is taken to have paused."""
+"""The seconds between two frames from which the recorder is taken to have paused."""
 PAUSE = 0.1
-"""What such a gap adds to the length of the footage."""
+"""The seconds that such a gap adds to the length of the footage."""
 USUAL = 0.5
-"""A stamp that is at most so many seconds on, or two frames, is believed at once."""
+"""A stamp is believed at once if it is at most this many seconds, or two frames, after the last good one."""
 WITNESSES = 12
-"""The frames after any other stamp that decide on it. A longer run of stray stamps passes for a clock that was set."""
+"""The number of later frames that decide whether to believe any other stamp.
+
+A longer run of stray stamps passes for a clock that was set.
+"""
 BRIEF = 0.3
-"""Seconds. What is shorter than this, and alone before the first gap or after the last, has stray stamps."""
+"""Footage shorter than this many seconds has stray stamps if it is alone before the first gap or after the last."""
 RESTART = 60.0
-"""A clock that falls back to under so many seconds has begun anew, and has not wrapped."""
+"""A clock that falls back to under this many seconds has begun anew, and has not wrapped."""
 LONGEST_WRAP = 6 * 3600.0
-"""A clock that would have passed its end in a longer gap than this has been set back instead."""
+"""The longest gap, in seconds, in which a clock may have wrapped. If it would take longer, the clock was set back."""
 TICK = 0.001
 
 
 @dataclass(frozen=True, kw_only=True)
 class Clock:
-    """What is known about a video's stamps beforehand, in seconds."""
+    """What is known about a video's stamps beforehand. All values are in seconds."""
 
     step: float
-    """From one frame to the next, where the stamps do not tell."""
+    """The time from one frame to the next, where the stamps do not tell."""
     period: float | None = None
-    """After so long they begin at zero again."""
+    """The time after which the stamps begin at zero again, if they do."""
     longest_gap: float = math.inf
-    """A stamp that is further ahead comes from a clock that was set."""
+    """The longest gap that is believed. A stamp that is further ahead comes from a clock that was set."""
 
     def lead(self, before: float, after: float) -> float:
         """How much later the second stamp is than the first."""
@@ -47,7 +50,7 @@ class Clock:
 
 
 def timed(stamped: Iterable[tuple[float | None, T]], clock: Clock) -> Iterator[tuple[float, T]]:
-    """Each frame with its seconds from the first, which only rise.
+    """Yield each frame with its time in seconds from the first frame. The times only rise.
 
     A gap is kept if the frames after it agree. After a stray stamp, or a clock that was set back, time runs on.
     """
@@ -72,7 +75,7 @@ def timed(stamped: Iterable[tuple[float | None, T]], clock: Clock) -> Iterator[t
 
 
 def without_gaps(frames: Iterable[tuple[float, T]]) -> Iterator[tuple[float, T]]:
-    """Timed frames with the seconds of footage before each, in place of the seconds that have passed."""
+    """Yield timed frames with the gaps taken out, so that each time is the seconds of footage before the frame."""
     before = skipped = 0.0
     for time, frame in frames:
         if time - before > GAP:
@@ -82,7 +85,10 @@ def without_gaps(frames: Iterable[tuple[float, T]]) -> Iterator[tuple[float, T]]
 
 
 def _is_stray(lead: float, later: list[float], last_lead: float) -> bool:
-    """Whether the frames after this one go on as if it were not there. All leads are from the latest good stamp."""
+    """Whether a frame's stamp is stray: the frames after it go on as if it were not there.
+
+    All leads are measured from the latest good stamp.
+    """
     if lead <= 0:
         return lead == 0 or any(each > 0 for each in later)
     if later and max(later[-2:]) < lead:
@@ -97,7 +103,10 @@ def _is_false_start(seconds: float, lead: float, later: list[float]) -> bool:
 
 
 class _Lookahead(Iterator[tuple[float | None, T]]):
-    """It holds frames back only when asked, since decoded ones are large."""
+    """An iterator of stamped frames that can look ahead at the coming stamps.
+
+    It holds frames back only when asked, since decoded frames are large.
+    """
 
     def __init__(self, stamped: Iterable[tuple[float | None, T]]) -> None:
         self._stamped = iter(stamped)

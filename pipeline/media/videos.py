@@ -1,4 +1,4 @@
-"""A recording of any length, frame by frame."""
+"""Reads a recording of any length, frame by frame."""
 
 import io
 import queue
@@ -19,17 +19,20 @@ from facelearn.pipeline.rejections import Reason, Rejected
 
 T = TypeVar("T")
 AHEAD = 8
-"""Frames that may wait for whoever reads them."""
+"""The most decoded frames that may wait for whoever reads them."""
 LEAST_PART = 20_000
-"""Bytes. Fewer after the last frame are padding."""
+"""The fewest bytes after the last frame that count as another part of the video. Fewer are padding."""
 UNKNOWN = "This is not a photo or a clip in a known format, or it is cut off."
 
 
 class Video:
-    """It is read once: by `frames` or by `lengths`."""
+    """An open video file. It can be read only once, either by `frames` or by `lengths`."""
 
     def __init__(self, file: BinaryIO, *, threads: int | None, longest_side: int = UploadLimits.clip_side) -> None:
-        """Without `threads`, only one frame is decoded at a time. `longest_side` bounds the memory for opening."""
+        """Open the file. Raises Rejected if it holds no video that can be read.
+
+        Without `threads`, only one frame is decoded at a time. `longest_side` bounds the memory that opening takes.
+        """
         max_pixels = str(min(2 * longest_side**2, 2**31 - 1))
         with ExitStack() as held:
             try:
@@ -48,14 +51,14 @@ class Video:
         self.rate = main.rate
         self.size = self._stream.codec_context.width, self._stream.codec_context.height
         self.fault: str | None = None
-        """Once it has been read, why some frames may be missing."""
+        """Why some frames may be missing. It is set once the video has been read."""
 
     @property
     def pixel_aspect(self) -> Fraction | None:
         return self._stream.sample_aspect_ratio or self._stream.codec_context.sample_aspect_ratio
 
     def frames(self) -> Iterator[tuple[float, av.VideoFrame]]:
-        """With seconds from the first."""
+        """Yield each decoded frame with its time in seconds from the first frame."""
         time = None
         for time, _, frame in self._timed(self._decoded()):
             yield time, frame
@@ -63,12 +66,12 @@ class Video:
             raise Rejected(Reason.UNREADABLE, "The file holds no frame that can be decoded.")
 
     def lengths(self) -> Iterator[float]:
-        """The seconds of footage up to the end of each frame. It decodes nothing."""
+        """Yield the seconds of footage up to the end of each frame, without decoding anything."""
         stamped = ((_stamp_of(packet), None) for packet in self._packets() if packet.size)
         return (footage + 1 / float(self.rate) for _, footage, _ in self._timed(stamped))
 
     def _timed(self, stamped: Iterator[tuple[float | None, T]]) -> Iterator[tuple[float, float, T]]:
-        """Each with its time, and the footage before it. At the end it notes any fault."""
+        """Yield each frame with its time and the seconds of footage before it. At the end, set `fault` if need be."""
         time = footage = 0.0
         for footage, (time, frame) in without_gaps((each[0], each) for each in timed(stamped, self._main.clock)):
             yield time, footage, frame
@@ -103,7 +106,7 @@ class Video:
                 yield from ((None if frame.pts is None else frame.time, frame) for frame in frames)
 
     def _promised(self) -> float:
-        """The seconds that the header gives."""
+        """The video's length in seconds, according to its header."""
         if ticks := max(self._stream.duration or 0, self._stream.frames):  # In AVI a frame is a tick.
             return float(ticks * (self._stream.time_base or 0))
         duration = self._container.duration or 0
@@ -117,7 +120,10 @@ class Video:
         return lacks_bytes(self._file, format)
 
     def _goes_on_in_another_stream(self) -> bool:
-        """FFmpeg does not follow an MPEG-TS file whose next part numbers its program differently."""
+        """Whether much of an MPEG-TS file was left unread.
+
+        FFmpeg does not follow such a file into a next part that numbers its program differently.
+        """
         if self._container.format.name != "mpegts":
             return False
         size = self._file.seek(0, io.SEEK_END)
@@ -131,13 +137,16 @@ class Video:
 
 
 def _stamp_of(packet: "av.Packet[Any]") -> float | None:
-    """When it is decoded, if that is known: packets come in that order, and not in the one in which they are shown."""
+    """A packet's stamp in seconds: the time at which it is decoded if that is known, or else when it is shown.
+
+    Packets come in the order in which they are decoded, and not in the order in which they are shown.
+    """
     ticks = packet.pts if packet.dts is None else packet.dts
     return None if ticks is None or packet.time_base is None else float(ticks * packet.time_base)
 
 
 def ahead(items: Iterator[T]) -> Generator[T, None, None]:
-    """The same items, which another thread makes meanwhile. Closing it ends that thread."""
+    """Yield the same items, while another thread makes them ahead of time. Closing the generator ends that thread."""
     made: queue.Queue[tuple[T] | BaseException | None] = queue.Queue(AHEAD)
     closed = threading.Event()
 

@@ -12,11 +12,14 @@ from facelearn.pipeline.media.uploads import UploadLimits
 from facelearn.pipeline.rejections import Rejected
 
 FRAMES_HELD, BESIDE_FRAMES = 4, 20_000_000
-"""A clip's decoder takes the memory of a photo that is so many frames large, and the rest of its work that of this."""
+"""A clip's memory, in a photo's pixels: FRAMES_HELD frames for its decoder, and BESIDE_FRAMES for the other work."""
 
 
 def weight_of(file: BinaryIO, limits: UploadLimits, *, may_be_clip: bool) -> int:
-    """In a photo's pixels. A file that will be refused at once weighs nothing."""
+    """How much work an upload is, as the pixels of a photo that would take as much.
+
+    A file that will be refused at once weighs nothing.
+    """
     file.seek(0)
     with suppress(Exception), PIL.Image.open(file, formats=FORMATS) as photo:  # Its reader will name the damage.
         pixels = photo.width * photo.height
