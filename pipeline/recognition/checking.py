@@ -1,6 +1,7 @@
 """Keeps a gallery's findings up to date, in small steps.
 
-Everybody is compared with everybody once. After that, a change has only that person and those near them checked again.
+Everybody is compared with everybody once. After that, when a person changes, only that person and those near them are
+checked again.
 """
 
 from collections.abc import Collection, Iterable
@@ -18,9 +19,9 @@ from facelearn.pipeline.frontends.protocols import FeatureSpace
 from facelearn.pipeline.recognition.findings import ALIKE, KIN, Finding, FindingKind, findings_of
 
 STEP = 128
-"""The people whom one step takes."""
+"""The most people whom one step checks."""
 SLACK = 0.015
-"""More than a sketch's cosine is ever off."""
+"""The allowance for the error in a sketch's cosine. It is more than such a cosine is ever off."""
 
 
 class _Probes(NamedTuple):
@@ -29,7 +30,7 @@ class _Probes(NamedTuple):
 
 
 class GalleryCheck:
-    """For one thread at a time."""
+    """Checks a gallery for findings, one step at a time. Only one thread may use it at a time."""
 
     def __init__(self, space: FeatureSpace, index: GalleryIndex, *, finds_strays: bool) -> None:
         self._space = space
@@ -38,9 +39,12 @@ class GalleryCheck:
         self._means = Sketches(space.dimensions)
         self._odd_samples = Sketches(space.dimensions)
         self._changed: dict[int, None] = {}
-        """Those whose sketches are out of date."""
+        """The people whose sketches are out of date."""
         self._due: dict[int, None] = {}
-        """Those whose findings are. The last is taken first, so that a change need not wait for the first round."""
+        """The people whose findings are out of date.
+
+        The last is taken first, so that a change need not wait for the first round to finish.
+        """
         self._has_judged = False
         self._by_label: dict[int, list[Finding]] = {}
         self._sorted: list[Finding] | None = None
@@ -66,7 +70,7 @@ class GalleryCheck:
             self._judge(_last_of(self._due))
 
     def findings(self) -> list[Finding]:
-        """By kind, and then with the latest people first."""
+        """All current findings, sorted by kind, and within a kind with the latest people first."""
         if self._sorted is None:
             ranks = {kind: rank for rank, kind in enumerate(FindingKind)}
             once = {(f.kind, f.label, f.other): f for own in self._by_label.values() for f in own}
@@ -112,7 +116,11 @@ class GalleryCheck:
         return _Probes(people.labels, people.means.vectors), _Probes(owners[is_odd], people.samples.vectors[is_odd])
 
     def _near(self, probes: _Probes, least: float) -> set[int]:
-        """The people nearest to each probe that has this cosine to somebody else: that person, and their rivals."""
+        """The people to compare these probes with.
+
+        For each probe that has a cosine of `least` to somebody other than its owner, they are that person and their
+        nearest rivals.
+        """
         rivals_least = least - CROWD_LEAD * self._space.calibration.margin
         rows, labels, cosines = self._means.nearest(probes.vectors, rivals_least - SLACK, KIN + 2)
         is_hit = (cosines >= least - SLACK) & (labels != probes.owners[rows])

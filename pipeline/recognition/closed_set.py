@@ -17,7 +17,10 @@ from facelearn.pipeline.shots.quality import USABLE
 from facelearn.pipeline.shots.shots import likeness, together
 
 SHORTLIST = 10
-"""If the ensemble does not know everybody, the vote is among so many people: those with the nearest samples."""
+"""The number of people that a vote is among if the ensemble does not know everybody.
+
+They are the people with the nearest samples.
+"""
 
 Frames = tuple[Vectors, Sequence[float]]
 """The vectors of one face, and their qualities."""
@@ -29,9 +32,10 @@ def with_votes(
     faces: Sequence[Frames],
     pictures: Sequence[Hashable] | None = None,
 ) -> list[Decision]:
-    """The gate's decisions on the faces of a picture, with votes on the nameless. `pictures` tell several apart.
+    """The gate's decisions, with the ensemble's votes added to those that have no name.
 
-    Nobody is in a picture twice. So the gate's names are taken, and the face that came closest to a name votes first.
+    If the faces are from several pictures, `pictures` says which picture each is in. Nobody is in a picture twice. So a
+    name that the gate has given is not voted for, and the face that came closest to a name is voted on first.
     """
     pictures, voted = pictures or [None] * len(decisions), list(decisions)
     taken = defaultdict[Hashable, set[int | None]](set)
@@ -43,9 +47,10 @@ def with_votes(
 
 
 def votes_on(recognizer: Recognizer, face: Frames, *, besides: Collection[int | None]) -> Votes:
-    """Each frame gives its quality to the person whom the ensemble names in it.
+    """The ensemble's votes on one face, with the winner first. The people in `besides` get none.
 
-    There are no votes if they would repeat an error that a user has corrected. The next name would be as wrong.
+    Each frame gives its quality, as a weight, to the person whom the ensemble names in it. There are no votes if the
+    winner would repeat an error that a user has corrected, because the next name would be as wrong.
     """
     frames, qualities = face
     if not (people := _eligible(recognizer, face, besides)):
@@ -61,13 +66,19 @@ def votes_on(recognizer: Recognizer, face: Frames, *, besides: Collection[int | 
 
 
 def _is_put_to_the_vote(decision: Decision, face: Frames) -> bool:
-    """A face that is too poor to use is voted on only if the gate has found it close to somebody even so."""
+    """Whether the ensemble votes on this face. It votes only on faces without a name.
+
+    A face that is too poor to use is voted on only if the gate has found it close to somebody even so.
+    """
     _, qualities = face
     return decision.label is None and (max(qualities, default=0) >= USABLE or bool(decision.candidates))
 
 
 def _eligible(recognizer: Recognizer, face: Frames, besides: Collection[int | None]) -> list[int]:
-    """Everybody else if the ensemble knows them all, and otherwise a shortlist."""
+    """The people whom the ensemble may vote for, without those in `besides`.
+
+    They are all whom the index lists for the face if the ensemble knows them all, and otherwise a shortlist.
+    """
     frames, learner = face[0], recognizer.learner
     if (near := recognizer.index.nearest(together(*face).vector)) is None:
         return []

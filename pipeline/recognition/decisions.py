@@ -11,13 +11,16 @@ from facelearn.pipeline.tracking.face_tracks import BEST, CONFIRMED, SECOND_LOOK
 THRESHOLD = 0.5
 """The score from which a face is named."""
 SETTLED = 0.6
-"""A name that reached this on full evidence is not withdrawn when the person then looks away."""
+"""The score at which a name becomes settled, on full evidence.
+
+A settled name is not withdrawn when the person then looks away.
+"""
 BEYOND_DOUBT = 0.7
-"""From here up a track needs fewer shots, and may be learned from."""
+"""The score from which a track needs fewer shots, and may be learned from."""
 
 WhyNameless = Literal["no_face", "poor_face", "unsure", "stranger"]
 REASONS: tuple[WhyNameless, ...] = get_args(WhyNameless)
-"""From the one that says least about somebody to the one that says most."""
+"""The reasons for having no name, from the one that says least about somebody to the one that says most."""
 
 Votes = tuple[tuple[int, float], ...]
 """Labels, each with the weight of the ensemble's votes for it; see closed_set.py."""
@@ -28,12 +31,12 @@ def ranked(votes: Mapping[int, float]) -> Votes:
 
 
 class GivenName(NamedTuple):
-    """What users are told: the gate's name, or else the ensemble's guess."""
+    """The name that users are told: the gate's name, or else the ensemble's guess."""
 
     label: int | None
     score: float
     verified: bool | None
-    """False for a guess, and None without a name."""
+    """True for the gate's name, False for a guess, and None without a name."""
 
     @classmethod
     def of(cls, label: int | None, score: float, guess: int | None) -> Self:
@@ -47,13 +50,13 @@ class Evidence:
     """How much has been seen of a face."""
 
     frames: int = 0
-    """The usable ones."""
+    """The number of usable frames."""
     good_frames: int = 0
     facing_frames: int = 0
-    """The good ones in which the head is not turned far aside."""
+    """The number of good frames in which the head is not turned far aside."""
     seconds: float = 0.0
     is_photo: bool = False
-    """Its one frame is all that there will be."""
+    """Whether the face is from a photo, whose one frame is all that there will be."""
 
     @classmethod
     def of(
@@ -65,7 +68,7 @@ class Evidence:
 
     @property
     def is_scant(self) -> bool:
-        """Whether it is so little that it may be a poor moment of somebody who is already known to be there."""
+        """Whether so little was seen that it may be a poor moment of somebody who is already known to be there."""
         return not self.good_frames if self.is_photo else self.good_frames <= CONFIRMED
 
     @property
@@ -75,7 +78,7 @@ class Evidence:
 
     @property
     def is_ample(self) -> bool:
-        """Whether it was seen well once more, a while after it first was."""
+        """Whether the face was seen well once more, a while after it first was. In a photo, once is enough."""
         return self.is_clear if self.is_photo else self.facing_frames > CONFIRMED and self.seconds >= SECOND_LOOK
 
     @property
@@ -86,16 +89,16 @@ class Evidence:
 @dataclass(frozen=True, slots=True)
 class Decision:
     label: int | None
-    """None for unknown."""
+    """The person's label, or None if the face is unknown."""
     score: float
-    """In [0, 1], and at least 0.5 exactly when there is a label."""
+    """The score, from 0 to 1. It is at least 0.5 exactly when there is a label."""
     nearest: int | None
     """The best candidate, even for an unknown face. None if a user has said that this face is not theirs."""
     candidates: tuple[int, ...] = ()
-    """Those whose threshold the face comes close to, likeliest first."""
+    """The people whose threshold the face comes close to, likeliest first."""
     evidence: Evidence = Evidence()
     votes: Votes = ()
-    """In a closed set, on a face that has no label. The winner comes first."""
+    """The ensemble's votes, with the winner first. Only a face without a label, in a closed set, has any."""
 
     @property
     def given(self) -> GivenName:
@@ -103,7 +106,7 @@ class Decision:
 
     @property
     def given_reason(self) -> WhyNameless | None:
-        """What users are told. A face with a guess has a name, and so no reason."""
+        """The reason that users are told. A face with a guess has a name, and so has no reason."""
         return None if self.votes else self.reason
 
     @property
@@ -122,7 +125,7 @@ class Decision:
 
     @property
     def is_firm(self) -> bool:
-        """Whether more of the same frames would leave it as it is."""
+        """Whether more of the same frames would leave the decision as it is."""
         return self.score >= SETTLED or self.reason == "stranger"
 
     @property
@@ -131,14 +134,17 @@ class Decision:
         return (self.score >= SETTLED and self.evidence.is_full) or (self.is_beyond_doubt and has_lasted)
 
     def refused(self) -> Self:
-        """As a near miss. The surer the name was, the less is known about who this is instead."""
+        """The decision with its name taken away, as a near miss.
+
+        The surer the name was, the lower the new score, since less is then known about who this is instead.
+        """
         if self.label is None:
             return self
         score = min(1 - self.score, THRESHOLD - 0.01)
         return replace(self, label=None, score=score, candidates=self.candidates or (self.label,))
 
     def without(self, label: int | None) -> Self:
-        """As it is once this person is ruled out, or gone."""
+        """The decision as it stands once this person is ruled out, or gone."""
         decision = self.refused() if label == self.label else self
         candidates = tuple(each for each in decision.candidates if each != label)
         # A face that is most like them is not the runner-up's either.
@@ -147,11 +153,14 @@ class Decision:
 
 
 NOBODY = Decision(None, 0.0, None)
-"""On no evidence at all."""
+"""The decision when there is no evidence at all."""
 
 
 def nobody_twice(decisions: Sequence[Decision], pictures: Sequence[Hashable] | None = None) -> list[Decision]:
-    """Leaves each name to the likeliest face of a picture. `pictures` tell them apart, if there are several."""
+    """The decisions, with each name left only to its likeliest face in a picture. The other faces are refused.
+
+    If the faces are from several pictures, `pictures` says which picture each is in.
+    """
     kept, taken = list(decisions), set()
     for index in sorted(range(len(kept)), key=lambda index: -kept[index].score):
         if (claim := (kept[index].label, pictures and pictures[index])) in taken:

@@ -14,19 +14,31 @@ from facelearn.pipeline.faces import Vectors
 
 # These four count in the calibration's margins.
 ALIKE = 2
-"""Above the floor: between the means of two look-alikes, and between the average two samples of one face."""
+"""How far above the floor the cosine between the means of two look-alikes is.
+
+For two people to be one face, the average cosine between their samples must be as high.
+"""
 SAME = 3
-"""Above the floor, between the means of one face. It matters for people with one photo each."""
+"""How far above the floor the cosine between two means of one face is. It matters for people with one photo each."""
 IDENTICAL = 2
-"""Below 1, between two means that are one face's, however varied its samples and however many names it has."""
+"""Two means whose cosine is within this of 1 show one face.
+
+That holds however varied the face's samples are, and however many names it has.
+"""
 STRAY = 2
-"""Above what is usual between strangers. A clear sample that agrees less with its person's others is not theirs."""
+"""How far above the usual cosine between strangers a clear sample must agree with its person's other samples.
+
+A sample that agrees less is not theirs.
+"""
 KIN = 3
-"""So many people may resemble somebody, as in a family. More are a crowd, as children are, and no look-alikes."""
+"""The most people who may resemble somebody, as in a family.
+
+More than that are a crowd, as children are, and do not count as look-alikes.
+"""
 
 
 class FindingKind(StrEnum):
-    """The most harmful first."""
+    """The kinds of finding, the most harmful first."""
 
     MISPLACED_SAMPLE = "misplaced_sample"
     SAME_FACE = "same_face"
@@ -37,18 +49,19 @@ class FindingKind(StrEnum):
 class Finding(NamedTuple):
     kind: FindingKind
     label: int
-    """Of a pair, the one who was enrolled later."""
+    """The person whom the finding is about. Of a pair, it is the one who was enrolled later."""
     other: int | None
     serials: tuple[int, ...]
-    """The samples in question. Of a pair, each one's most typical, with this person's first."""
+    """The samples in question. For a pair, they are each person's most typical sample, with this person's first."""
 
 
 def findings_of(
     labels: Collection[int], samples: SampleTable, calibration: Calibration, *, finds_strays: bool
 ) -> Iterator[tuple[int, Finding]]:
-    """These people's findings, each with whose it is. `samples` are theirs, and those of the people near them.
+    """Yield the findings about these people, each with the label of the person whose check gave it.
 
-    A stray is a sample of somebody who is not enrolled. Weak features cannot tell one from another camera's view.
+    `samples` are their samples, and those of the people near them. `finds_strays` also looks for strays, which are
+    samples of somebody who is not enrolled. Weak features cannot tell a stray from another camera's view of the person.
     """
     samples = samples.take(np.lexsort((samples.serials, samples.labels)))
     everybody = _candidates(samples)
@@ -73,7 +86,10 @@ def findings_of(
 def _strays(
     labels: Collection[int], samples: SampleTable, people: Candidates, calibration: Calibration
 ) -> Iterator[tuple[int, Finding]]:
-    """Only where most of a person's samples agree with each other, so that it is clear which face is theirs."""
+    """Yield findings for the clear samples that are unlike the rest of their person's.
+
+    It does so only where most of a person's samples agree with each other, so that it is clear which face is theirs.
+    """
     is_unlike = agreement(people.samples, people.means) < calibration.usual + STRAY * calibration.margin
     is_stray = is_unlike & (samples.qualities >= FAIR)
     for label in set(labels).intersection(samples.labels[is_stray].tolist()):
@@ -86,7 +102,10 @@ def _strays(
 def _pairs(
     labels: Collection[int], samples: SampleTable, people: Candidates, calibration: Calibration
 ) -> Iterator[tuple[int, Finding]]:
-    """Each person with the one who is most like them, so that a gallery has no more pairs than people."""
+    """Yield findings for pairs of people who have the same face or look alike.
+
+    Each person is paired only with the one who is most like them, so that a gallery has no more pairs than people.
+    """
     floor, margin = calibration.floor, calibration.margin
     asked = np.flatnonzero(np.isin(people.labels, list(labels)))
     cosines = people.means.vectors[asked] @ people.means.vectors.T
@@ -107,12 +126,15 @@ def _pairs(
 
 
 def _most_typical(own: SampleTable) -> int:
-    """The serial of the sample nearest to their mean. A pair's most alike samples would suggest a merge unduly."""
+    """The serial of the sample that is nearest to its person's mean.
+
+    Showing a pair's most alike samples instead would suggest a merge unduly.
+    """
     return int(own.serials[(own.vectors @ own.vectors.sum(axis=0)).argmax()])
 
 
 def _coherence(vectors: Vectors) -> float:
-    """The mean cosine between two of them."""
+    """The mean cosine over all pairs of these vectors."""
     return float((vectors @ vectors.T)[np.triu_indices(len(vectors), 1)].mean())
 
 

@@ -1,7 +1,7 @@
-"""Which unknown visits show one stranger. A wrong merge is worse than a split.
+"""Decides which unknown visits show the same stranger. A wrong merge is worse than a split.
 
-Two groups are one if the mean cosine over all pairs of their faces is high enough (average linkage). One face that
-resembles two people therefore joins one of them, and does not chain them.
+Two strangers are one if the mean cosine over all pairs of their faces is high enough (average linkage). A face that
+resembles two people therefore joins one of them, and does not chain them together.
 """
 
 from collections import Counter
@@ -17,14 +17,14 @@ from facelearn.models.openset.calibration import Calibration
 from facelearn.pipeline.faces import Vectors
 
 CLEAR_ENOUGH = 0.5
-"""The quality from which a face joins a group. Poorer ones resemble each other, whoever they show."""
+"""The quality from which a face is matched to a stranger. Poorer faces resemble each other, whoever they show."""
 CLOSEST = 6
 CODED_AT_ONCE = 4096
 
 
 @dataclass(frozen=True, eq=False)
 class GroupMember:
-    """A visit, as its group sees it."""
+    """One of a stranger's visits, with what is needed to match it."""
 
     vector: Vectors
     camera_id: str
@@ -37,9 +37,9 @@ class GroupMember:
 
 
 class Centers:
-    """Each group's mean, to find the few that a face may belong to.
+    """Each stranger's mean vector, for finding the few strangers that a face may belong to.
 
-    A search reads them all, so they are kept in bytes. That moves a cosine by about 0.004.
+    A search reads all the means, so they are kept in bytes. That moves a cosine by about 0.004.
     """
 
     def __init__(self, dimensions: int) -> None:
@@ -50,7 +50,7 @@ class Centers:
 
     @classmethod
     def of(cls, dimensions: int, faces: Iterable[tuple[Sequence[str], Vectors]]) -> Self:
-        """From any number of tables, in which each face has its group's id."""
+        """Build the means from any number of tables, in which each face has its stranger's id."""
         self, counts = cls(dimensions), Counter[int]()
         sums = np.zeros((0, dimensions), np.float32)
         for ids, vectors in faces:
@@ -84,13 +84,16 @@ class Centers:
 
 
 def _in_bytes(means: Vectors) -> NDArray[np.uint8]:
-    """One more column brings each to unit length. The mean nearest to a face then has the highest product with it."""
+    """Code the means as bytes, with one more column that brings each to unit length.
+
+    The mean that is nearest to a face is then the one that has the highest product with it.
+    """
     rest = np.sqrt(np.maximum(1 - np.square(means).sum(axis=1, keepdims=True), 0))
     return np.asarray(np.rint(128 + 127 * np.hstack([means, rest])), np.uint8)
 
 
 def joined_by(new: GroupMember, groups: Mapping[str, Sequence[GroupMember]], calibration: Calibration) -> list[str]:
-    """The groups that are one with this visit, closest first."""
+    """The ids of the strangers who are the same person as this visit, closest first."""
     together, joined = [new], list[str]()
     left = {id: np.mean([member.vector for member in members], axis=0) for id, members in groups.items() if members}
     while left:

@@ -1,4 +1,4 @@
-"""Who names a face among the few people who come close to it."""
+"""Chooses a face's name among the few people who come close to it."""
 
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -13,20 +13,23 @@ from facelearn.pipeline.frontends.protocols import FeatureSpace
 
 
 class Namer(Protocol):
-    """A learner."""
+    """The part of a learner that the recognizer needs: predicting a label among given people."""
 
     def predict(self, X: Vectors, /, among: NDArray[np.int64]) -> NDArray[np.int64]: ...
 
 
 @dataclass(frozen=True, eq=False)
 class Naming:
-    """The learner, if it knows all of these people's samples. Otherwise a network that learns them on the spot."""
+    """Names a face among a few people, with the learner if it knows all of their samples.
+
+    Otherwise a new network learns those samples on the spot.
+    """
 
     space: FeatureSpace
     index: GalleryIndex
     learner: Namer | None = None
     learned: NDArray[np.int64] = field(default_factory=lambda: np.empty(0, np.int64))
-    """The serials of the samples that it knows."""
+    """The serials of the samples that the learner knows."""
 
     def knows(self, samples: SampleTable) -> bool:
         return self.learner is not None and bool(np.isin(samples.serials, self.learned).all())

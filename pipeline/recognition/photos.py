@@ -1,4 +1,4 @@
-"""A photo's faces to names, for the library, the REST API and CompreFace's routes alike."""
+"""Names a photo's faces, for the library, the REST API and CompreFace's routes alike."""
 
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -23,27 +23,28 @@ from facelearn.pipeline.shots.shots import likeness, together
 MOST_CANDIDATES = 3
 MOST_REMEMBERED = 100
 FEWEST_FRAMES = 2
-"""Usable ones, for a track to be named."""
+"""The fewest usable frames with which a track can be named."""
 Remembered = dict[tuple[float, ...], Decision]
 
 
 @dataclass(frozen=True, eq=False)
 class Recognizer:
-    """Threads may share it."""
+    """Decides who a face or a track is, or that it is unknown. Threads may share it."""
 
     space: FeatureSpace
     learner: Namer
     index: GalleryIndex
     strictness: float = 0.0
-    """From −1, for fewer misses, to 1, for fewer false names."""
+    """How strict the gate is, from −1, for fewer misses, to 1, for fewer false names."""
     impostors: Mapping[int, Sequence[Vectors]] = field(default_factory=dict)
-    """By label, faces that a user has said are not that person's."""
+    """For each label, the faces that a user has said are not that person's."""
     only_approved: bool = False
     """Whether to do without the samples that nobody has approved."""
     remembered: Remembered | None = None
-    """Where to keep decisions on tracks. It serves one learner and one index, whose version says what is outdated.
+    """A cache of decisions on tracks, or None to keep none.
 
-    A camera reports all of its tracks whenever one has news, so most reports repeat an earlier one's shots.
+    A camera reports all of its tracks whenever one has news, so most reports repeat an earlier one's shots. A cache
+    serves one learner and one index, and the index's version says which decisions are outdated.
     """
 
     def __post_init__(self) -> None:
@@ -61,7 +62,7 @@ class Recognizer:
         *,
         strictness: float = 0.0,
     ) -> Self:
-        """For samples that never change, and a learner that knows them all."""
+        """Build a recognizer for samples that never change, with a learner that knows them all."""
         rows = np.asarray(vectors, np.float32).reshape(-1, space.dimensions)
         return cls(space, learner, GalleryIndex.of(SampleTable.of(rows, labels, qualities)), strictness)
 
@@ -98,8 +99,8 @@ class Recognizer:
     ) -> list[int]:
         """The enrolled people, other than `besides`, whom these new samples would pass for, likeliest first.
 
-        Neither the learner nor the margin has a say: the samples may be learned already, under the new name.
-        Nor has crowding, since erasing a child must reach as many of their faces as erasing an adult does.
+        Neither the learner nor the margin has a say, because the samples may be learned already, under the new name.
+        Crowding has no say either, since erasing a child must reach as many of their faces as erasing an adult does.
         """
         samples = self._rows(vectors)
         if not len(samples) or (gate := self._gate(mean := unit(samples.sum(axis=0)))) is None:
@@ -112,7 +113,7 @@ class Recognizer:
         return [int(gate.people[n]) for n in np.argsort(-excess) if excess[n] >= 0 and gate.people[n] != besides]
 
     def close_to(self, face: Vectors, quality: float = 1) -> list[int]:
-        """Those whose threshold the face comes close to."""
+        """The people whose threshold the face comes close to."""
         gate = self._gate(face)
         return list(gate.people[gate.is_near(face[None], given([quality], 1))[0]].tolist()) if gate else []
 
@@ -159,9 +160,11 @@ class Recognizer:
         return np.asarray(vectors, np.float32).reshape(-1, self.space.dimensions)
 
     def _decision(self, gate: Gate, scores: Vectors, views: Vectors, qualities: Vectors) -> Decision:
-        """At most one person can pass, so the learner is asked only if somebody does and has rivals.
+        """Turn the gate's scores into a decision.
 
-        `views` are the face, then any frames that it is the mean of. The learner may name the person in any of them.
+        At most one person can pass the gate, so the learner is asked only if somebody passes and has rivals. `views`
+        are the face, followed by any frames that it is the mean of. It is enough if the learner names the person in one
+        of them.
         """
         nearest, score = int(gate.people[scores.argmax()]), float(scores.max())
         excess, is_close = gate.excess_and_nearness(views, qualities)

@@ -9,9 +9,10 @@ from facelearn.pipeline.recognition.grouping import CLEAR_ENOUGH
 
 
 def has_returned(face: Reading, earlier: Sequence[Reading], calibration: Calibration) -> bool:
-    """Whether it is one of the earlier faces, by a margin more than would earn it their name.
+    """Whether the face is one of the earlier faces.
 
-    A poor face is like nobody's, since poor ones all look alike.
+    It must be closer to one of them, by a margin, than it would need to be to earn a name. A poor face matches nobody,
+    since poor faces all look alike.
     """
     clear = [each.vector for each in earlier if each.quality >= CLEAR_ENOUGH]
     threshold = calibration.floor + calibration.margin + calibration.growth * math.log2(max(len(clear), 1))

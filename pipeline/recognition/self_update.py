@@ -11,13 +11,20 @@ LENT = 4
 FAMILIAR = 0.8
 """A frame with this cosine to one of the person's samples shows nothing new."""
 LEARNED_QUALITY = 0.79
-"""The most that a learned sample counts for, since it shares its camera and its pose with strangers."""
+"""The highest quality that a learned sample counts as having.
+
+Such a sample shares its camera and its pose with strangers.
+"""
 
 
 def lent(
     approved: Recognizer, label: int, evidence: tuple[Vectors, list[float]], spare: list[Shot], own: Vectors
 ) -> list[Shot]:
-    """`approved` knows no learned sample, so one mistake cannot vouch for the next. `own` is all the person's."""
+    """The shots among `spare` that may become new samples of this person.
+
+    They must surely show the person, and show something that `own`, all the person's samples, do not. The `approved`
+    recognizer knows no learned sample, so one mistake cannot vouch for the next.
+    """
     decision = approved.decide(*evidence)
     if not spare or decision.label != label or not decision.is_beyond_doubt:
         return []
