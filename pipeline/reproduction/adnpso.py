@@ -42,7 +42,7 @@ PUBLISHED = {
     "dnpso": ((22.7, 0.7), (12.4, 0.8), (108, 5), (1300, 100), (19, 1), (195, 5), (17, 1), (90, 4)),
     "mopso": ((26.9, 0.7), (7.9, 0.6), (52, 3), (420, 50), (45, 2), (20, 1), (32, 1), (10, 1)),
 }
-"""Tables 2 and 3: each of the measures, with half of its 90% interval."""
+"""The paper's Tables 2 and 3: each of the measures, with half of its 90% interval."""
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Job:
 class Outcome:
     job: Job
     errors: list[float] = field(default_factory=list)
-    """After each block, in percent of the test faces of the people learned so far."""
+    """The error after each block, in percent of the test faces of the people learned so far."""
     measures: dict[str, float] = field(default_factory=dict)
     archive: list[dict[str, Any]] = field(default_factory=list)
 
@@ -81,7 +81,7 @@ def jobs(methods: Iterable[str], runs: int) -> list[Job]:
 
 
 def run_all(gallery: FaceTables, todo: Sequence[Job], *, validate: bool, thorough: bool) -> Iterator[Outcome]:
-    """In order, on every core."""
+    """Run the jobs on every core, and yield their outcomes in order."""
     galleries = [gallery.validation(third) for third in range(3)] if validate else [gallery]
     warm_up()  # Once, and not in every process.
     pool = ProcessPoolExecutor(core_budget(), multiprocessing.get_context("spawn"))
@@ -118,7 +118,10 @@ def replicate(gallery: FaceTables, job: Job, *, thorough: bool = False) -> Outco
 
 
 def vote_error(answers: Labels, truth: Labels) -> float:
-    """In percent of all stretches of 30 frames of one person. The right name must have the most frames by itself."""
+    """The error of a vote over 30 frames, in percent of all stretches of 30 frames of one person.
+
+    A stretch is right only if the right name has more frames than any other.
+    """
     wrong = []
     for person in np.unique(truth):
         own = answers[truth == person, None] == np.arange(max(answers.max(), truth.max()) + 1)
@@ -128,7 +131,10 @@ def vote_error(answers: Labels, truth: Labels) -> float:
 
 
 def summary(outcomes: Sequence[Outcome]) -> dict[str, dict[str, dict[str, Any]]]:
-    """By scenario and method: each measure with its interval, the error by block, and the first run's archive."""
+    """Sum up the outcomes by scenario and method.
+
+    Each entry has every measure with its interval, the error by block, and the first run's archive.
+    """
     document: dict[str, dict[str, dict[str, Any]]] = {}
     for scenario, method in dict.fromkeys((outcome.job.scenario, outcome.job.method) for outcome in outcomes):
         runs = [o for o in outcomes if (o.job.scenario, o.job.method) == (scenario, method)]

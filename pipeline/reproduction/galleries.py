@@ -22,13 +22,16 @@ AUTHORS_FILE = "learn.db"
 
 
 class FaceTables(NamedTuple):
-    """Labels count from 0, and each person's rows are in frame order."""
+    """The training table and the test table. Labels count from 0, and each person's rows are in frame order."""
 
     train: Table
     test: Table
 
     def validation(self, third: int) -> "FaceTables":
-        """One contiguous third of each person's training rows as the test, so that the real test stays unseen."""
+        """Tables for validation, whose test is one contiguous third of each person's training rows.
+
+        The real test thus stays unseen.
+        """
         held = np.zeros(len(self.train.labels), bool)
         for person in np.unique(self.train.labels):
             held[np.array_split(np.flatnonzero(self.train.labels == person), 3)[2 - third]] = True
@@ -52,7 +55,10 @@ def from_tables(folder: Path) -> FaceTables:
 
 
 def from_images(splits: Iterable[Split], limits: UploadLimits, left_out: list[Skipped]) -> FaceTables:
-    """Through the `paper` front end. Like the paper, it counts only the faces that were found."""
+    """Build the tables from photos and clips, with the `paper` front end.
+
+    Like the paper, it counts only the faces that were found.
+    """
     front_end = load_front_end("paper")
     sides: tuple[list[tuple[Vectors, str]], list[tuple[Vectors, str]]] = [], []
     for split in splits:

@@ -20,9 +20,9 @@ class DataSet:
     rows: int
     labels: tuple[str, str]
     batch: int
-    """Two batches of so many rows are learned in the file's order, and the third is the test."""
+    """The rows in a batch. Two batches are learned in the file's order, and the third is the test."""
     published: tuple[float, float, float]
-    """For the SVM, Learn++ and their combination."""
+    """The paper's accuracies for the SVM, Learn++ and their combination."""
 
     def read(self, folder: Path) -> Table:
         names = [self.name + suffix for suffix in SUFFIXES]
@@ -45,7 +45,10 @@ DATA_SETS = (
 
 
 def measure(data_set: DataSet, table: Table, runs: int) -> dict[str, Any]:
-    """Accuracies in percent, with 90% intervals over the seeds. Features are used as they are in the file."""
+    """Each learner's accuracy on a data set, in percent, with 90% intervals over the seeds.
+
+    Features are used as they are in the file.
+    """
     first, second, test = (table.take(slice(n * data_set.batch, (n + 1) * data_set.batch)) for n in range(3))
 
     def accuracy(model: IncrementalSvm | LearnPP | IsvmLearnPP) -> float:

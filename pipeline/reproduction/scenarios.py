@@ -1,4 +1,7 @@
-"""In which blocks the training rows arrive. A run's number decides its fold and its order of people."""
+"""The scenarios, which say in which blocks the training rows arrive.
+
+A run's number decides its fold and its order of people.
+"""
 
 import numpy as np
 
@@ -8,7 +11,7 @@ FOLDS, ORDERS = 10, 5
 
 
 def update(labels: Labels, run: int) -> list[Labels]:
-    """The paper's: one fold of everybody, then the rest of each person."""
+    """The blocks of the paper's scenario: first one fold of everybody, then the rest of each person."""
     folding = np.random.default_rng([0, run // (FOLDS * ORDERS)])
     first = np.zeros(len(labels), bool)
     for person in np.unique(labels):
@@ -19,7 +22,7 @@ def update(labels: Labels, run: int) -> list[Labels]:
 
 
 def arrival(labels: Labels, run: int) -> list[Labels]:
-    """As a service meets them: each block is all of one new person."""
+    """The blocks as a service meets them: each block holds all rows of one new person."""
     order = np.random.default_rng([1, run // FOLDS]).permutation(np.unique(labels))
     return [np.flatnonzero(labels == person) for person in order]
 

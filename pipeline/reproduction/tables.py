@@ -18,7 +18,7 @@ THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 
 
 class CannotReproduce(Exception):
-    """The message names the cause, for the user."""
+    """Raised when an experiment cannot be run on the given files. The message names the cause, for the user."""
 
 
 class Table(NamedTuple):
@@ -30,7 +30,10 @@ class Table(NamedTuple):
 
 
 def read_table(path: Path, *, features: int | None = None, low: float = -math.inf, high: float = math.inf) -> Table:
-    """Blank rows are skipped, and so are rows without any number above the first row of data."""
+    """Read a table from a text file. Raises CannotReproduce if a row is malformed.
+
+    Blank rows are skipped, and so are rows without any number above the first row of data.
+    """
     separator, lines = _lines(path)
     if not lines:
         raise CannotReproduce(f"{path} has no row of numbers with commas, semicolons or tabs between them.")
@@ -81,7 +84,10 @@ def _numbers_in(lines: dict[int, list[str]]) -> int:
 
 
 def _check_decimals(path: Path, separator: str, lines: dict[int, list[str]]) -> None:
-    """A point or a comma may also set off thousands, so the table must show that its own is a decimal mark."""
+    """Raise CannotReproduce unless the table's points or commas are clearly decimal marks.
+
+    Either may also set off thousands.
+    """
     points, commas = (
         [(number, cell) for number, cells in lines.items() for cell in cells[:-1] if mark in cell] for mark in ".,"
     )
