@@ -6,16 +6,19 @@ from facelearn.pipeline.faces import Face, Image
 from facelearn.pipeline.images import lift_for
 
 DARK = 90
-"""The level of the highlights, in the face and around it so that dark skin is not taken for a dark room."""
+"""The level of the highlights below which a picture is dark.
+
+It is measured in the face and around it, so that dark skin is not taken for a dark room.
+"""
 SMALL, LARGE = 64, 96
-"""Pixels across. From the second up, a face is at its best."""
+"""Widths in pixels: a face is small below SMALL, and at its best from LARGE up."""
 TURNED = 0.3
-"""About 45°."""
+"""The value of `Face.turn` above which a head counts as turned. It is about 45°."""
 CLEAR = 0.66
 
 
 class Condition(StrEnum):
-    """The first that applies."""
+    """The condition of a face's picture. If several apply, the picture has the first of them."""
 
     DARK = "dark"
     TURNED = "turned"

@@ -14,7 +14,7 @@ class PhotoFace:
     """A face that has been found, and not yet read. It keeps its photo in memory."""
 
     box: Box
-    """In the photo as it was sent."""
+    """The face's box in the photo as it was sent."""
     confidence: float
     _front_end: FrontEnd
     _upright: Image

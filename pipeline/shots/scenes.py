@@ -15,22 +15,25 @@ JPEG_QUALITY = 80
 MARK = (0, 220, 255)
 
 Polygon = Sequence[Sequence[float]]
-"""Its corners as (x, y), in fractions of the frame."""
+"""A polygon's corners as (x, y), in fractions of the frame."""
 
 
 @dataclass(frozen=True, slots=True)
 class Scene:
     jpeg: bytes
     box: Box
-    """Where they are in it. It is drawn only when the scene is shown, so that one JPEG serves all who were there."""
+    """Where the person is in the scene.
+
+    The box is drawn only when the scene is shown, so that one JPEG serves everybody who was there.
+    """
     quality: float
-    """Of their face, or 0 for a body."""
+    """The quality of the person's face, or 0 for a body."""
     since: float
     until: float
-    """It was taken between these times, which are one unless another system took it."""
+    """The scene was taken between `since` and `until`. The two are equal unless another system took it."""
 
     def marked(self) -> bytes:
-        """As a JPEG with the box drawn."""
+        """The scene as a JPEG, with the person's box drawn on it."""
         pixels = np.asarray(cv2.imdecode(np.frombuffer(self.jpeg, np.uint8), cv2.IMREAD_COLOR), np.uint8)
         box = self.box.within(pixels)
         cv2.rectangle(pixels, (box.x, box.y, box.width, box.height), MARK, max(max(pixels.shape) // 320, 2))

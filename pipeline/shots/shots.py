@@ -18,14 +18,17 @@ MAX_FACE = 128
 BODY_MARGIN, MAX_BODY = 0.1, 320
 JPEG_QUALITY = 92
 LUCKY_PAIR = 0.08
-"""What the closest of many pairs of frames may owe to chance."""
+"""How much of its cosine the closest of many pairs of frames may owe to chance."""
 UNLIKE = 0.3
 """Most pairs of two people stay below this likeness, under every front end."""
 
 
 @dataclass(frozen=True, slots=True)
 class Crop:
-    """A color JPEG of a face or a body with margin, encoded from pixels alone so that it carries no tag."""
+    """A color JPEG of a face or a body, with a margin around it.
+
+    It is encoded from the pixels alone, so that it carries no tag.
+    """
 
     jpeg: bytes
     box: Box
@@ -51,12 +54,15 @@ class Crop:
         return cast(Image, cv2.imdecode(np.frombuffer(self.jpeg, np.uint8), cv2.IMREAD_COLOR))
 
     def face(self) -> Image:
-        """Without the margin."""
+        """The pixels of the face, without the margin."""
         pixels = self.pixels()
         return pixels[self.box.within(pixels).slices]
 
     def read(self, front_end: FrontEnd) -> Reading | None:
-        """None if this front end finds no face where the one that cut the crop did."""
+        """Read the crop's face with this front end.
+
+        Returns None if it finds no face where the front end that cut the crop did.
+        """
         pixels = self.pixels()
         face = front_end.relocate(pixels, self.box)
         return None if face is None else front_end.read(pixels, face)
@@ -73,7 +79,7 @@ class Shot:
     vector: Vectors
     quality: float
     is_turned: bool = False
-    """Whether the head is turned far aside. It is kept with no sample."""
+    """Whether the head is turned far aside. This is not stored with a sample."""
 
     @classmethod
     def take(cls, front_end: FrontEnd, image: Image, face: Face) -> Self:
@@ -85,7 +91,11 @@ class Shot:
 
 
 def likeness(first: Vectors, second: Vectors) -> float:
-    """Of two tracks: the cosine of their means, or of their closest frames, which may share only one pose."""
+    """How alike two tracks are, as a cosine.
+
+    It is the cosine of their means or, if that is higher, of their closest frames less LUCKY_PAIR. The closest frames
+    count because two tracks may share only one pose.
+    """
     a, b = first.mean(axis=0), second.mean(axis=0)
     of_means = a @ b / max(np.linalg.norm(a) * np.linalg.norm(b), 1e-9)
     return float(max(of_means, (first @ second.T).max() - LUCKY_PAIR))
@@ -97,6 +107,6 @@ def is_unlike(faces: Vectors, samples: Sequence[Vectors]) -> bool:
 
 
 def together(vectors: Vectors, qualities: ArrayLike) -> Reading:
-    """Several frames of one face, as one."""
+    """Combine several frames of one face into one reading. Better frames weigh more."""
     weights = np.maximum(np.asarray(qualities, np.float32), 1e-6)
     return Reading(unit(weights @ vectors), float(np.average(weights, weights=weights)))

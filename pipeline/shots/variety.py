@@ -9,7 +9,10 @@ SAME_FRAME = 0.995
 
 
 def varied(shots: list[Shot], limit: int) -> list[Shot]:
-    """The best shot, then again and again the good one that is least like those chosen."""
+    """Choose up to `limit` shots that differ from each other.
+
+    The first is the best shot. Each next one is the good shot that is least like those already chosen.
+    """
     shots = sorted(shots, key=lambda shot: -shot.quality)
     # The worst frames are the most unusual too, and would otherwise be the first to be picked.
     shots = shots[: len(shots) - len(shots) // 5]
