@@ -23,13 +23,13 @@ EMPTY_AFTER = 1.0
 STIRRING = 0.02
 """The share of a body's box that has to change for it to have moved."""
 LONGEST_STILL = 600.0
-"""Seconds. A body that has not moved for so long is a coat that somebody left."""
+"""The most seconds for which a body may stay still. After that it is taken for a coat that somebody left."""
 
 
 @dataclass
 class _LastLook:
     cells: Image
-    """The picture in which the detector last found it."""
+    """The cells' brightness in the frame in which the detector last found the body."""
     stirred_at: float
     crop: Crop
     merit: float
@@ -71,14 +71,17 @@ class BodySearch:
         return self._memories[track].crop
 
     def _change(self, cells: Image) -> Box | None:
-        """Around all that has changed in the zones since the last look."""
+        """The box around all that has changed in the zones since the last look, or None if too little has."""
         changed = differing(cells, self._looked) & self._watched
         if changed.any():
             changed &= differing(cells, relit(self._looked, cells))
         return Box(*cv2.boundingRect(changed)).scaled(CELL) if np.count_nonzero(changed) >= FEWEST_CELLS else None
 
     def _check_on(self, track: BodyTrack, cells: Image, time: float, *, has_looked: bool) -> None:
-        """For a body that the detector has not just found. If nothing has changed there, it still is."""
+        """Decide whether a body that the detector has not just found is still there, or is lost.
+
+        If nothing has changed in its box, it is still there.
+        """
         memory = self._memories[track]
         if not track.confirmed or time - memory.stirred_at > LONGEST_STILL:
             track.is_lost = True
@@ -118,13 +121,16 @@ class BodySearch:
 
 
 def head_of(body: Box) -> Box:
-    """Where the head of somebody upright is, roughly."""
+    """The rough box of the head of somebody who is upright."""
     side = max(min(body.width // 3, body.height), 1)
     return Box(body.x + (body.width - side) // 2, body.y, side, side)
 
 
 def _window(image: Image, boxes: Sequence[Box]) -> Box:
-    """The whole height around the boxes, and at least a square, since the detector squeezes what it is given."""
+    """The part of the image to give to the detector: its whole height, around these boxes.
+
+    The part is at least a square, since the detector squeezes what it is given.
+    """
     height, width = image.shape[:2]
     left, right = min(box.x for box in boxes), max(box.x + box.width for box in boxes)
     side = min(max(right - left + height // 2, height), width)
@@ -144,7 +150,7 @@ def _is_cut(box: Box, others: Sequence[Box], image: Image) -> bool:
 
 
 def _stirs(box: Box, before: Image, cells: Image, besides: Sequence[Box]) -> bool:
-    """Whether the picture in the box has changed, other than by the light or by these people."""
+    """Whether the picture in the box has changed, other than by the light or by the people in `besides`."""
     own = box.scaled(1 / CELL).within(cells)
     if not own.area:
         return False

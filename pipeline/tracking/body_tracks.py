@@ -12,21 +12,24 @@ from facelearn.pipeline.faces import Box, Vectors
 from facelearn.pipeline.tracking.courses import Course
 
 CONFIRMED_LOOKS = 3
-"""Sure sightings in which it moved, before a body counts. A coat on a hook has none."""
+"""The number of sure sightings in which a body must move before it counts. A coat on a hook has none."""
 PATIENCE, HIDDEN_PATIENCE = 1.0, 2.0
-"""Seconds that a track waits for its body, and for a confirmed one that went behind somebody."""
+"""The seconds that a track waits for its body. The second value is for a confirmed body that went behind somebody."""
 FORESIGHT = 0.4
 """Seconds for which a lost body is taken to keep its speed."""
 MOST_COST = 0.7
-"""A sighting that would cost a track more begins another. Too strict is better than two people on one track."""
+"""The highest cost at which a sighting continues a track. A costlier sighting begins a new track.
+
+It is better to be too strict than to have two people on one track.
+"""
 JITTER = 0.15
 """The share by which a box's width wavers."""
 LOST, PART = 0.3, 0.5
-"""What is added for a track that was not seen in the last look, and for a box that shows only a part of it."""
+"""What is added to the cost for a track that the last look missed, and for a box that shows only part of a body."""
 UNCLEAR = 0.5
-"""If giving a body to another track would cost less than this more, it is not known who is who."""
+"""If giving a body to another track would raise the cost by less than this, it is not known who is who."""
 OTHER_CLOTHES = 0.45
-"""The distance between two colors that says the same."""
+"""The distance between two colors of clothes beyond which the body may be somebody else's."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +40,7 @@ class Sighting:
     confidence: float
     clothes: Vectors
     stirs: bool
-    """Whether its own picture has changed since the look before."""
+    """Whether the picture in the body's box has changed since the look before."""
     is_cut: bool = False
     """Whether the edge of the picture or somebody beside it may cover one side."""
 
@@ -49,13 +52,13 @@ class BodyTrack:
     first_seen: float
     last_seen: float
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
-    """It changes wherever the track may have passed to somebody else."""
+    """The track's id. It changes whenever the track may have passed to somebody else."""
     moving_looks: int = 0
     widest: int = 0
     is_cut: bool = False
     is_lost: bool = False
     is_hidden: bool = False
-    """Whether it was lost behind another body."""
+    """Whether the body was lost behind another body."""
     course: Course = field(default_factory=Course)
 
     @property
@@ -66,7 +69,10 @@ class BodyTrack:
         self.id = uuid.uuid4().hex
 
     def cost(self, sighting: Sighting, time: float) -> float:
-        """How unlike this body the sighting is. It goes by the box's top, since others cut off the rest."""
+        """How unlike this body the sighting is.
+
+        It goes by the top of the box, since other people cut off the rest.
+        """
         seconds, box = time - self.last_seen, sighting.box
         reach = min(self.box.width, box.width) * (1 + seconds / 2)
         aside = abs(self.course.ahead(min(seconds, FORESIGHT)).center[0] - box.center[0]) / reach
@@ -93,14 +99,17 @@ class BodyTrack:
         self.stay(time)
 
     def stay(self, time: float) -> None:
-        """Notes that it is where its box says."""
+        """Note that the body is still where its box says."""
         self.last_seen = time
         self.is_lost = self.is_hidden = False
         self.course.note(time, self.box)
 
 
 class BodyTracker:
-    """Sure sightings are shared out first, and doubtful ones only continue a track, as in ByteTrack (Zhang, 2022)."""
+    """Assigns each look's sightings of bodies to tracks.
+
+    Sure sightings are shared out first, and doubtful ones only continue a track, as in ByteTrack (Zhang, 2022).
+    """
 
     def __init__(self) -> None:
         self.tracks: list[BodyTrack] = []
@@ -151,7 +160,7 @@ def _paired(tracks: Sequence[BodyTrack], sightings: Sequence[Sighting], time: fl
 
 
 def _repeats(sighting: Sighting, others: Sequence[Sighting]) -> bool:
-    """Whether it is one of the others, or a second box that has their head."""
+    """Whether the sighting is one of the others, or a second box with the same head as one of them."""
     box = sighting.box
     return any(
         box.shared_area(other) > 0.7 * min(box.area, other.area)

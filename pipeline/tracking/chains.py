@@ -15,18 +15,18 @@ from facelearn.pipeline.tracking.face_tracks import Tie
 from facelearn.pipeline.tracking.templates import NEXT_FRAME, Template
 
 JUMP = 0.2
-"""A fall in the correlation from frame to frame that may be somebody else."""
+"""The fall in the frame-to-frame correlation that may mean that the face is somebody else's."""
 WHOLE = 0.85
-"""A box that is less square has been cut by the edge of the picture."""
+"""The least ratio of a box's shorter side to its longer. A box that is less square was cut by the picture's edge."""
 STEP, CLEARLY = 0.04, 0.005
-"""The margin by which a face may grow from frame to frame, and by how much it must then fit better."""
+"""The margin by which a face may grow from frame to frame, and how much better the larger face must then fit."""
 WALKED = 0.5
-"""A face whose box overlaps the last shot's by less has gone some way."""
+"""A face has walked some way if its box overlaps that of the last shot by less than this."""
 
 
 class _Sight(NamedTuple):
     source: Picture | Reading
-    """A frame is large, so it is kept only while its face has not been read."""
+    """The frame, or the reading of its face. A frame is large, so it is kept only while its face has not been read."""
     box: Box
 
     def read(self, front_end: FrontEnd) -> Reading:
@@ -47,10 +47,16 @@ class Chain:
         self._weakest: _Link | None = None
         self._latest = 1.0
         self._found: tuple[Image, Box, float] | None = None
-        """What `match` has made of the frame that is not added yet, so that linking to it takes no second match."""
+        """The result of `match` for the frame that is not added yet.
+
+        It spares a second match when that frame is linked.
+        """
 
     def match(self, luma: Image, near: Box) -> tuple[Box, float]:
-        """Finds the last frame's face in this one, as large or a step closer. Returns its box and correlation."""
+        """Find the last frame's face in this frame, as large as it was or a step closer.
+
+        Returns the face's box and its correlation.
+        """
         as_it_was, closer = (
             self._template.match(luma, near),
             self._template.match(luma, near.grown(STEP), rescaled=True),
@@ -72,7 +78,7 @@ class Chain:
         )
 
     def extend(self, picture: Picture, box: Box, shot: Shot | None = None) -> None:
-        """Adds a frame. With a shot the chain begins anew."""
+        """Add a frame to the chain. If the frame gave a shot, the chain begins anew from it."""
         link = self._link_to(picture, box)
         self._weakest = None if shot else self._weakest_with(link)
         self._first_box = box if shot else self._first_box
@@ -81,7 +87,7 @@ class Chain:
         self._template = Template.cut(picture.luma, box)
 
     def leads_to(self, front_end: FrontEnd, picture: Picture, box: Box, shot: Shot, resemblance: float) -> bool:
-        """Whether this shot is still the same person, though it has only this resemblance to the earlier ones."""
+        """Whether this shot still shows the same person, although its `resemblance` to the earlier shots is low."""
         weakest, same_track = self._weakest_with(self._link_to(picture, box)), front_end.space.same_track
         if self._has_walked(box) and resemblance >= UNLIKE and weakest.correlation >= NEXT_FRAME:
             return True

@@ -7,9 +7,9 @@ from facelearn.pipeline.faces import Box
 
 SECONDS = 1.0
 GROWTH = 1.1
-"""A box that has widened by this factor in that time is coming closer."""
+"""The factor by which a box must widen within SECONDS to count as coming closer."""
 LATELY = 0.3
-"""The seconds from which a speed is taken."""
+"""The number of latest seconds over which a speed is measured."""
 
 
 class Course:
@@ -30,7 +30,7 @@ class Course:
         return median(box.width for _, box in list(self._boxes)[-3:])
 
     def ahead(self, seconds: float) -> Box:
-        """The last box, so much later, if it keeps its speed."""
+        """Where the last box will be after this many seconds, if it keeps its speed."""
         now, box = self._boxes[-1]
         then, before = next((each for each in reversed(self._boxes) if each[0] <= now - LATELY), self._boxes[0])
         factor = seconds / max(now - then, LATELY)

@@ -23,7 +23,7 @@ class DenseTracking:
         self.tracker = FaceTracker(same_track=front_end.space.same_track, every_frame=True)
 
     def follow(self, image: Image, time: float, zones: Sequence[Zone]) -> list[FaceTrack]:
-        """The tracks that got a new shot."""
+        """Take the next frame, and return the tracks that got a new shot."""
         regions, confirmed = self._changes.regions(image, time), [t.box for t in self.tracker.tracks if t.confirmed]
         faces = self.search.scan(image, self.tracker.boxes, regions, zones, confirmed=confirmed)
 

@@ -10,16 +10,20 @@ from facelearn.pipeline.tracking.waking import WakingCamera
 from facelearn.pipeline.tracking.zones import Zone
 
 NAP = 0.3
-"""Seconds. A track needs three frames, which take about as long to come, so a nap hardly delays a name."""
+"""The length of a nap, in seconds.
+
+A track needs three frames, which take about as long to come, so a nap hardly delays a name.
+"""
 PASS_ON_EVERY = 1.0
-"""Even a still frame is analysed so often, for changes that are too slow or too small to wake the camera."""
+"""The seconds after which even a still frame is analysed, for changes too slow or too small to wake the camera."""
 AWAKE = 2.0
 
 
 class DozingCamera(WakingCamera):
-    """For a camera that may not rest. It decodes a nap's frames in one go, which is cheaper, and looks at the last.
+    """A camera that naps while nothing moves, for use where it may not rest.
 
-    If something has moved in that one, all of them are analysed, so the start of a visit is not lost.
+    It decodes a nap's frames in one go, which is cheaper, and looks at the last of them. If something has moved in that
+    frame, all of them are analysed, so the start of a visit is not lost.
     """
 
     def __init__(self, main: CameraStream, *, min_face: int) -> None:

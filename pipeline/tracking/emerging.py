@@ -1,6 +1,6 @@
-"""Who a body that went behind somebody is, once it comes out as a new track.
+"""Recognizes a body that went behind somebody, when it comes out again as a new track.
 
-This spares them a second visit with no face, and that is all. It is too much of a guess to pass a name on.
+This only spares the person a second visit with no face. It is too much of a guess to pass a name on.
 """
 
 import math
@@ -13,13 +13,16 @@ from facelearn.pipeline.tracking.pairing import FACES_ACROSS
 from facelearn.pipeline.tracking.tracks import AWAY, Track
 
 FEW = 3
-"""Bodies: the hidden one, the one in front, and the one that comes out."""
+"""The most bodies that are not a crowd: the hidden one, the one in front, and the one that comes out."""
 REACH = 3
-"""In its own widths, how far from where a body was hidden it may come out."""
+"""How far from where it was hidden a body may come out, in its own widths."""
 
 
 def find_the_hidden(tracks: Sequence[Track], min_face: int) -> None:
-    """Marks the hidden tracks that have come out. In a crowd only a face shows that: any new body may be a newcomer."""
+    """Mark the hidden tracks whose person has come out again.
+
+    In a crowd only a face can show that, since any new body may be a newcomer.
+    """
     is_crowd = sum(track.body is not None and track.body.confirmed for track in tracks) > FEW
     for track in tracks:
         if not (track.body and track.body.is_hidden) or track.has_come_out:
@@ -41,7 +44,10 @@ def _shows_its_face(track: Track, hidden: BodyTrack) -> bool:
 
 
 def _goes_on(track: Track, hidden: BodyTrack) -> bool:
-    """Whether this is the hidden body, still with no face. Its clothes must be more alike, or it may be a second."""
+    """Whether this track is the hidden body, come out again and still without a face.
+
+    Its clothes must match more closely than with a face, or it may be a second person.
+    """
     body = track.body
     if body is None or body.is_lost or not track.is_faceless or track.is_an_heir or track.is_given_up:
         return False
@@ -49,6 +55,6 @@ def _goes_on(track: Track, hidden: BodyTrack) -> bool:
 
 
 def _follows(hidden: BodyTrack, first_seen: float, head: Box) -> bool:
-    """Whether somebody who was first seen then and there could have been this body."""
+    """Whether somebody who was first seen at this time, with their head in this box, could be the hidden body."""
     is_near = math.dist(head.center, head_of(hidden.box).center) < REACH * hidden.widest
     return is_near and first_seen > hidden.last_seen - AWAY

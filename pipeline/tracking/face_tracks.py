@@ -15,15 +15,15 @@ from facelearn.pipeline.tracking.courses import Course
 from facelearn.pipeline.tracking.trails import Trail
 
 BEST, LATEST = 8, 6
-"""How many shots a track keeps as evidence."""
+"""How many of its best shots, and how many of its latest, a track keeps as evidence."""
 CONFIRMED = 3
-"""Shots before a track counts; a detector's slip or a passing hand gives fewer."""
+"""The number of shots before a track counts. A detector's slip or a passing hand gives fewer."""
 PERIOD = 0.3
 """Seconds between shots once a track has its first ones."""
 SECOND_LOOK, DECIDED_PERIOD = 0.7, 2.0
-"""The same for one that is surely named, or clearly a stranger's: at first, and at most."""
+"""The seconds between shots of a track that is surely named or clearly a stranger's: at first, and at most."""
 MOVED, LARGER = 0.6, 1.7
-"""A face is seen anew if its box overlaps the last shot's by less than the first, or is wider by the second."""
+"""A face gets a new shot if its box overlaps the last shot's by less than MOVED, or is LARGER times as wide."""
 SHARPER = 0.05
 """A shot whose quality is this much above all before it shows that the view is getting better."""
 ROUNDING = 0.02
@@ -31,7 +31,7 @@ ROUNDING = 0.02
 PATIENCE, PATIENCE_FRAMES = 1.5, 2
 """A track waits this many seconds and frames for its face, since some cameras send a frame every few seconds."""
 SILENCE = 6.0
-"""Seconds that it waits if no frames come at all."""
+"""The seconds that a track waits if no frames come at all."""
 
 Tie = Literal["firm", "loose", "broken"]
 
@@ -44,7 +44,7 @@ class FaceTrack:
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
     shots: int = 0
     missed: int = 0
-    """Frames in a row in which the detector did not find it."""
+    """The number of frames in a row in which the detector did not find the face."""
     shot_at: float = 0.0
     shot_box: Box = field(default=Box(0, 0, 0, 0))
     unbroken: bool = False
@@ -53,11 +53,14 @@ class FaceTrack:
     latest: deque[Shot] = field(default_factory=lambda: deque(maxlen=LATEST))
     trail: Trail | None = None
     named_until: float = -math.inf
-    """Until then it is known to be named beyond doubt."""
+    """The time until which the track is known to be named beyond doubt."""
     decided_shots: int = 0
-    """How many shots it had when its decision was last known to be sure. Each further one asks the question anew."""
+    """The number of shots that the track had when its decision was last known to be sure.
+
+    Each further shot opens the question again.
+    """
     is_eager: bool = False
-    """Whether shots are so cheap that each of its first frames gives one."""
+    """Whether shots are so cheap that each of the track's first frames gives one."""
     first_box: Box = field(init=False)
     course: Course = field(default_factory=Course)
 
@@ -94,7 +97,7 @@ class FaceTrack:
 
     @property
     def is_usable(self) -> bool:
-        """Whether it has enough usable shots for a decision."""
+        """Whether the track has enough usable shots for a decision."""
         return len(self.best) >= CONFIRMED and self.best[CONFIRMED - 1].quality >= USABLE
 
     def reaches(self, box: Box, time: float) -> bool:
@@ -102,10 +105,11 @@ class FaceTrack:
         return 0.6 < box.width / self.box.width < 1.7 and math.dist(box.center, self.box.center) < reach
 
     def is_due(self, box: Box, time: float) -> bool:
-        """Whether it takes a shot of the face in this box.
+        """Whether the track should take a shot of the face in this box.
 
-        While the decision is open, that is the first frames, then every so often and whenever the face has moved.
-        Once it is sure, a shot only checks on it, or shows the face much larger than before.
+        While the decision is open, it takes shots of the first frames, then every so often and whenever the face has
+        moved. Once the decision is sure, it takes a shot only to check on it, or when the face is much larger than
+        before.
         """
         waited = time - self.shot_at + ROUNDING
         if self.is_decided:
@@ -140,9 +144,10 @@ class FaceTrack:
 
 
 class FaceTracker:
-    """A shot joins a track if it resembles the track's latest ones, so that evidence never mixes two people.
+    """Assigns each frame's faces to tracks.
 
-    It also joins if the face has stayed put: a hand over the mouth changes the features, but not the person.
+    A shot joins a track if it resembles the track's latest shots, so that evidence never mixes two people. It also
+    joins if the face has stayed put: a hand over the mouth changes the features, but not the person.
     """
 
     def __init__(self, *, same_track: float, every_frame: bool = False, eager: bool = False) -> None:
@@ -239,7 +244,10 @@ class FaceTracker:
 def _beyond_doubt(
     near: Mapping[Face, Sequence[FaceTrack]], tie: Callable[[FaceTrack, Face], Tie], time: float
 ) -> dict[Face, FaceTrack]:
-    """The faces that need no shot, with their tracks: none is due, and no other face or track comes into question."""
+    """The faces that need no shot, each with its track.
+
+    A face needs none if no shot is due, and no other face or track comes into question.
+    """
     ties = {(face, track): tie(track, face) for face, tracks in near.items() for track in tracks}
     firm = [pair for pair, each in ties.items() if each == "firm"]
     sure = {}

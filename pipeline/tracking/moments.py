@@ -17,7 +17,10 @@ from facelearn.pipeline.tracking.tracks import Track
 from facelearn.pipeline.tracking.zones import Zone, ignored
 
 RENEW_EVERY, BETTER = 1.0, 0.1
-"""Until a track ends, its scene is replaced at most so often, and only by one whose quality is this much higher."""
+"""Until a track ends, its scene is replaced at most every RENEW_EVERY seconds.
+
+The new scene's quality must also be higher by BETTER.
+"""
 
 
 class _Frame:
@@ -34,22 +37,22 @@ class _Frame:
 @dataclass
 class _Moment:
     crop: Crop
-    """The track's best, which was cut from this frame."""
+    """The track's best crop, which was cut from this frame."""
     frame: _Frame
     box: Box
     quality: float
     sent_quality: float = -math.inf
-    """That of the track's latest scene, which may be of an earlier moment."""
+    """The quality of the track's latest scene, which may be of an earlier moment."""
     sent_at: float = -math.inf
 
 
 class Moments:
     def __init__(self) -> None:
         self._best: dict[str, _Moment] = {}
-        """By the id of the report."""
+        """The best moment of each track, by the id of its report."""
 
     def note(self, picture: Picture, time: float, zones: Sequence[Zone], tracks: Iterable[Track]) -> None:
-        """Takes the frame that these tracks have just followed, and forgets all other tracks."""
+        """Keep this frame for each of these tracks whose best moment it is, and forget all other tracks."""
         before, self._best, frame = self._best, {}, None
         for id, crop, box, quality in (each for track in tracks for each in _best_of(track, time)):
             moment = before.get(id)
@@ -61,7 +64,7 @@ class Moments:
                 self._best[id] = moment
 
     def added_to(self, report: TrackReport, time: float) -> TrackReport:
-        """The report with a scene, if it is the track's first or last, or there is a better one."""
+        """The report, with a scene added if it is the track's first or last report, or if there is a better scene."""
         if (moment := self._best.get(report.track_id)) is None:
             return report
         if report.ended:
@@ -74,7 +77,10 @@ class Moments:
 
 
 def _best_of(track: Track, time: float) -> list[tuple[str, Crop, Box | None, float]]:
-    """For each report that the track may give: its id, best crop, box and quality. A past moment has no box."""
+    """The id, best crop, box and quality for each report that the track may give.
+
+    The box is None if the best crop is from an earlier frame.
+    """
     best: list[tuple[str, Crop, Box | None, float]] = []
     for face in track.faces:
         is_now = face.shot_at == time and face.latest[-1] is face.best[0]

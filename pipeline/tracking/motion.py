@@ -13,26 +13,35 @@ from facelearn.pipeline.images import lift_for
 
 CELL = 8
 CHANGE, DIMMEST_CHANGE = 10, 3
-"""Gray levels by which a cell's mean has to change. Noise stays below the first, but in the dark so does a face."""
+"""The gray levels by which a cell's mean has to change: usually, and in the dimmest picture.
+
+Noise stays below the first, but in the dark so does a face.
+"""
 FEWEST_CELLS = 4
-"""A smaller change is no sign of anybody."""
+"""The fewest cells that must change. A smaller change is no sign of anybody."""
 DRIFT = 1.25
-"""A change of all the light by a larger factor is a lamp, and may have brought a face out of the dark."""
+"""The largest factor by which all the light may drift.
+
+A larger change is a lamp, and may have brought a face out of the dark.
+"""
 SEARCH_EVERY = 0.3
 BESIDE_NAMED = 2
-"""Where everybody in view is named, what changes is mostly their doing, and searches are so many times rarer."""
+"""How many times rarer searches are while everybody in view is named. What changes is then mostly their doing."""
 SUDDEN = 3
 """A change this many times as large as the last one is searched without waiting, so that a flicker delays nobody."""
 AGAIN_EVERY = 4.0
-"""Seconds. Searching again finds a face that the detector missed and that has not moved since."""
+"""The seconds after which a place is searched again, to find a face that was missed and has not moved since."""
 STILL_EVERY = 30.0
-"""On a camera, only what has changed is searched again that soon, and the rest after this many seconds."""
+"""The seconds after which a camera's whole frame is searched again.
+
+Only what has changed is searched again after AGAIN_EVERY.
+"""
 BODY_EVERY = 2.0
 """Seconds between searches of a tracked person's body. Another face has to come into that space from outside it."""
 NEARER = 1.6
-"""In between, only faces that are this much larger than that person's are looked for there."""
+"""Between those searches, only faces this many times as large as that person's are looked for on the body."""
 SPECK = 1 / 3
-"""A lone change that is smaller than this, in smallest faces, is flicker."""
+"""The size below which a lone change is flicker, as a share of the smallest face."""
 MOST_PARTS = 8
 """More separate changes than this, such as rain or leaves, are searched as one."""
 
@@ -44,7 +53,7 @@ class Region(NamedTuple):
 
 
 class ClipMotion:
-    """In a clip."""
+    """Finds the regions of a clip's frames to search for new faces."""
 
     def __init__(self, *, min_face: int) -> None:
         self._min_face = min_face
@@ -66,7 +75,7 @@ class ClipMotion:
 
 
 class CameraMotion:
-    """On a camera, which mostly shows nothing new."""
+    """Finds the regions of a camera's frames to search for new faces. A camera mostly shows nothing new."""
 
     def __init__(self, *, min_face: int) -> None:
         self._min_face = min_face
@@ -80,7 +89,7 @@ class CameraMotion:
         """The brightness of each cell in the latest frame."""
 
     def forget(self) -> None:
-        """Has the next search take the whole frame."""
+        """Forget what has been searched, so that the next search takes the whole frame."""
         self._searched = np.zeros((0, 0), np.uint8)
 
     def is_routine(self, time: float) -> bool:
@@ -123,7 +132,10 @@ class CameraMotion:
         return [*map(Region, self._around(due, luma) if due.any() else ()), *in_front]
 
     def _in_front(self, moving: Image, faces: Sequence[Box], luma: Image) -> list[Region]:
-        """Whoever stands before a tracked body is nearer, so only larger faces are looked for there."""
+        """The region to search for somebody who stands in front of a tracked body, if enough moves there.
+
+        Such a person is nearer, so only larger faces are looked for.
+        """
         for face in faces:
             moving[_person(face)[0].scaled(1 / CELL).within(moving).slices] = 0
         smallest = round(NEARER * min(face.width for face in faces))
@@ -145,7 +157,7 @@ def _cells(sampled: Image, image: Image) -> Image:
 
 
 def differing(cells: Image, before: Image, lift: float | None = None) -> Image:
-    """The cells that have changed. `lift` is that of the whole picture, if these are a part of it."""
+    """A mask of the cells that have changed. If the cells are a part of a picture, `lift` is the whole picture's."""
     return (cv2.absdiff(cells, before) > max(CHANGE / (lift or lift_for(cells)), DIMMEST_CHANGE)).astype(np.uint8)
 
 
@@ -160,7 +172,7 @@ def _bounds(changed: Image) -> Box:
 
 
 def _parts(changed: Image, *, gap: int) -> list[Box]:
-    """Around each group of changed cells. Cells that are less than the gap apart belong together."""
+    """A box around each cluster of changed cells. Cells that are less than the gap apart belong together."""
     joined = cv2.dilate(changed, np.ones((gap // CELL | 1,) * 2, np.uint8))
     outlines, _ = cv2.findContours(joined, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
     groups = (Box(*cv2.boundingRect(outline)) for outline in outlines)
@@ -172,11 +184,17 @@ def _whole(image: Image) -> Box:
 
 
 def _padded(changed: Box, min_face: int, *, most: float = math.inf) -> Box:
-    """What moved may be only a part of a face, such as a hand that has left it."""
+    """The box of a change with a margin around it.
+
+    What moved may be only a part of a face, such as where a hand has left it.
+    """
     pad = max(min_face, int(min(changed.width // 2, changed.height // 2, most)))
     return Box(changed.x - pad, changed.y - pad, changed.width + 2 * pad, changed.height + 2 * pad)
 
 
 def _person(face: Box) -> tuple[Box, Box]:
-    """The head, and the body as far as the elbows reach. Someone who looks over a shoulder is in neither."""
+    """The boxes of a person's head, and of their body as far as the elbows reach.
+
+    Someone who looks over their shoulder is in neither box.
+    """
     return face.grown(0.5), Box(face.x - 2 * face.width, face.y + face.height, 5 * face.width, 7 * face.height)

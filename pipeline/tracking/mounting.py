@@ -15,10 +15,13 @@ class Mounting:
     """Finds out that a camera is mounted upside down or sideways, by searching some of what changes in other turns."""
 
     EAGER_SECONDS = 600
-    """For so long it looks every 3 seconds, since somebody is probably setting the camera up; then every 30."""
+    """The first seconds, in which other turns are tried every 3 seconds, and not every 30 as later.
+
+    Somebody is probably setting the camera up at that time.
+    """
     VOTES = 3
     PROOF = 0.7
-    """The confidence of a face that counts, either way. One upright one ends the search."""
+    """The confidence from which a face counts, whether it is upright or turned. One upright face ends the search."""
 
     def __init__(self, front_end: FrontEnd, *, min_face: int) -> None:
         self._front_end, self._min_face = front_end, min_face
@@ -28,7 +31,7 @@ class Mounting:
         self._began_at, self._due = math.inf, -math.inf
         self._is_upright = False
         self.suggestion: int | None = None
-        """Degrees clockwise that would make its faces upright."""
+        """The degrees clockwise that would make the camera's faces upright, once that is known."""
         self.squeezing = Squeezing(front_end, min_face=min_face)
 
     def see(self, picture: Picture, time: float, changed: Sequence[Box], upright: Sequence[Face]) -> None:

@@ -1,4 +1,7 @@
-"""Which face is on which body. A face is followed more surely than a body, so in doubt the body is parted from it."""
+"""Decides which face is on which body.
+
+A face is followed more surely than a body, so in doubt the body is parted from the face.
+"""
 
 import math
 from collections.abc import Sequence
@@ -33,7 +36,7 @@ def pair(tracks: list[Track], faces: Sequence[FaceTrack], bodies: Sequence[BodyT
 
 
 def misfit(face: Box, body: Box) -> float:
-    """How far a face is from where this body's would be. Up to 1, it may be theirs."""
+    """How far a face is from where this body's face would be. Up to a value of 1, the face may belong to the body."""
     if not body.width / (2 * FACES_ACROSS) <= face.width <= 1.1 * body.width:
         return math.inf
     across = abs(face.center[0] - body.center[0]) / (body.width / 2)
@@ -59,7 +62,7 @@ def _join(tracks: list[Track], face: FaceTrack, body: BodyTrack) -> None:
 
 
 def _part(tracks: list[Track], track: Track) -> None:
-    """Moves a body's faces to a track of their own, so that no name goes on with it."""
+    """Move a body's faces to a track of their own, so that the body carries no name on."""
     assert track.body
     if track.faces:
         tracks.append(Track(track.faces, body_id=track.body_id, body_seen_at=track.body_seen_at))

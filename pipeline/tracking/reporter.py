@@ -1,4 +1,4 @@
-"""One camera's frames to reports, and when each is due."""
+"""Turns one camera's frames into reports on its tracks, and decides when each report is due."""
 
 from collections.abc import Collection, Sequence
 from functools import partial
@@ -22,7 +22,7 @@ from facelearn.pipeline.tracking.zones import Zone
 REPORT_EVERY = 1.0
 NAMED_SECONDS = 3.0
 UPRIGHT_SECONDS = 60.0
-"""A camera that has named somebody is trusted for so long to hang the right way up."""
+"""The seconds for which a camera that has named somebody is trusted to hang the right way up."""
 BLINK = 0.5
 CLOCK_SLACK = 2.0
 CLOSE = 0.75
@@ -33,10 +33,10 @@ class Outline(NamedTuple):
     """Somebody in the latest frame."""
 
     track_id: str
-    """That of the report that stands for them."""
+    """The id of the report that stands for this person."""
     box: Box
     is_face: bool
-    """False if only their body shows."""
+    """Whether the box is a face. It is False if only the person's body shows."""
     body_id: str | None
 
 
@@ -52,7 +52,11 @@ class TrackReporter:
         self.keeps_scenes = False
 
     def see(self, image: Image | Picture, time: float, zones: Sequence[Zone] = ()) -> list[TrackReport]:
-        """The tracks that have ended; and all others too if there is any news, or a second has passed."""
+        """Take the next frame, and return the reports that are due.
+
+        Tracks that have ended are always reported. All others are reported too if there is any news, or a second has
+        passed.
+        """
         reports, self._seen_at = self.wait(time), time
         if tuple(zones) != self._zones:
             self._zones = tuple(zones)
@@ -88,7 +92,7 @@ class TrackReporter:
         return {id for track in tracks for id in (track.id, track.body_id, *(face.id for face in track.faces))}
 
     def name(self, track_ids: Collection[str]) -> None:
-        """Notes that these are named beyond doubt, so that fewer shots will do and their camera can wait."""
+        """Note that these tracks are named beyond doubt, so that fewer shots will do and their camera can wait."""
         for track in self._tracker.tracks:
             if track.id in track_ids:
                 track.decided_shots = track.shots
@@ -96,7 +100,7 @@ class TrackReporter:
                 self._tracking.faces.upright_until = self._seen_at + UPRIGHT_SECONDS
 
     def spare(self, track_ids: Collection[str]) -> None:
-        """Notes that the decision on these is sure, so that their next shot can wait if shots are dear."""
+        """Note that the decision on these tracks is sure, so that their next shot can wait if shots are costly."""
         for track in self._tracker.tracks:
             if track.id in track_ids and not track.is_eager:
                 track.decided_shots = track.shots
@@ -116,16 +120,19 @@ class TrackReporter:
 
     @property
     def suggested_turn(self) -> int | None:
-        """Degrees clockwise, if the faces that come are upside down or sideways."""
+        """The degrees clockwise to turn the frames by, if the faces in them are upside down or sideways."""
         return self._tracking.faces.mounting.suggestion
 
     def suggested_aspect(self, rotate: int = 0) -> str | None:
-        """The true shape, if the faces that come are squeezed. It is that before the frames were turned by `rotate`."""
+        """The picture's true shape, if the faces in it are squeezed.
+
+        It is the shape before the frames were turned by `rotate`.
+        """
         ratio = self._tracking.faces.mounting.squeezing.suggestion
         return None if ratio is None else aspect_of(1 / ratio if rotate % 180 else ratio)
 
     def wait(self, time: float) -> list[TrackReport]:
-        """The tracks that end because no frame has come."""
+        """Let time pass without a frame, and return the reports of the tracks that end because of it."""
         return self._reports(self._expire(time), time, ended=True)
 
     def end(self, begun_before: float) -> list[TrackReport]:
@@ -140,7 +147,10 @@ class TrackReporter:
         return [self._moments.added_to(report, time) for report in reports]
 
     def _expire(self, time: float) -> list[Track]:
-        """Ends the tracks that are over: all of them if the clock has gone back, or every wait would last as long."""
+        """End the tracks that are over, and return them.
+
+        If the clock has gone back, all tracks end. Otherwise every wait would last as long as the clock's jump.
+        """
         if time >= self._seen_at - CLOCK_SLACK:
             return self._tracking.expire(time)
         ended = self._tracking.tracks
@@ -163,7 +173,7 @@ class TrackReporter:
 
 
 def _states_of(track: Track, time: float) -> list[tuple[object, ...]]:
-    """All that an announcement may be waiting for. Any change in it is news."""
+    """The states of a track that an announcement may be waiting for. Any change in them is news."""
     states: list[tuple[object, ...]] = []
     if track.is_faceless and track.is_given_up:
         states.append((track,))

@@ -1,4 +1,4 @@
-"""A track as reports: all that is needed to decide on somebody, with no earlier report."""
+"""Reports on tracks. A report holds all that is needed to decide on somebody, without any earlier report."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -14,29 +14,32 @@ from facelearn.pipeline.tracking.tracks import Track, Visibility, may_improve
 
 CROPS = 4
 ANY_BODY = "any"
-"""The id of a body in a single picture. Nothing tells it from the next picture's, so it never carries a name."""
+"""The id that any body in a single picture gets.
+
+Nothing tells such a body from the next picture's, so it never carries a name.
+"""
 
 
 @dataclass(frozen=True, eq=False)
 class TrackReport:
-    """One face of a track as it stands, or its body if it has shown none.
+    """One face of a track as it stands, or the track's body if it has shown no face.
 
-    Vectors, qualities and crops are in the same order, best first. A body has one crop, and neither of the others.
+    Vectors, qualities and crops are in the same order, best first. A body has one crop, and no vectors or qualities.
     """
 
     track_id: str
     first_seen: float
     last_seen: float
-    """Of the person, who may have turned away."""
+    """When the person was last seen. They may have turned their face away before that."""
     ended: bool
     box: Box
     vectors: Vectors
     qualities: list[float]
     crops: list[Crop]
     spare: list[Shot] = field(default_factory=list)
-    """Once it has ended, varied good shots that it could lend; see recognition/self_update.py."""
+    """Varied good shots that self-update may learn from, once the track has ended; see recognition/self_update.py."""
     is_photo: bool = False
-    """Its one frame is all the evidence that there will be."""
+    """Whether the report is of a photo, whose one frame is all the evidence that there will be."""
     turned: Sequence[bool] = ()
     """For each vector, whether the head was turned far aside."""
     first_box: Box | None = None
@@ -46,9 +49,9 @@ class TrackReport:
     is_improving: bool = False
     """Whether a better view of the face is on its way."""
     body_id: str | None = None
-    """Reports that share one are of the same body."""
+    """The id of the person's body. Reports that share an id are of the same body."""
     scene: Scene | None = None
-    """Only some reports carry it, since it is large; see moments.py."""
+    """The scene of the track's best moment. Only some reports carry one, since it is large; see moments.py."""
 
     @property
     def has_face(self) -> bool:
@@ -71,7 +74,10 @@ class TrackReport:
 
 
 def reports_of(track: Track, time: float, *, ended: bool) -> list[TrackReport]:
-    """One for each usable face. Somebody with none is reported once it is too late to hope for one."""
+    """The reports of a track: one for each usable face.
+
+    Somebody with no usable face is reported by their body, once it is too late to hope for a face.
+    """
     if faces := track.usable_faces:
         return [_of_face(track, face, time, is_latest=face is faces[-1], ended=ended) for face in faces]
     if not (track.is_faceless and (ended or track.is_given_up) and track.body and track.body_crop):

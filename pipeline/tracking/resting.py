@@ -1,4 +1,4 @@
-"""A camera's frames for as long as something moves, and next to no decoding while nothing does."""
+"""A camera that gives frames for as long as something moves, and decodes next to nothing while nothing does."""
 
 import math
 import time
@@ -11,18 +11,25 @@ from facelearn.pipeline.tracking.zones import Zone
 
 LOOKS_A_SECOND = 4
 STAY_AWAKE = AGAIN_EVERY + 1
-"""Seconds after the last motion. What has moved is then searched a second time."""
+"""The seconds for which a camera stays awake after the last motion.
+
+That is long enough for what has moved to be searched a second time.
+"""
 WATCH_LAG, KEY_LAG = 1.0, 2.0
-"""Seconds that are replayed on waking: a small stream may lag behind the main one, and a key frame does."""
+"""The seconds that are replayed on waking, for motion that was seen in the small stream and in a key frame.
+
+A small stream may lag behind the main one, and a key frame always does.
+"""
 WATCH_SILENCE = 2.0
 CATCH_UP = 1.0
-"""A replay gets so many seconds. It is then the present's turn."""
+"""The most seconds that a replay may take. After that, the camera goes on with its newest frame."""
 
 
 class RestingCamera(WakingCamera):
-    """It looks for motion in `watch`, a small stream of the same view, or with `economy` in the main one's key frames.
+    """A camera that stops decoding its main stream while nothing moves.
 
-    While the small stream fails and there is no economy, it does not rest.
+    It looks for motion in `watch`, a small stream of the same view, or with `economy` in the main stream's key frames.
+    Without `economy`, it does not rest while the small stream fails.
     """
 
     def __init__(self, main: CameraStream, watch: CameraStream | None, *, economy: bool, min_face: int) -> None:
@@ -48,7 +55,7 @@ class RestingCamera(WakingCamera):
             self._start(0)
 
     def wait(self, timeout: float, zones: Sequence[Zone]) -> bool:
-        """Whether there is something to take."""
+        """Wait for a frame, and return whether there is one to take."""
         if self.is_resting:
             self._rest(zones)
             return not self.is_resting

@@ -9,7 +9,10 @@ from facelearn.pipeline.tracking.motion import Region
 from facelearn.pipeline.tracking.zones import Zone, is_watched
 
 NEAR, STEP = 0.5, 1.2
-"""Margins around a face, in its widths. Someone who walks across moves by almost one in a tenth of a second."""
+"""The margins within which a known face is looked for, in its widths: at first, and if it is not found there.
+
+Someone who walks across moves by almost one width in a tenth of a second.
+"""
 
 
 class Search:
@@ -17,7 +20,7 @@ class Search:
         self._front_end = front_end
         self._min_face = min_face
         self.has_ignored = False
-        """Whether it has found a face outside the zones."""
+        """Whether the search has found a face outside the zones."""
 
     def scan(
         self,
@@ -31,10 +34,11 @@ class Search:
         known: Sequence[Box] = (),
         hastily: bool = False,
     ) -> list[Face]:
-        """`fresh` are the expected faces that the last frame showed. They can be no more than a step away.
+        """Find the faces near the `expected` boxes and in the `changed` regions, within the zones.
 
-        `confirmed` are those that have been found upright often enough to be spared that check. `known` faces have
-        been found in another way, and are left out.
+        `fresh` are the expected faces that the last frame showed. They can be no more than a step away. `confirmed` are
+        those that have been found upright often enough to be spared that check. `known` faces have been found in
+        another way, and are left out.
         """
         faces = list(map(Face, known))
         for box in expected:
@@ -75,5 +79,5 @@ class Search:
 
 
 def is_among(box: Box, others: Iterable[Box]) -> bool:
-    """Whether one of the others is around the same face."""
+    """Whether one of the other boxes is around the same face as this box."""
     return any(box.shared_area(other) >= min(box.area, other.area) / 2 for other in others)

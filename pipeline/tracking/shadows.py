@@ -7,15 +7,15 @@ from facelearn.pipeline.faces import Box, Image
 from facelearn.pipeline.tracking.motion import CELL, relit
 
 DARKER, DARKEST = 0.85, 0.2
-"""The share of the light that a shadow leaves lies between these."""
+"""The largest and the smallest share of the light that a shadow leaves."""
 EVEN, UNEVEN = 0.03, 0.15
-"""How far that share may vary, as a logarithm: on a plain wall, and at most."""
+"""How far that share may vary within a shadow, as a logarithm: on a plain wall, and at most."""
 FEWEST = 12
-"""Cells, for any verdict."""
+"""The fewest shaded cells in which a shadow can be recognized."""
 
 
 def is_shadow(box: Box, cells: Image, background: Image) -> bool:
-    """Whether the box shows only the empty scene, evenly darkened. In doubt it is no shadow."""
+    """Whether the box shows only a shadow: the empty scene, evenly darkened. In doubt the answer is no."""
     own = box.scaled(1 / CELL).within(cells).slices
     behind = np.log(relit(background, cells)[own] + 1.0)
     share = np.log(cells[own] + 1.0) - behind

@@ -25,26 +25,32 @@ from facelearn.pipeline.tracking.templates import NEXT_FRAME, SAME_PICTURE, Temp
 from facelearn.pipeline.tracking.zones import Zone, is_watched
 
 ENOUGH = BEST + LATEST
-"""Shots before a track may rest. The first ones show a single moment, which may be a poor one."""
+"""The number of shots before a track may rest. The first ones show a single moment, which may be a poor one."""
 LONGEST_REST = 2.0
 """A face that looks as in its last shot is left alone for half of its track's age, and at most this many seconds."""
 DETECT_EVERY = 0.45
-"""Seconds. One that changes is followed by its picture in the frame before, which drifts and keeps its size."""
+"""The most seconds between two detections of a face that changes.
+
+In between, the face is followed by its picture in the frame before, which drifts and keeps its size.
+"""
 
 
 @dataclass
 class _Memory:
     template: Template
-    """Of the last shot, and never of a later frame, so that it cannot drift onto something else."""
+    """The template of the last shot.
+
+    It is never cut from a later frame, so that it cannot drift onto something else.
+    """
     chain: Chain
     eyes: Vectors
-    """Where the face was last found."""
+    """The picture of the eyes where the face was last found."""
     looked_at: float
     detected_at: float
     searched_at: float = 0.0
-    """In vain."""
+    """When the face was last searched for in vain."""
     velocity: tuple[float, float] = (0, 0)
-    """In pixels a second."""
+    """The face's speed across and down, in pixels a second."""
 
 
 class SparseTracking:
@@ -53,7 +59,7 @@ class SparseTracking:
         self._scanner = Search(front_end, min_face=min_face)
         self._memories: dict[FaceTrack, _Memory] = {}
         self.upright_until = -math.inf
-        """Until then no face is tried in other turns."""
+        """The time until which no face is tried in other turns."""
         self.changes = CameraMotion(min_face=min_face)
         self.mounting = Mounting(front_end, min_face=min_face)
         self.tracker = FaceTracker(same_track=front_end.space.same_track, eager=front_end.reads_cheaply)
@@ -93,7 +99,7 @@ class SparseTracking:
     def _detected(
         self, picture: Picture, time: float, zones: Sequence[Zone], followed: Mapping[FaceTrack, Box]
     ) -> list[Face]:
-        """The faces besides the followed ones: near the other tracks, and where something has changed."""
+        """Detect the faces other than the followed ones: near the other tracks, and where something has changed."""
         tracks, known = self.tracker.newest_first, list(followed.values())
         ahead = {track: self._ahead(track, time) for track in tracks if track not in followed}
         expected = []

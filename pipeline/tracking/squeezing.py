@@ -1,7 +1,7 @@
-"""Whether a recorder squeezes its picture to half its width or height, and does not say so.
+"""Finds out whether a recorder squeezes its picture to half its width or height, without saying so.
 
-A squeezed face is often still found, but it resembles nobody. The detector tells by how sure it is of the same face
-once that is stretched.
+A squeezed face is often still found, but it resembles nobody. The sign of squeezing is that the detector is surer of
+the same face once it is stretched.
 """
 
 import math
@@ -15,17 +15,20 @@ from facelearn.pipeline.frontends.protocols import FrontEnd
 from facelearn.pipeline.images import Picture, resized
 
 AS_IT_IS = 1.0
-"""A stretch is a factor on a picture's width against its height."""
+"""The stretch that changes nothing. A stretch is a factor on a picture's width against its height."""
 PROOF = 0.7
-"""The confidence of a face that counts."""
+"""The confidence from which a face counts."""
 VOTES, VOTERS = 3, 5
-"""So many of the latest faces decide."""
+"""A stretch is suggested once VOTES of the latest VOTERS faces have voted for it."""
 EAGER_LOOKS, EAGER_PERIOD = 30, 0.2
-"""While it is undecided, the first looks at faces come so many seconds apart, since a clip may be short."""
+"""While the shape is undecided, the first EAGER_LOOKS looks at faces come EAGER_PERIOD seconds apart.
+
+They come so fast because a clip may be short.
+"""
 RECHECK_PERIOD = 30.0
-"""Once faces have had the right shape, one is looked at so rarely, in case those were a poster's."""
+"""The seconds between looks once faces have had the right shape. Looks go on in case those were a poster's."""
 MARGIN, SIDE, SMALLEST = 0.8, 80, 56
-"""A look shows this margin around a face, and that face at this size. It seeks none that is smaller than the third."""
+"""A look shows MARGIN around a face, scales the face to SIDE pixels, and seeks no face smaller than SMALLEST."""
 
 
 class Squeezing:
@@ -41,7 +44,10 @@ class Squeezing:
         """The picture's true width, as a multiple of its height."""
 
     def see(self, picture: Picture, time: float, changed: Sequence[Box], faces: Sequence[Face], period: float) -> None:
-        """`period` is the seconds between two searches of what has changed, for a face that is too squeezed to find."""
+        """Take the next frame, look at one face in it if that is due, and update `suggestion`.
+
+        `period` is the seconds between two searches of what has changed, for a face that is too squeezed to find.
+        """
         is_settled = self._votes.count(AS_IT_IS) >= VOTES and self._votes[-1] == AS_IT_IS
         is_eager = not is_settled and self._looks < EAGER_LOOKS
         wait = EAGER_PERIOD if is_eager else RECHECK_PERIOD if is_settled else period
@@ -59,7 +65,7 @@ class Squeezing:
             self.suggestion = stretch and stretch * picture.luma.shape[1] / picture.luma.shape[0]
 
     def _vote(self, image: Image, box: Box) -> None:
-        """For the shape in which the face is clearest, unless it is poor in all."""
+        """Cast a vote for the shape in which the face is clearest, unless it is poor in all shapes."""
         leads = {AS_IT_IS: 0.0, **self._front_end.stretch_leads}
         found = {each: self._surest(image, box.grown(MARGIN), each, SIDE / box.width, SMALLEST) for each in leads}
         self._clue = max(found.values(), key=lambda each: each[0])[1]
@@ -71,7 +77,10 @@ class Squeezing:
     def _surest(
         self, image: Image, region: Box, stretch: float, scale: float, smallest: int
     ) -> tuple[float, Box | None]:
-        """The confidence of the surest upright face in the stretched region, and a square at its place in the image."""
+        """Search a stretched region for its surest upright face.
+
+        Returns the face's confidence and a square at its place in the image, or 0 and None.
+        """
         region = region.within(image)
         across, down = scale * math.sqrt(stretch), scale / math.sqrt(stretch)
         if min(size := (round(region.width * across), round(region.height * down))) < smallest:

@@ -12,17 +12,25 @@ from facelearn.pipeline.images import halved_to
 EYES = 0.55
 """The upper share of a face, which hands, cups and speech leave alone."""
 STEADY = 0.2
-"""Change between frames, against contrast. A cut to another person in the same place and light gives 0.33 or more."""
+"""The most that the eyes' picture may change between frames, relative to its contrast, to count as steady.
+
+A cut to another person in the same place and light gives 0.33 or more.
+"""
 
 WIDTH = 32
 """A face is matched at this many pixels across."""
 REACH = 0.5
-"""How far it is looked for, in its own widths."""
+"""How far from its expected place a face is looked for, in its own widths."""
 SAME_PICTURE = 0.9
-"""A correlation. Of 2,080 pairs of two people in the same place and light, the closest gave 0.89."""
+"""The correlation from which a face's picture counts as unchanged.
+
+Of 2,080 pairs of two people in the same place and light, the closest gave 0.89.
+"""
 NEXT_FRAME = 0.8
-"""Nine in ten walking faces reach it from one frame to the next, but so does one pair of two people in seven. So it
-only says where a face is. Whose it is, the next shot has to show.
+"""The correlation from which a face is followed from one frame to the next.
+
+Nine in ten walking faces reach it, but so does one pair of two people in seven. So it only says where a face is. The
+next shot has to show whose face it is.
 """
 
 
@@ -54,7 +62,10 @@ class Template:
         return cls(_scaled(luma, eyes_of(face).within(luma), scale), scale)
 
     def match(self, luma: Image, near: Box, *, rescaled: bool = False) -> tuple[Box, float]:
-        """Where it fits best around the box, and its correlation there. A `rescaled` face has the box's size by now."""
+        """Find where the template fits best around the box, and return that place and its correlation.
+
+        With `rescaled`, the face is taken to have the box's size by now.
+        """
         window = eyes_of(near).grown(REACH).within(luma)
         pixels = _scaled(luma, window, WIDTH / near.width if rescaled else self.scale)
         if any(have < need for have, need in zip(pixels.shape, self.pixels.shape, strict=True)):

@@ -41,7 +41,10 @@ class Tracking:
         return changed
 
     def expire(self, time: float) -> list[Track]:
-        """Removes and returns the tracks that are over. A face that another has replaced ends as a track of its own."""
+        """Remove and return the tracks that are over.
+
+        A face that another has replaced on its body ends as a track of its own.
+        """
         self.faces.tracker.expire(time)
         if self._bodies:
             self._bodies.tracker.expire(time)
@@ -65,7 +68,10 @@ class Tracking:
         find_the_hidden(self.tracks, self._min_face)
 
     def _note_stirring(self, luma: Image, time: float, zones: Sequence[Zone]) -> None:
-        """Where a face was lost and things still move, its person is behind somebody, turned away or in the dark."""
+        """Note the time on each track whose face was lost where things still move.
+
+        That person is behind somebody, turned away or in the dark.
+        """
         before, self._cells = self._cells, self.faces.changes.cells
         lost = [track for track in self.tracks if track.faces and all(face.missed for face in track.faces)]
         if not lost or before.shape != self._cells.shape:
@@ -87,7 +93,10 @@ class Tracking:
         return is_body_followed or any(face in self.faces.tracker.tracks for face in track.faces)
 
     def _replaced_faces(self, track: Track, time: float) -> list[Track]:
-        """Takes the faces off a body that are lost and have waited long enough, but for the latest usable one."""
+        """Take the lost faces off a body once they have waited long enough, and return each as a track of its own.
+
+        The latest usable face stays on the body.
+        """
         lost = [face for face in track.faces if face not in (*self.faces.tracker.tracks, *track.usable_faces[-1:])]
         over = [face for face in lost if not face.is_usable or time - face.first_seen >= LONGEST_HOLD]
         track.faces = [face for face in track.faces if face not in over]

@@ -12,40 +12,43 @@ from facelearn.pipeline.tracking.face_tracks import PATIENCE_FRAMES, FaceTrack
 AWAY = 0.7
 """Seconds out of sight, after which somebody has left or is hidden."""
 QUIET = 0.5
-"""Seconds without motion where their face was, after which they are not just hidden."""
+"""The seconds without motion where somebody's face was, after which they count as having left, and not as hidden."""
 SHORTEST_HOLD, LONGEST_HOLD = 0.98, 4.8
-"""Seconds for which somebody's name is awaited: always, and while a better look may come.
+"""The seconds for which somebody's name is awaited: in any case, and while a better look may come.
 
-They are a little under one and five, for frames that come early and for the way to the store.
+They are a little under one and five, to allow for frames that come early and for the way to the store.
 """
 
 Visibility = Literal["in_view", "hidden", "left"]
 
 
 def may_improve(face: FaceTrack, time: float) -> bool:
-    """Whether a better view is on its way. None is once they have turned away, though their body goes on."""
+    """Whether a better view of the face is on its way.
+
+    That is never so once the person has turned away, even if their body is still followed.
+    """
     return face.is_improving and (time - face.last_seen < AWAY or face.missed < PATIENCE_FRAMES)
 
 
 @dataclass(eq=False)
 class Track:
     faces: list[FaceTrack] = field(default_factory=list)
-    """Oldest first. There are several if the face was lost or changed while the body went on."""
+    """The faces, oldest first. There are several if the face was lost or changed while the body went on."""
     body: BodyTrack | None = None
     body_id: str | None = None
-    """That of their body, for as long as it surely was theirs."""
+    """The id of the person's body, for as long as that body surely was theirs."""
     body_crop: Crop | None = None
     body_seen_at: float = -math.inf
     has_shown_a_face: bool = False
-    """Whether a usable one has been on this body, even if it is no longer known whose."""
+    """Whether a usable face has been seen on this body, even if it is no longer known whose face it was."""
     is_given_up: bool = False
-    """Whether they have left, or stayed for too long, without showing one."""
+    """Whether the person has left, or has stayed for too long, without showing a usable face."""
     has_come_out: bool = False
-    """Whether their body is hidden, and another track is taken to be them."""
+    """Whether the person's body is hidden, and another track is taken to be them."""
     is_an_heir: bool = False
-    """Whether it is such another track."""
+    """Whether this track is taken to be the person of a hidden track."""
     stirred_at: float = -math.inf
-    """When something last moved where their face was lost, unless they were on their way out of the picture."""
+    """When something last moved where the face was lost, unless the person was on their way out of the picture."""
     id: str = field(default_factory=lambda: uuid.uuid4().hex)
 
     @property
@@ -62,7 +65,7 @@ class Track:
 
     @property
     def is_faceless(self) -> bool:
-        """Whether it is surely somebody, and no usable face has been seen of them."""
+        """Whether the track is surely a person, of whom no usable face has been seen."""
         return self.body is not None and self.body.confirmed and not (self.has_shown_a_face or self.has_come_out)
 
     def visibility(self, time: float) -> Visibility:
@@ -73,12 +76,15 @@ class Track:
         return "hidden" if time - self.stirred_at < QUIET or (self.body and self.body.is_hidden) else "left"
 
     def visibility_of(self, face: FaceTrack, time: float) -> Visibility:
-        """A face that another has replaced on this body is out of sight, whatever the body does."""
+        """The visibility of one of the track's faces.
+
+        A face that another has replaced on this body is hidden, whatever the body does.
+        """
         is_replaced = face is not self.usable_faces[-1] and time - face.last_seen >= AWAY
         return "hidden" if is_replaced else self.visibility(time)
 
     def is_awaited(self, time: float) -> bool:
-        """Whether they are hidden, and may yet come out, perhaps with a face that says who this was."""
+        """Whether the person is hidden and may yet come out, perhaps with a face that says who they are."""
         if self.visibility(time) != "hidden":
             return False
         if self.body and self.body.is_hidden:

@@ -15,7 +15,10 @@ class Trail:
     """A track's most varied good shots, for as long as it has surely shown one person, alone."""
 
     link: float
-    """The least cosine between a shot and those just before it. A track goes on through less; a trail does not."""
+    """The least cosine that a shot must have to those just before it.
+
+    A lower cosine spoils the trail, although the track may go on.
+    """
     shots: list[Shot] = field(default_factory=list)
     is_spoiled: bool = False
 

@@ -1,4 +1,4 @@
-"""Whose frame is analysed next, when there are more of them than the cores can take."""
+"""Decides which camera's frame is analysed next, when there are more frames than the cores can take."""
 
 import threading
 from collections.abc import Iterator
@@ -7,11 +7,14 @@ from enum import Enum
 
 STRIDE = 0.4
 CORES_OF_ONE_PROCESS = 4
-"""Python runs on one core at a time in each process, and takes about a fifth of a busy camera's CPU time."""
+"""The number of cores that one process can keep busy with cameras.
+
+Python runs on one core at a time in each process, and takes about a fifth of a busy camera's CPU time.
+"""
 
 
 class Need(Enum):
-    """What a camera's next frame is for, as the seconds that it may wait.
+    """What a camera needs its next frame for. Each value is the seconds that the frame may wait.
 
     The earliest deadline goes first. So whoever has waited long enough overtakes everybody, and no camera starves.
     """
@@ -34,7 +37,7 @@ class Turns:
         self._lock = threading.Lock()
 
     def resize(self, cores: int) -> None:
-        """Turns that are under way go on, even if they are now too many."""
+        """Change the number of turns that may run at once. Turns under way go on, even if they are now too many."""
         with self._lock:
             self._free += cores - self._cores
             self._cores = cores
@@ -42,7 +45,10 @@ class Turns:
 
     @contextmanager
     def take(self, need: Need, *, since: float, timeout: float) -> Iterator[bool]:
-        """Gives whether the turn came in time. `since` is when the camera first asked, by the monotonic clock."""
+        """Wait for a turn, and hold it for the `with` block. Yields whether the turn came in time.
+
+        `since` is when the camera first asked, by the monotonic clock.
+        """
         granted = threading.Event()
         with self._lock:
             self._waiting[granted] = since + need.value

@@ -19,7 +19,7 @@ DRIFT_SECONDS = 5.0
 
 
 class Stirring:
-    """Whether something the size of a face has changed. It needs no more than a thumbnail."""
+    """Detects whether something the size of a face has changed between frames. It needs no more than a thumbnail."""
 
     def __init__(self) -> None:
         self._before: Image | None = None
@@ -28,7 +28,10 @@ class Stirring:
         self._watched = np.ones((ROWS, COLUMNS), np.uint8)
 
     def sees_motion(self, frame: Frame, zones: Sequence[Zone], least: float) -> bool:
-        """`least` is the smallest face, as a share of the picture's area."""
+        """Whether something in the zones has moved in this frame.
+
+        `least` is the smallest face, as a share of the picture's area.
+        """
         sampled = cv2.resize(frame.picture.luma, (4 * COLUMNS, 4 * ROWS), interpolation=cv2.INTER_LINEAR)
         cells = resized(np.asarray(sampled, np.uint8), COLUMNS, ROWS)
         if zones != self._zones:
@@ -47,9 +50,9 @@ class WakingCamera:
         self._awake_until = -math.inf
         self._closed = threading.Event()
         self.is_resting = False
-        """Whether it has stopped decoding the main stream."""
+        """Whether the camera has stopped decoding the main stream."""
         self.looks = 0
-        """Frames that were only looked at for motion."""
+        """The number of frames that were only looked at for motion."""
 
     @property
     def watch_error(self) -> str | None:
@@ -60,7 +63,7 @@ class WakingCamera:
         self.main.close()
 
     def wake(self, seconds: float) -> None:
-        """For somebody who wants pictures, or while a face is in view."""
+        """Keep the camera awake for this many seconds, for somebody who wants pictures or while a face is in view."""
         self._stay_awake(seconds)
 
     def _stay_awake(self, seconds: float) -> None:
