@@ -1,6 +1,7 @@
-"""Which name the ensemble's votes give a visit that the gate has not named.
+"""Decides which name the ensemble's votes give a visit that the gate has not named.
 
-The rules make the visits first, from the gate's decisions alone. So a guess joins no two visits, and costs none a name.
+The rules make the visits first, from the gate's decisions alone. So a guess never joins two visits, and never costs a
+visit its name.
 """
 
 from collections import defaultdict
@@ -11,13 +12,19 @@ from facelearn.pipeline.recognition.decisions import Votes, ranked
 from facelearn.pipeline.visits.states import VisitState
 
 LEAD = 1.25
-"""A guess gives way only to so many times its votes, so that a close race is not announced again and again."""
+"""A guess gives way only to a name with this many times its votes.
+
+That keeps a close race from being announced again and again.
+"""
 REMEMBERED = 8
-"""A visit keeps the votes of so many people."""
+"""The number of people whose votes a visit keeps."""
 
 
 def with_guesses(visit: VisitState, votes: Votes, others: Sequence[VisitState]) -> tuple[VisitState, list[VisitState]]:
-    """The visit once these votes are added, and those of the camera's other visits that lose their guess to it."""
+    """Add these votes to a visit, and update its guess.
+
+    Returns the visit, and those of the camera's other visits that lose their guess to it.
+    """
     visit = _guessed(replace(visit, votes=visit.votes + votes), others, may_take=True)
     if (label := visit.given.label) is None:
         return visit, []
@@ -29,7 +36,10 @@ def with_guesses(visit: VisitState, votes: Votes, others: Sequence[VisitState]) 
 
 
 def _guessed(visit: VisitState, others: Sequence[VisitState], *, may_take: bool) -> VisitState:
-    """With the name that leads among those that nobody beside it has. It `may_take` a guess that has far fewer."""
+    """The visit with its guess set to the name with the most votes, among those that nobody beside it has.
+
+    With `may_take`, it may also take the guess of a visit beside it that has far fewer votes for that name.
+    """
     if visit.label is not None or visit.confirmed or not visit.votes:
         return replace(visit, guess=None, votes=())
     tally = _tally(visit)
@@ -57,7 +67,7 @@ def _tally(visit: VisitState) -> dict[int, float]:
 
 
 def _are_two_people(visit: VisitState, other: VisitState) -> bool:
-    """Whether they were in view at the same moment."""
+    """Whether two visits were in view at the same moment, and so must be two people."""
     return any(
         max(one.first_seen, two.first_seen) <= min(one.last_seen, two.last_seen)
         for one in visit.parts

@@ -6,7 +6,7 @@ from facelearn.pipeline.tracking.tracks import LONGEST_HOLD, SHORTEST_HOLD
 
 
 def is_time_to_tell(report: TrackReport, decision: Decision, since: float) -> bool:
-    """Whether a nameless decision is announced now. It has been held since this time."""
+    """Whether a decision without a name should be announced now. It has been held back from the time `since`."""
     held = report.last_seen - since
     if report.ended or not report.has_face or report.visibility == "left" or held >= LONGEST_HOLD:
         return True

@@ -1,4 +1,4 @@
-"""The decisions on one message's tracks, which depend on each other."""
+"""Decides on the tracks of one message together, since the decisions depend on each other."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -12,7 +12,7 @@ from facelearn.pipeline.shots.shots import likeness
 from facelearn.pipeline.tracking.reports import TrackReport
 
 Silenced = tuple[Box, Vectors]
-"""Where a user has said that there is no face, and what it looked like."""
+"""Something that a user has said is not a face: where it is, and what it looked like."""
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,10 @@ def judge(
     *,
     closed_set: bool = False,
 ) -> list[Judged]:
-    """Decides on one frame's reports. Those of a reflection, or of something that a user has silenced, are left out."""
+    """Decide on one frame's reports.
+
+    Reports of a reflection, or of something that a user has silenced, are left out.
+    """
     reports = [report for report in reports if not any(_shows(recognizer, report, *thing) for thing in silenced)]
     decisions = [_decision(recognizer, report) for report in reports]
     decisions = nobody_twice(decisions, [report.face_seen_at for report in reports])
@@ -66,10 +69,10 @@ def _with_votes(recognizer: Recognizer, decided: Sequence[Judged]) -> list[Judge
 
 
 def _reflects(second: Judged, first: Judged, space: FeatureSpace) -> bool:
-    """Whether a nameless face is the other one again, in a mirror or a pane of glass.
+    """Whether the second face, which has no name, is the first one again, in a mirror or a pane of glass.
 
-    It must have been in view with the other, and resemble it as one person does. Less is asked of a poor one, since
-    glass gives a dim picture.
+    It must have been in view with the first, and resemble it as two views of one person do. A poor face needs less
+    resemblance, since glass gives a dim picture.
     """
     own, other = second.report, first.report
     if second.decision.label is not None or own.is_photo or not (own.has_face and other.has_face):
@@ -87,6 +90,9 @@ def _reflects(second: Judged, first: Judged, space: FeatureSpace) -> bool:
 
 
 def _shows(recognizer: Recognizer, report: TrackReport, place: Box, vectors: Vectors) -> bool:
-    """It must be in the same place too, or silencing somebody's poster would silence them."""
+    """Whether a report shows the thing that a user has silenced.
+
+    It must look alike and be in the same place too, or silencing somebody's poster would silence the person.
+    """
     space, is_there = recognizer.space, report.has_face and place.overlap(report.box) > 0.5
     return is_there and likeness(vectors.reshape(-1, space.dimensions), report.vectors) >= space.same_visit

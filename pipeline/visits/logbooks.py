@@ -1,4 +1,7 @@
-"""One camera's visits, as the rules change them. The service keeps them in its store, and all others in memory."""
+"""Logbooks, which hold one camera's visits as the rules change them.
+
+The service keeps its visits in its store. Everything else keeps them in memory.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -14,7 +17,7 @@ class Logbook(ABC):
         self.rules = rules
 
     def enter(self, judged: Judged, now: float) -> Step | None:
-        """Puts a report to the rules and keeps what they say. None if it changes nothing."""
+        """Apply the rules to a judged report, keep the result, and return it. None if the report changes nothing."""
         if step := self.rules.step(self._near(judged), judged, now, new_id=self._new_id()):
             self._keep(step, judged)
         return step

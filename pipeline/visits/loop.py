@@ -20,11 +20,14 @@ from facelearn.pipeline.visits.rules import Step, VisitRules
 class Entry(NamedTuple):
     judged: Judged
     step: Step | None
-    """None if the report changed no visit."""
+    """What the report changed, or None if it changed no visit."""
 
 
 class Registrar:
-    """The last two stages, for reports that were made elsewhere or earlier."""
+    """Judges reports and enters them in a logbook.
+
+    These are the last two stages of the loop, for reports that were made elsewhere or earlier.
+    """
 
     def __init__(self, recognizer: Recognizer, *, gap: float, closed_set: bool = False) -> None:
         self._recognizer = recognizer
@@ -39,7 +42,7 @@ class Registrar:
 
 
 class VisitLoop:
-    """All three stages, for one video."""
+    """Runs all three stages, from frames to visits, for one video."""
 
     def __init__(
         self, reporter: TrackReporter, recognizer: Recognizer, *, gap: float, closed_set: bool = False

@@ -25,24 +25,27 @@ class Step:
     """What one report has changed."""
 
     visit: VisitState
-    """The one that the track is part of now."""
+    """The visit that the track is part of now."""
     part: Part
     is_news: bool
     """Whether the visit is new, has another name or guess, has shown a face at last, or goes on after all."""
     former_reason: WhyNameless | None = None
-    """If that is no news, but it has just got another reason: the one that it had."""
+    """The reason that the visit had before, if it has just got another one and the step is not news."""
     replaced: tuple[str, ...] = ()
-    """Visits that have turned out to be part of this one."""
+    """The ids of the visits that have turned out to be part of this one."""
     faceless: tuple[str, ...] = ()
-    """Those of them that had shown no face."""
+    """The ids of those replaced visits that had shown no face."""
     left: VisitState | None = None
     """The visit that the track was taken out of, as it was then."""
     displaced: tuple[VisitState, ...] = ()
-    """Visits beside this one whose guess was its name, with another guess or none."""
+    """The visits beside this one that had its name as their guess. They now have another guess, or none."""
 
     @property
     def lends_crops(self) -> bool:
-        """A named visit shows only faces that earned its name, and a body shows only while there is no face."""
+        """Whether the visit may show this track's crops.
+
+        A named visit shows only faces that earned its name, and a body is shown only while there is no face.
+        """
         return self.visit.label in (None, self.part.label) and (self.part.has_face or self.visit.reason == "no_face")
 
     def only_refreshes(self, before: VisitState | None) -> bool:
@@ -69,7 +72,10 @@ class VisitRules:
         return visit.last_seen < now - self.gap
 
     def step(self, visits: Sequence[VisitState], judged: Judged, now: float, *, new_id: str) -> Step | None:
-        """`visits` are one camera's. None if the report is superseded, adds nothing, or is too early to tell."""
+        """Work out what a judged report changes in `visits`, which are one camera's.
+
+        Returns None if the report is superseded, adds nothing, or is too early to tell.
+        """
         report = judged.report
         own, before = next(((v, p) for v in visits for p in v.parts if p.id == report.track_id), (None, None))
         if before and judged.sequence <= before.sequence:
@@ -94,7 +100,10 @@ class VisitRules:
         return self._settled_in(visits, home, part, judged, now, left)
 
     def _weighed(self, visits: Sequence[VisitState], judged: Judged, own: VisitState | None) -> Judged:
-        """A few lucky frames do not outweigh a visit's worth of unknown ones."""
+        """The judged report, without its name if that rests on few frames and the track continues an unknown visit.
+
+        A few lucky frames do not outweigh a visit's worth of unknown ones.
+        """
         decision = judged.decision
         if decision.label is None or decision.evidence.is_full or decision.is_settled:
             return judged
@@ -138,7 +147,10 @@ class VisitRules:
         now: float,
         left: VisitState | None,
     ) -> Step:
-        """With the visits that the track shows to be one: by its name, by its body, or by closing their gap."""
+        """The step that puts the track into its `home` visit, and merges the visits that the track shows to be one.
+
+        It can show that by its name, by its body, or by closing the gap between them.
+        """
         stored = {visit.id: visit for visit in visits}
         was, grown = stored.get(home.id), home.with_part(part)
         is_renamed = was is not None and was.label != home.label
@@ -187,7 +199,10 @@ class VisitRules:
         return visit if resemblance >= self.same_visit else None
 
     def _reflects(self, visit: VisitState, part: Part, decision: Decision) -> bool:
-        """Whether a face is the reflection of this visit's. While both are in view, judging.py leaves it out."""
+        """Whether a face is the reflection of this visit's face.
+
+        While both are in view, judging.py has already left the reflection out.
+        """
         is_clear = decision.evidence.is_clear
         if visit.label not in (None, *decision.candidates) or (is_clear and visit.reason == "poor_face"):
             return False
@@ -195,7 +210,10 @@ class VisitRules:
         return any(own.is_beside(part) and own.likeness(part) >= alike for own in visit.parts)
 
     def _broken_off(self, visits: Sequence[VisitState], part: Part, first_box: Box) -> VisitState | None:
-        """The nameless visit whose track ended where and when this one began, if they are as alike as one track is."""
+        """The nameless visit whose track broke off where and when this track began, or None.
+
+        The two tracks must be as alike as the frames of one track are.
+        """
         for visit in (visit for visit in visits if visit.label is None):
             for own in visit.parts:
                 is_next = 0 <= part.first_seen - own.last_seen < AWAY and own.box.overlap(first_box) > IN_PLACE
@@ -234,7 +252,7 @@ def _adds_anything(visit: VisitState, before: Part, part: Part, judged: Judged) 
 
 
 def _explained(visit: VisitState, judged: Judged) -> VisitState:
-    """The visit with its reason for having no name, which this report may make more telling."""
+    """The visit with its reason for having no name, which this report may replace with one that says more."""
     decision = judged.decision
     if visit.confirmed:
         return visit
@@ -250,7 +268,7 @@ def _explained(visit: VisitState, judged: Judged) -> VisitState:
 
 
 def _of_its_body(visits: Sequence[VisitState], part: Part, decision: Decision) -> VisitState | None:
-    """The visit of the body that this track is on, unless its face says that this is somebody else."""
+    """The visit of the body that this track is on, unless the track's face says that this is somebody else."""
     for visit in reversed(visits):
         if part.body_id == ANY_BODY and visit.confirmed:
             continue

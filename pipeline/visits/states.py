@@ -1,4 +1,4 @@
-"""A visit, and the tracks that it is the sum of. rules.py says which those are."""
+"""A visit, and the tracks that it is made of. rules.py decides which tracks those are."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -9,7 +9,10 @@ from facelearn.pipeline.recognition.decisions import REASONS, GivenName, Votes, 
 from facelearn.pipeline.shots.shots import likeness
 
 SUREST, NEWEST = 7, 16
-"""Besides its first track a visit remembers so many, so that a day at a desk costs no more than a minute."""
+"""How many of its surest tracks and of its newest a visit remembers, besides its first track.
+
+With these limits, a day at a desk costs no more than a minute does.
+"""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -25,7 +28,7 @@ class Part:
     last_seen: float
     box: Box
     vectors: Vectors | None
-    """None if they are from another feature space, and empty if no face was seen."""
+    """The face's vectors. They are None if they are from another feature space, and empty if no face was seen."""
     body_id: str | None = None
 
     @property
@@ -33,7 +36,7 @@ class Part:
         return self.vectors is None or bool(self.vectors.size)
 
     def likeness(self, other: "Part") -> float:
-        """Of the two faces, or −1 if they cannot be compared."""
+        """How alike the two tracks' faces are, or −1 if they cannot be compared."""
         if self.vectors is None or other.vectors is None or not (self.has_face and other.has_face):
             return -1
         return likeness(self.vectors, other.vectors)
@@ -56,16 +59,16 @@ class VisitState:
     score: float = 0.0
     parts: tuple[Part, ...] = ()
     confirmed: bool = False
-    """A user has said who this is, and no rule may change that."""
+    """Whether a user has said who this is. No rule may then change the name."""
     ended: bool = False
     reason: WhyNameless | None = None
-    """Why it has no name. It only ever gives way to one that says more."""
+    """Why the visit has no name. A reason only ever gives way to one that says more."""
     candidates: tuple[int, ...] | None = None
-    """Whom it may be, while it is `unsure`. None leaves them as they are stored."""
+    """The people whom the visit may show, while its reason is `unsure`. None leaves the stored ones as they are."""
     guess: int | None = None
-    """In a closed set, the name that it is given while it has no label. guessing.py alone goes by it."""
+    """In a closed set, the name that the visit is given while it has no label. Only guessing.py goes by it."""
     votes: Votes = ()
-    """Those of all its reports, while it has a guess."""
+    """The votes of all the visit's reports, for as long as it has a guess."""
 
     @property
     def given(self) -> GivenName:
@@ -75,7 +78,10 @@ class VisitState:
         return max(self.first_seen, other.first_seen) - min(self.last_seen, other.last_seen) <= gap
 
     def resemblance(self, part: Part) -> float:
-        """Only tracks that earned the visit's name vouch for others, so a name cannot drift along look-alikes."""
+        """How much a track resembles this visit's tracks, or −1 if it was in view beside one of them.
+
+        Only tracks that earned the visit's name vouch for others, so that a name cannot drift along look-alikes.
+        """
         if any(own.is_beside(part) for own in self.parts):
             return -1
         return max((own.likeness(part) for own in self.parts if own.label == self.label or self.confirmed), default=-1)
@@ -87,7 +93,7 @@ class VisitState:
         return grown._of([*(own for own in self.parts if own.id != part.id), part], keeping=part)
 
     def without(self, part: Part) -> Self:
-        """For a visit that has others."""
+        """The visit without one of its tracks. It must have others."""
         rest = [own for own in self.parts if own.id != part.id]
         first_seen, last_seen = min(own.first_seen for own in rest), max(own.last_seen for own in rest)
         return replace(self, first_seen=first_seen, last_seen=last_seen)._of(rest)

@@ -1,4 +1,4 @@
-"""From one person's sightings at the doors to the times that they spent inside."""
+"""Turns one person's sightings at the doors into the times that they spent inside."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -6,14 +6,14 @@ from typing import NamedTuple
 
 
 class DoorSighting(NamedTuple):
-    """A visit to a camera at a door, or an admin's word."""
+    """A visit to a camera at a door, or a passage that an admin has added."""
 
     first_seen: float
     last_seen: float
     inside: bool
-    """True on the way in."""
+    """True if the person was on the way in, and False on the way out."""
     camera_id: str | None
-    """None for an admin's word."""
+    """The camera's id, or None if an admin added the passage."""
     verified: bool
 
 
@@ -29,7 +29,10 @@ class Passage:
 
 @dataclass(frozen=True)
 class Stay:
-    """From an entry to the next exit. For a passage that has no partner, it lasts no time and is not complete."""
+    """The time from an entry to the next exit.
+
+    A passage that has no partner gives a stay that lasts no time and is not complete.
+    """
 
     began: float
     ended: float
@@ -37,11 +40,11 @@ class Stay:
     sightings: list[DoorSighting]
 
     def touches(self, start: float, end: float) -> bool:
-        """A stay that ends just as a span starts is no part of it."""
+        """Whether the stay overlaps a span of time. A stay that ends just as the span starts does not."""
         return self.began < end and (self.ended > start or self.began >= start)
 
     def seconds_within(self, start: float, end: float) -> float:
-        """Of a span that it touches."""
+        """The seconds of the stay that lie within a span. The stay must touch the span."""
         return min(self.ended, end) - max(self.began, start)
 
 
@@ -82,5 +85,8 @@ def _passages(sightings: Iterable[DoorSighting], gap: float) -> list[Passage]:
 
 
 def _order(time: float, sighting: DoorSighting) -> tuple[float, bool, str, bool]:
-    """At the very same time, an admin has the last word. The rest only makes the order the same each time."""
+    """The key by which the ends of sightings are sorted: by time, and at the very same time with an admin's last.
+
+    So an admin has the last word. The rest of the key only makes the order the same each time.
+    """
     return time, sighting.camera_id is None, sighting.camera_id or "", sighting.inside
