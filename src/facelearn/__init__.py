@@ -1,4 +1,4 @@
-"""Self-hosted face recognition for camera streams. `Gallery` is the same as a library."""
+"""Self-hosted face recognition for camera streams. `Gallery` offers the same recognition as a library."""
 
 from typing import TYPE_CHECKING
 
@@ -11,7 +11,10 @@ __all__ = ["Gallery", "Match", "Visit", "Watcher"]
 
 
 def __getattr__(name: str) -> object:
-    """The command line passes through here, and starts without OpenCV."""
+    """Import the library's classes when one is first asked for.
+
+    The command line imports this package, and starts without OpenCV.
+    """
     if name not in __all__:
         raise AttributeError(f"module 'facelearn' has no attribute {name!r}")
     from facelearn.pipeline.engine import gallery
