@@ -10,7 +10,7 @@ validation:
   anchors: warn
 nav:
   - index.md
-  - Start: [start/install.md, start/tutorial.md, start/glossary.md]
+  - Start: [start/install.md, start/tutorial.md, start/household.md, start/office.md, start/glossary.md]
   - Guides:
       - guides/cameras.md
       - guides/onvif.md
