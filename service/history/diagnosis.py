@@ -63,7 +63,7 @@ def diagnose(connection: Connection, context: Context, cameras: list[CameraRow])
         visits = [visit for visit in visits if visit.last_seen > since]
         if len(visits) < FEWEST and sum(visit.last_seen - max(visit.first_seen, since) for visit in visits) < SHORTEST:
             continue
-        conditions = Counter(_condition(connection, front_end, visit) for visit in visits[:EXAMINED])
+        conditions = Counter(_hindrance(connection, front_end, visit) for visit in visits[:EXAMINED])
         causes = [cause for condition, cause in CAUSES.items() if 2 * conditions[condition] >= conditions.total()]
         if causes := [*causes, "front_end"] if is_blind else causes:
             advice = " ".join(ADVICE[cause] for cause in causes)
@@ -74,7 +74,7 @@ def diagnose(connection: Connection, context: Context, cameras: list[CameraRow])
 
 
 def _nameless(connection: Connection, camera_id: str, since: float) -> list[RecognitionRow]:
-    """Its latest visits, less those that a user has called strangers'; or none if any visit has a name."""
+    """A camera's latest visits, or none if any of them has a name. Those that a user has corrected are left out."""
     own = CameraScope.of([camera_id])
     if recognitions.page(connection, own, Filter(since=since, known=True), Paging(1, None)).items:
         return []
@@ -82,7 +82,10 @@ def _nameless(connection: Connection, camera_id: str, since: float) -> list[Reco
     return [visit for visit in visits if not visit.confirmed]
 
 
-def _condition(connection: Connection, front_end: FrontEnd, visit: RecognitionRow) -> Condition | None:
+def _hindrance(connection: Connection, front_end: FrontEnd, visit: RecognitionRow) -> Condition | None:
+    """What was the matter with a visit's picture. Nothing was, if it sufficed to tell that this is a stranger."""
+    if visit.reason == "stranger":
+        return None
     try:
         crop, quality = recognitions.face_crops(connection, EVERY_CAMERA, visit.id)[0]
     except Gone:

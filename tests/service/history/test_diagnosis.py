@@ -1,6 +1,7 @@
 """The likely cause when a camera logs visits but names nobody."""
 
 import cv2
+import numpy as np
 import pytest
 
 from facelearn.pipeline.cameras.addresses import Address
@@ -43,16 +44,26 @@ def test_photos_under_classic_are_blamed_after_a_few_visits_and_until_somebody_i
     assert (api.seen(camera_id=early.id)[-1], causes(api, early)) == ("Grace Hopper", [])
 
 
+def spoiled(images, *, scale=1.0, darker=1, noise=0):
+    grain = np.random.default_rng(0)
+    scaled = (cv2.resize(image, None, fx=scale, fy=scale) for image in images)
+    return [(grain.normal(image, noise).clip(0, 255) // darker).astype(np.uint8) for image in scaled]
+
+
 @pytest.mark.slow
-def test_deep_tells_small_dark_and_turned_faces_from_strangers_in_a_good_picture(start):
+def test_deep_blames_the_picture_only_where_it_was_too_poor_to_tell_a_stranger(start):
     api = start(front_end="deep", model_dir=model_dir())
     api.enroll("Grace Hopper", portrait("hopper"))
-    good = frames("collins")[:4]
-    large = [cv2.resize(frame, None, fx=1.3, fy=1.3) for frame in good]
+    stranger = frames("collins")[:4]
     views = {
-        "too_small": [cv2.resize(frame, None, fx=0.7, fy=0.7) for frame in good],
-        "too_dark": [frame // 8 for frame in large],
+        "too_small": spoiled(stranger, scale=0.65, noise=25),
+        "too_dark": spoiled(stranger, scale=0.65, darker=4, noise=25),
         "too_turned": [cv2.imread(str(dataset("pointing04") / "p03" / "series1" / "41.jpg"))] * 4,
     }
     assert {cause: causes(api, visited(api, images)) for cause, images in views.items()} == {c: [c] for c in views}
-    assert causes(api, visited(api, large)) == []
+
+    for picture in ({"scale": 1.3}, {"scale": 0.7}, {"scale": 1.3, "darker": 8}):
+        camera = visited(api, spoiled(stranger, **picture))
+        assert (api.seen(camera_id=camera.id), causes(api, camera)) == ([None] * 3, [])
+        camera.play(spoiled(frames("hopper")[:8], **picture))  # The picture is good enough for somebody enrolled.
+        assert api.seen(camera_id=camera.id)[-1] == "Grace Hopper"
