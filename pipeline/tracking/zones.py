@@ -1,8 +1,8 @@
 """The parts of a camera's picture that count."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, Self
 
 import numpy as np
 
@@ -20,6 +20,13 @@ class Zone:
         import cv2  # The store holds zones, and a command that needs only the store should start at once.
 
         return cv2.contourArea(cv2.convexHull(np.array(self.points, np.float32))) < 1e-7
+
+    def turned(self, degrees: int) -> Self:
+        """The zone that covers the same part of the view once the picture is turned clockwise, by right angles."""
+        points = self.points
+        for _ in range(degrees // 90 % 4):
+            points = [(round(1 - y, 6), x) for x, y in points]
+        return replace(self, points=points)
 
     def contains(self, x: float, y: float) -> bool:
         import cv2

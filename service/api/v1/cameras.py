@@ -96,7 +96,10 @@ class NewCamera(BaseModel, extra="forbid"):
 
 
 class CameraChange(BaseModel, extra="forbid"):
-    """What is left out stays as it is. A null clears the login, the zones, `aspect`, `watch_url` or the direction."""
+    """What is left out stays as it is. A null clears the login, the zones, `aspect`, `watch_url` or the direction.
+
+    A change of `rotate` turns the zones with the picture, unless `zones` are given too.
+    """
 
     name: str | None = None
     url: Url | None = None
@@ -126,6 +129,8 @@ class CameraChange(BaseModel, extra="forbid"):
         new = replace(old, address=_changed_address(old.address, self), **plain)
         if "zones" in self.model_fields_set:
             new = replace(new, zones=[zone.as_zone() for zone in self.zones or []])
+        else:
+            new = replace(new, zones=[zone.turned(new.rotate - old.rotate) for zone in old.zones])
         return replace(new, watch_location=self._watch_after(old, new.address))
 
     def _watch_after(self, old: CameraSetup, address: Address) -> str | None:
