@@ -3,6 +3,16 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+LIMITS = {
+    "less_than_equal": "must be at most {le:,.10g}",
+    "less_than": "must be less than {lt:,.10g}",
+    "greater_than_equal": "must be at least {ge:,.10g}",
+    "greater_than": "must be more than {gt:,.10g}",
+    "string_too_long": "must have at most {max_length:,} characters",
+    "too_long": "must have at most {max_length:,} items",
+}
+"""Plain words for the limits that pydantic checks, by the type of its error."""
+
 
 class Refusal(Exception):
     status = 422
@@ -45,11 +55,14 @@ class Busy(Unavailable):
 
 
 def summarize(errors: Iterable[Mapping[str, Any]]) -> str:
-    """Validation errors as a sentence that never quotes the input, which may hold a password."""
+    """Puts validation errors into a sentence. It never quotes the input, which may hold a password."""
     causes = []
     for error in errors:
         steps = (step for step in error["loc"] if step not in ("body", "query") and "[" not in str(step))
         place = ", ".join(f"number {step + 1}" if isinstance(step, int) else step for step in steps)
-        message = str(error["msg"]).removeprefix("Value error, ").rstrip(".")
+        if error["type"] in LIMITS:
+            message = LIMITS[error["type"]].format_map(error["ctx"])
+        else:
+            message = str(error["msg"]).removeprefix("Value error, ").rstrip(".")
         causes.append(f"{place}: {message}" if place else message)
     return "; ".join(causes[:10]) + "."

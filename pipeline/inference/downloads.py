@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from facelearn.pipeline.causes import cause_in_words
 from facelearn.pipeline.inference.model_files import ModelFile
 
 log = logging.getLogger(__name__)
@@ -22,7 +23,7 @@ def fetch(files: Sequence[ModelFile], folder: Path) -> None:
             try:
                 _from_url(file.url, folder / file.name) if file.url else _from_the_hub(file, folder)
             except Exception as error:  # The clients pass on the errors of each layer beneath them.
-                cause = str(error.__cause__ or error).strip().partition("\n")[0]
+                cause = cause_in_words(error.__cause__ or error)
                 raise ValueError(f"{file.name} could not be downloaded: {cause}") from None
 
 

@@ -13,6 +13,7 @@ from typing import Any
 from redis import ConnectionPool, Redis, RedisError, ResponseError
 from redis.connection import parse_url
 
+from facelearn.pipeline.causes import cause_in_words
 from facelearn.service.bus.channels import Bus, Channel, Message
 from facelearn.service.bus.codec import decode, encode
 from facelearn.service.errors import Refusal, Unavailable
@@ -173,4 +174,4 @@ def _reaching() -> Iterator[None]:
     try:
         yield
     except RedisError as error:
-        raise Unavailable(f"Redis failed: {error}") from None
+        raise Unavailable(f"Redis failed: {cause_in_words(error)}.") from None

@@ -9,6 +9,7 @@ from typing import Annotated, Any, BinaryIO, Self
 import httpx
 import typer
 
+from facelearn.pipeline.causes import cause_in_words
 from facelearn.pipeline.names import name_key, spelling_key
 from facelearn.service.app.data_folder import DataFolder
 from facelearn.service.cli.commands.serve import read_settings
@@ -60,6 +61,11 @@ class Client:
         """An error's further fields, such as `rejected`, are in the refusal's `extra`."""
         return self._document(self._send(method, path, **request))
 
+    def check_group(self, group: str) -> None:
+        """Refuses a group that nobody is in. Its empty list would otherwise read as if nobody had come."""
+        if not self.items("/v1/people", most=1, group=group)["items"]:
+            raise Refusal(f"Nobody is in the group {group!r}. `facelearn people` shows the groups.")
+
     def download(self, path: str) -> bytes:
         if not (reply := self._send("GET", path)).is_success:
             self._document(reply)
@@ -69,7 +75,8 @@ class Client:
         try:
             return self._http.request(method, path, **request)
         except httpx.TransportError as error:
-            raise Refusal(f"No service answers at {self._url} ({error}). Is `facelearn serve` running?") from None
+            cause = cause_in_words(error)
+            raise Refusal(f"No service answers at {self._url} ({cause}). Is `facelearn serve` running?") from None
 
     def _document(self, reply: httpx.Response) -> Json:
         if reply.status_code == 204:

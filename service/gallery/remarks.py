@@ -40,7 +40,7 @@ def _why_unnamed(person: PersonRow | None) -> list[str]:
     if person is None or is_active(person, time.time()):
         return []
     if Standing.of(person).is_admitted:
-        return ["This person's pass has ended, and they are not named until valid_until is changed."]
+        return ["This person's pass has ended, and they are not named until its end (valid_until) is moved."]
     return ["This person is inactive, and is not named until that changes."]
 
 

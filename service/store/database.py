@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sqlalchemy import Connection, Engine, Table, exc, inspect
 
+from facelearn.pipeline.causes import cause_in_words
 from facelearn.service.errors import Refusal
 from facelearn.service.store.deferring import DeferredWrites
 
@@ -107,7 +108,7 @@ class Database(ABC):
 
 def cause_of(error: Exception) -> str:
     """Returns the first line of the driver's own error message, without the SQL statement."""
-    return str(getattr(error, "orig", None) or error).strip().partition("\n")[0].rstrip(".")
+    return cause_in_words(getattr(error, "orig", None) or error)
 
 
 def known_formats() -> list[str]:

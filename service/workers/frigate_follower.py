@@ -136,7 +136,7 @@ class FrigateFollower(Worker):
         try:
             photo = event.snapshots.frame_of(event.person, is_latest=event.heard_at >= self._linked_at)
         except Rejected as rejected:
-            self._fault = f"Frigate's snapshot cannot be used. {rejected.detail}"
+            self._fault = f"Frigate's picture of the event cannot be used. {rejected.detail}"
             return True
         self._fault = None
         if photo is None:

@@ -210,7 +210,7 @@ class LearnWorker(Worker):
                 updates.add(connection, space=self._space.id, took_over=takes_over, **swarm.figures())
         self._end(run.enrollment_ids, challenger if takes_over else holder, Status.OPTIMIZED, is_same=not takes_over)
         if takes_over:
-            log.info("The swarm's ensemble serves now, with %d nodes.", self._serving.ensemble.n_nodes)
+            log.info("The swarm's ensemble serves now. Its size in nodes is %d.", self._serving.ensemble.n_nodes)
 
     def _give_up(self, run: _Run, error: Exception) -> None:
         detail = f"The samples are learned, but optimizing failed: {self.faults.note(error)}"

@@ -38,6 +38,8 @@ def attendance(
         query: Json = {name: value for name, value in given.items() if value is not None}
         if (absent or day_starts) and "/v1/presence" not in client.call("GET", "/openapi.json")["paths"]:
             raise Refusal("The service is of an earlier release, and would ignore --absent and --day-starts.")
+        if group and not (as_json or as_csv):  # A program may ask for a group that has just lost its last person.
+            client.check_group(group)
         if as_csv:
             return typer.echo(client.download(f"/v1/attendance.csv?{urlencode(query)}"), nl=False)
         page = client.items("/v1/attendance", **query)

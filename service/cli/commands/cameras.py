@@ -84,7 +84,7 @@ def add(
     if not camera["url"]:
         tell = complain if as_json else say
         tell(
-            f"No URL was given, so {camera['name']} is a camera that sends snapshots, and no stream is watched. "
+            f"No URL was given, so {camera['name']} is a camera that sends photos, and no stream is watched. "
             f"Post its pictures to /v1/cameras/{camera['id']}/frames, or delete it and add it again with its URL."
         )
 

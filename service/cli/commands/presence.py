@@ -29,8 +29,8 @@ def presence(
     if context.invoked_subcommand is None:
         with Client.find(url, api_key, data_dir) as client:
             page = client.items("/v1/presence", group=group)
-            if group and not page["items"] and not client.items("/v1/people", most=1, group=group)["items"]:
-                raise Refusal(f"Nobody is in the group {group!r}, inside or not. `facelearn people` shows the groups.")
+            if group and not page["items"]:
+                client.check_group(group)
             print_json(page) if as_json else _show_inside(page, client.items("/v1/cameras")["items"])
 
 

@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 import httpx
 
+from facelearn.pipeline.causes import cause_in_words
 from facelearn.service.errors import Unavailable
 
 TIMEOUT = 5.0
@@ -110,7 +111,7 @@ class Frigate:
         try:
             return self._http.request(method, path, **request)
         except httpx.HTTPError as error:
-            raise Unavailable(f"Frigate cannot be reached: {str(error) or type(error).__name__}.") from None
+            raise Unavailable(f"Frigate cannot be reached: {cause_in_words(error)}.") from None
 
 
 def _why_no_login(reply: httpx.Response) -> str:

@@ -162,7 +162,7 @@ def test_a_camera_is_changed_field_by_field(start):
         ({"url": "rtsp://user:p@ss/w#rd@127.0.0.1/"}, "percent-encode"),
         ({"name": " "}, "name is empty"),
         ({"zones": [{"points": [[0, 0], [1, 1]]}]}, "zones, number 1, points"),
-        ({"zones": [{"points": [[0, 0], [640, 0], [640, 480]]}]}, "less than or equal to 1"),
+        ({"zones": [{"points": [[0, 0], [640, 0], [640, 480]]}]}, "must be at most 1"),
         ({"zones": [{"points": [[0, 0], [0.5, 0.5], [1, 1]]}]}, "one line"),
         ({"rotate": 45}, "0, 90, 180 or 270"),
         ({"zone": []}, "zone: Extra"),
