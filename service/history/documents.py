@@ -11,8 +11,8 @@ from facelearn.service.store.recognitions import RecognitionRow
 from facelearn.service.store.wishes import OF_CAMERAS, CameraEventType, VisitEventType
 
 
-class Recognition(BaseModel):
-    """One visit of one person to one camera."""
+class VisitDocument(BaseModel):
+    """What a recognition and an event both say of a visit."""
 
     id: str
     camera_id: str
@@ -21,7 +21,7 @@ class Recognition(BaseModel):
     reason: WhyNameless | None = Field(None, description=REASON)
     candidates: list[PersonName] = Field([], description=CANDIDATES)
     stranger_id: str | None = Field(
-        None, description="The group of a stranger, once their face has been placed in one."
+        None, description="Which stranger it is, once their face has been compared with the others."
     )
     score: float = Field(description=SCORE)
     first_seen: Time
@@ -29,12 +29,18 @@ class Recognition(BaseModel):
     ended: bool = Field(description="True once they have been out of sight for the visit gap, 30 s by default.")
     has_scene: bool = Field(False, description="Whether a picture of the whole frame is kept with it.")
 
+
+class Recognition(VisitDocument):
+    """One visit of one person to one camera."""
+
+    corrected: bool = Field(False, description="Whether a user has said who this was, or that it was a stranger.")
+
     @classmethod
     def of(cls, row: RecognitionRow) -> Self:
-        return cls.model_validate({**vars(row), **_who(row)})
+        return cls.model_validate({**vars(row), **_who(row), "corrected": row.confirmed})
 
 
-class Event(Recognition):
+class Event(VisitDocument):
     """A recognition as it stood when something happened to it."""
 
     type: VisitEventType
@@ -46,7 +52,7 @@ class Event(Recognition):
     )
 
     @classmethod
-    def of(cls, row: EventRow) -> Self:  # type: ignore[override]
+    def of(cls, row: EventRow) -> Self:
         own = {"id": row.recognition_id or row.replaces, "event_id": str(row.serial), "time": row.created_at}
         return cls.model_validate({**vars(row), **own, **_who(row)})
 

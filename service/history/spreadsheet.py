@@ -16,23 +16,23 @@ from facelearn.service.store.rows import batches
 from facelearn.service.store.scopes import CameraScope
 
 
-def csv_of(database: Database, scope: CameraScope, wanted: recognitions.Filter) -> Iterator[str]:
+def csv_of(
+    database: Database, scope: CameraScope, wanted: recognitions.Filter, zone: ZoneInfo | None = None
+) -> Iterator[str]:
+    """The visits as CSV. Their times are in UTC as in JSON, or else local to the zone."""
     columns = "id", "first_seen", "last_seen", "ended", "camera_id", "camera", "person_id", "person", "score", "reason"
-    return _table((*columns, "verified"), _visits(database, scope, wanted))
+    return _table((*columns, "verified", "corrected"), _visits(database, scope, wanted, zone))
 
 
 def attendance_csv(sheets: Iterable[DaySheet], zone: ZoneInfo) -> Iterator[str]:
-    def local(time: float | None) -> str | None:
-        return None if time is None else datetime.fromtimestamp(time, zone).isoformat(timespec="seconds")
-
     rows = (
         (
             sheet.day,
             person.id,
             as_cell(person.external_id),
             as_cell(person.name),
-            local(figures.first_seen),
-            local(figures.last_seen),
+            _time_cell(figures.first_seen, zone),
+            _time_cell(figures.last_seen, zone),
             figures.visits,
             str(figures.verified).lower(),
             figures.seconds_inside,
@@ -46,8 +46,14 @@ def attendance_csv(sheets: Iterable[DaySheet], zone: ZoneInfo) -> Iterator[str]:
     return _table((*columns, "seconds_inside", "complete", "manual"), rows)
 
 
+def _time_cell(time: float | None, zone: ZoneInfo | None) -> str | None:
+    if time is None:
+        return None
+    return time_text(time) if zone is None else datetime.fromtimestamp(time, zone).isoformat(timespec="seconds")
+
+
 def _table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator[str]:
-    """Some hundred rows at a time. The byte-order mark tells Excel that it is UTF-8."""
+    """Writes CSV, some hundred rows at a time. The byte-order mark tells Excel that it is UTF-8."""
     file = io.StringIO(newline="")
     file.write("\ufeff")
     writer = csv.writer(file, quoting=csv.QUOTE_ALL)  # Or a locale that splits at semicolons would split a name.
@@ -57,15 +63,18 @@ def _table(columns: Sequence[str], rows: Iterable[Sequence[object]]) -> Iterator
         file.truncate(file.seek(0))
 
 
-def _visits(database: Database, scope: CameraScope, wanted: recognitions.Filter) -> Iterator[Sequence[object]]:
+def _visits(
+    database: Database, scope: CameraScope, wanted: recognitions.Filter, zone: ZoneInfo | None
+) -> Iterator[Sequence[object]]:
     cursor = None
     while True:
         with database.read() as connection:
             page = recognitions.page(connection, scope, wanted, Paging(1000, cursor))
             names = cameras.names(connection, scope)
         for row in page.items:
-            times = time_text(row.first_seen), time_text(row.last_seen), str(row.ended).lower()
+            times = _time_cell(row.first_seen, zone), _time_cell(row.last_seen, zone), str(row.ended).lower()
             who = row.camera_id, as_cell(names.get(row.camera_id)), row.person_id, as_cell(row.name)
-            yield row.id, *times, *who, f"{row.score:.3f}", row.reason, row.person_id and str(row.verified).lower()
+            marks = row.person_id and str(row.verified).lower(), str(row.confirmed).lower()
+            yield row.id, *times, *who, f"{row.score:.3f}", row.reason, *marks
         if (cursor := page.next_cursor) is None:
             return

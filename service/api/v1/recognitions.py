@@ -1,11 +1,11 @@
 from typing import Annotated
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Query, Response
 from fastapi.responses import StreamingResponse
 
 from facelearn.service.api.http.callers import all_keys, viewers
 from facelearn.service.api.http.filters import filtering
-from facelearn.service.api.http.parameters import ShortPages, TheContext, TheScope
+from facelearn.service.api.http.parameters import ShortPages, TheContext, TheScope, parse_zone
 from facelearn.service.api.http.problems import documented
 from facelearn.service.api.http.replies import CSV, JPEG, Page, csv_file
 from facelearn.service.errors import Gone
@@ -28,10 +28,16 @@ def list_recognitions(context: TheContext, scope: TheScope, paging: ShortPages, 
 
 @router.get(".csv", response_class=StreamingResponse, responses={**CSV})
 @viewers
-def export_recognitions(context: TheContext, scope: TheScope, wanted: Wanted) -> StreamingResponse:
-    """All of them, for a spreadsheet. A name that it would run as a formula gets a leading apostrophe."""
+def export_recognitions(
+    context: TheContext,
+    scope: TheScope,
+    wanted: Wanted,
+    tz: Annotated[str | None, Query(description="Write the times in this zone, such as Europe/Oslo, not UTC.")] = None,
+) -> StreamingResponse:
+    """Every visit that matches, as CSV. A name that a spreadsheet would run as a formula gets a leading apostrophe."""
+    zone = None if tz is None else parse_zone(tz)
     audit.note_reading(context.database, "history.export")
-    return csv_file("recognitions.csv", csv_of(context.database, scope, wanted))
+    return csv_file("recognitions.csv", csv_of(context.database, scope, wanted, zone))
 
 
 @router.get("/{id}", responses=documented({404: "There is no such recognition."}))

@@ -41,7 +41,7 @@ def test_a_stranger_is_corrected_and_stays_one_while_the_real_person_is_still_na
     api.enroll("Grace Hopper", portrait("hopper"), other_photo("hopper"))
     (wrong,) = visit(api, look_alike())
     assert name_in(wrong) == "Grace Hopper"
-    nameless = {"person": None, "verified": None, "score": 0, "reason": "stranger"}
+    nameless = {"person": None, "verified": None, "score": 0, "reason": "stranger", "corrected": True}
     assert correct(api, wrong, "stranger").json() == wrong | nameless
 
     api = start(strictness=-1)

@@ -144,6 +144,7 @@ def test_what_was_no_face_is_announced_as_gone(either_store, api, receiver):
     api.post(f"/v1/recognitions/{seen['id']}/correction", json={"verdict": "not_a_face"})
     posted = json.loads(until(lambda: receiver.calls, 10)[0][0])["data"]
     gone = {"type": "corrected", "person": None, "verified": None, "score": 0, "ended": True, "replaces": seen["id"]}
+    del seen["corrected"]  # An event says that by its type.
     assert posted.items() >= (seen | gone).items()
     with listening(api, after="0") as stream:
         assert next(stream) == posted
