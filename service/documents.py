@@ -25,6 +25,7 @@ VERIFIED = (
     "False if the name is only the ensemble's guess in a closed set, where a stranger would get one too. Its score is "
     "then 0.5. Null without a name."
 )
+EXTERNAL_ID = "With `name`: the person who has this id, who is made if nobody has it. It tells namesakes apart."
 CANDIDATES = "With `unsure`, whom it may be, likeliest first."
 SIGNED_NUMBER = re.compile(r"[+-][0-9]+([.,][0-9]+)?")
 

@@ -21,6 +21,17 @@ class Enrollee:
     must_be_new: bool = False
 
     @classmethod
+    def meant_by(
+        cls, context: Context, id: str | None, name: str | None, external_id: str | None, *, must_be_new: bool
+    ) -> Self:
+        """The person whom a request means: by their id if it gives one, else by their external id, else by name."""
+        if id is not None:
+            return cls.with_id(context, id)
+        if external_id is not None:
+            return cls.with_external_id(context, external_id, name)
+        return cls.called(context, name or "", must_be_new=must_be_new)
+
+    @classmethod
     def called(cls, context: Context, name: str, *, must_be_new: bool = False) -> Self:
         name = clean_name(name, context.settings.max_name_length)
         with context.database.read() as connection:

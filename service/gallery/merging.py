@@ -88,9 +88,13 @@ def _restore_twins(connection: Connection, *labels: int) -> None:
             twins.remove(connection, twin.id)
 
 
-def split_person(context: Context, id: str, name: str, sample_ids: Collection[str]) -> str:
+def split_person(
+    context: Context, id: str, name: str, sample_ids: Collection[str], external_id: str | None = None
+) -> str:
     """Makes a new person of some of a person's samples, and returns the new person's id."""
     name = clean_name(name, context.settings.max_name_length)
+    if external_id is not None:
+        external_id = clean_name(external_id, context.settings.max_name_length, "external id")
     describing.catch_up(context, EVERY_CAMERA, Filter(person_id=id), most=None)
     with editing(context) as connection:
         own = samples.of_person(connection, EVERY_CAMERA, (person := people.get(connection, id)).label)
@@ -98,7 +102,7 @@ def split_person(context: Context, id: str, name: str, sample_ids: Collection[st
             raise Refusal(f"The sample {min(strange)[:64]!r} is not this person's.")
         if len(set(sample_ids)) == len(own):
             raise Refusal("These are all of this person's samples. To give them another name, rename them.")
-        label = people.add(connection, name, id=(other_id := new_id()))
+        label = people.add(connection, name, id=(other_id := new_id()), external_id=external_id)
         give(connection, [sample for sample in own if sample.id in sample_ids], label)
         _sort_by_face(context, connection, person, label, lambda *_: True)
         audit.note(connection, "person.split", id, other_id)

@@ -78,3 +78,10 @@ def dismiss(context: Context, id: str) -> None:
     with context.database.write() as connection:
         groups.dismiss(connection, stranger_list.get(connection, EVERY_CAMERA, id).id)
         audit.note(connection, "stranger.dismiss", id)
+
+
+def restore(context: Context, id: str) -> None:
+    """Puts a stranger who was dismissed back on the list."""
+    with context.database.write() as connection:
+        groups.restore(connection, stranger_list.get(connection, EVERY_CAMERA, id).id)
+        audit.note(connection, "stranger.restore", id)

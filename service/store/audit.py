@@ -21,7 +21,7 @@ log = logging.getLogger(__name__)
 Action = Literal[
     "person.add", "person.change", "person.merge", "person.split", "person.delete", "person.export",
     "enrollment.add", "enrollment.undo", "sample.move", "sample.delete", "learning.undo",
-    "recognition.correct", "correction.delete", "stranger.dismiss", "stranger.erase",
+    "recognition.correct", "correction.delete", "stranger.dismiss", "stranger.restore", "stranger.erase",
     "history.search", "history.export", "attendance.export", "passage.add", "passage.delete",
     "camera.add", "camera.change", "camera.delete",
     "webhook.add", "webhook.change", "webhook.test", "webhook.retry", "webhook.delete",
@@ -43,6 +43,7 @@ WORDS: dict[Action, str] = {
     "recognition.correct": "Corrected a visit",
     "correction.delete": "Removed a correction",
     "stranger.dismiss": "Dismissed a stranger",
+    "stranger.restore": "Put a dismissed stranger back",
     "stranger.erase": "Erased a stranger",
     "history.search": "Searched the history by a face",
     "history.export": "Exported the history",

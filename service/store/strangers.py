@@ -99,3 +99,7 @@ def is_dismissed(connection: Connection, id: str) -> bool:
 
 def dismiss(connection: Connection, id: str) -> None:
     connection.execute(update(faces).where(faces.c.stranger_id == id, ~faces.c.dismissed).values(dismissed=True))
+
+
+def restore(connection: Connection, id: str) -> None:
+    connection.execute(update(faces).where(faces.c.stranger_id == id, faces.c.dismissed).values(dismissed=False))

@@ -9,7 +9,7 @@ from facelearn.service.api.http.parameters import LongPages, TheContext, TheScop
 from facelearn.service.api.http.problems import documented
 from facelearn.service.api.http.replies import JPEG, Page
 from facelearn.service.api.v1.samples import Sample
-from facelearn.service.documents import PersonName, Time
+from facelearn.service.documents import EXTERNAL_ID, PersonName, Time
 from facelearn.service.errors import Forbidden, Gone
 from facelearn.service.gallery import verdicts
 from facelearn.service.gallery.enrollees import Enrollee
@@ -24,11 +24,15 @@ class Verdict(BaseModel, extra="forbid"):
     verdict: Literal["person", "stranger", "not_a_face"]
     person_id: str | None = Field(None, description="Who it was, for the verdict `person`.")
     name: str | None = Field(None, description="In place of `person_id`. A new name makes a new person.")
+    external_id: str | None = Field(None, description=EXTERNAL_ID)
+    new: bool = Field(False, description="Refuse a `name` that is taken.")
 
     @model_validator(mode="after")
     def _says_who(self) -> Self:
         if (self.person_id is not None) + (self.name is not None) != (self.verdict == "person"):
             raise ValueError("The verdict `person` takes either person_id or name, and the others take neither")
+        if self.external_id is not None and self.name is None:
+            raise ValueError("An external_id goes with a name")
         return self
 
 
@@ -68,10 +72,9 @@ def correct_recognition(context: TheContext, scope: TheScope, id: str, word: Ver
         if word.name is not None:  # It may make a person.
             raise Forbidden("A key that is limited to some cameras says who it was by person_id, and not by name.")
         verdicts.only_mend(context, scope, id, word.person_id)
-    elif word.name is not None:
-        verdicts.is_person(context, id, Enrollee.called(context, word.name))
-    elif word.person_id is not None:
-        verdicts.is_person(context, id, Enrollee.with_id(context, word.person_id))
+    elif word.verdict == "person":
+        person = Enrollee.meant_by(context, word.person_id, word.name, word.external_id, must_be_new=word.new)
+        verdicts.is_person(context, id, person)
     else:
         verdicts.is_stranger(context, id)
     with context.database.read() as connection:

@@ -63,11 +63,9 @@ class EnrollmentForm(BaseModel, extra="forbid", arbitrary_types_allowed=True):
         return None if text is None else parse_box(text)
 
     def enrollee(self, context: Context) -> Enrollee:
-        if self.person_id:
-            return Enrollee.with_id(context, self.person_id)
-        if self.external_id:
-            return Enrollee.with_external_id(context, self.external_id, self.name or None)
-        return Enrollee.called(context, self.name, must_be_new=self.new)
+        return Enrollee.meant_by(
+            context, self.person_id or None, self.name or None, self.external_id or None, must_be_new=self.new
+        )
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:

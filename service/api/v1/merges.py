@@ -30,6 +30,7 @@ class PersonSplit(BaseModel, extra="forbid"):
     """`name` and `sample_ids`, or `merged_id`."""
 
     name: str | None = Field(None, description="The other person's. With `merged_id`, in place of the one they had.")
+    external_id: str | None = Field(None, description="The other person's, with `sample_ids`. A namesake needs one.")
     sample_ids: list[str] = []
     merged_id: str | None = None
 
@@ -37,6 +38,8 @@ class PersonSplit(BaseModel, extra="forbid"):
     def _says_how(self) -> Self:
         if bool(self.sample_ids) == (self.merged_id is not None) or (self.sample_ids and self.name is None):
             raise ValueError("Give a name and sample_ids, or a merged_id")
+        if self.external_id is not None and self.merged_id is not None:
+            raise ValueError("An external_id goes with sample_ids. An undone merge gives back the one that they had")
         return self
 
 
@@ -64,4 +67,5 @@ def split_person(context: TheContext, id: str, split: PersonSplit) -> Person:
     """Makes another person of some samples, or undoes a merge, and gives that person. The history follows."""
     if split.merged_id is not None:
         return get_person(context, EVERY_CAMERA, merging.undo_merge(context, id, split.merged_id, split.name))
-    return get_person(context, EVERY_CAMERA, merging.split_person(context, id, split.name or "", split.sample_ids))
+    other_id = merging.split_person(context, id, split.name or "", split.sample_ids, split.external_id)
+    return get_person(context, EVERY_CAMERA, other_id)

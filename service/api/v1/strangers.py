@@ -10,12 +10,13 @@ from facelearn.service.api.http.problems import documented
 from facelearn.service.api.http.replies import Page
 from facelearn.service.api.v1.enrollments import Enrollment
 from facelearn.service.context import Context
-from facelearn.service.documents import Time
+from facelearn.service.documents import EXTERNAL_ID, Time
 from facelearn.service.errors import Refusal
 from facelearn.service.gallery import strangers as changes
 from facelearn.service.gallery.enrollees import Enrollee
 from facelearn.service.gallery.erasing import erase_stranger
 from facelearn.service.store import stranger_list
+from facelearn.service.store.scopes import EVERY_CAMERA
 from facelearn.service.store.stranger_list import SHOWN, StrangerFilter, StrangerRow
 
 router = APIRouter(prefix="/v1", tags=["strangers"])
@@ -41,14 +42,15 @@ class Stranger(BaseModel):
 class Who(BaseModel, extra="forbid"):
     name: str | None = Field(None, description="A new name makes a new person.")
     person_id: str | None = Field(None, description="In place of `name`.")
+    external_id: str | None = Field(None, description=EXTERNAL_ID)
     new: bool = Field(False, description="Refuse a name that is taken.")
 
     def enrollee(self, context: Context) -> Enrollee:
         if (self.name is None) == (self.person_id is None):
             raise Refusal("Give either name or person_id.")
-        if self.person_id is not None:
-            return Enrollee.with_id(context, self.person_id)
-        return Enrollee.called(context, self.name or "", must_be_new=self.new)
+        if self.external_id is not None and self.name is None:
+            raise Refusal("An external_id goes with a name.")
+        return Enrollee.meant_by(context, self.person_id, self.name, self.external_id, must_be_new=self.new)
 
 
 class StrangerNaming(Who):
@@ -101,5 +103,16 @@ def dismiss_stranger(
     id: str,
     erase: Annotated[bool, Query(description="Delete their visits and crops too, also poor ones in no group.")] = False,
 ) -> None:
-    """Takes the group off the list, also when they come again. Their visits stay in the history."""
+    """Takes a stranger off the list. Their visits stay in the history.
+
+    They stay off it when they come again, for as long as one of their visits still has its crops.
+    """
     (erase_stranger if erase else changes.dismiss)(context, id)
+
+
+@router.post("/strangers/{id}/restore", responses=documented(MISSING))
+@admins
+def restore_stranger(context: TheContext, id: str) -> Stranger:
+    """Puts a stranger who was dismissed back on the list."""
+    changes.restore(context, id)
+    return get_stranger(context, EVERY_CAMERA, id)

@@ -39,8 +39,9 @@ def test_every_change_export_and_search_is_noted_with_its_key_and_no_name(start,
         do("POST", f"recognitions/{visit_of(api, portrait('hopper'))}/correction", json={"verdict": "stranger"})
         do("DELETE", f"corrections/{api.items('/v1/corrections')[0]['id']}")
         (stranger,) = until(lambda: api.items("/v1/strangers"))
-        for erase in (False, True):
-            do("DELETE", f"strangers/{stranger['id']}", params={"erase": erase})
+        do("DELETE", f"strangers/{stranger['id']}")
+        do("POST", f"strangers/{stranger['id']}/restore")
+        do("DELETE", f"strangers/{stranger['id']}", params={"erase": True})
         passage = do("PUT", f"presence/{person}", json={"inside": True}).json()
         do("DELETE", f"passages/{passage['id']}")
         do("POST", "recognitions/search", data={"person_id": person})

@@ -111,6 +111,26 @@ def test_a_dismissal_outlasts_the_visits_that_were_dismissed(deep_api):
     assert (grouped(api, [1], dismissed=True)[0]["recognition_ids"], api.items("/v1/strangers")) == ([later], [])
 
 
+def test_a_dismissal_is_undone_also_for_the_visits_that_came_since(deep_api):
+    api = deep_api
+    stored_face(api.context, 1, NOW)
+    stored_face(api.context, 2, NOW + 100)
+    other, stranger = grouped(api, [1, 1])
+    for each in (other, stranger):
+        api.delete(f"/v1/strangers/{each['id']}")
+    stored_face(api.context, 1, NOW + 200, view=1)
+    grouped(api, [2, 1], dismissed=True)
+    service = "--url", api.base_url, "--api-key", KEY
+    assert stranger["id"] in cli("strangers", "--dismissed", *service).stdout
+
+    assert cli("strangers", "restore", stranger["id"], *service).returncode == 0
+    assert [each["id"] for each in api.items("/v1/strangers", dismissed=True)] == [other["id"]]
+    stored_face(api.context, 1, NOW + 300, view=2)
+    assert grouped(api, [3])[0]["id"] == stranger["id"]
+    assert [entry["subject_id"] for entry in api.items("/v1/audit", action="stranger.restore")] == [stranger["id"]]
+    assert "no stranger" in problem(api.post("/v1/strangers/nobody/restore"), 404)
+
+
 def test_a_group_and_its_vectors_go_with_the_crops(start, tmp_path):
     api = start(front_end="deep", model_dir=model_dir(), unknown_crop_days=1, visit_gap=2)
     stored_face(api.context, 1, NOW)
