@@ -1,11 +1,12 @@
 """People. A label is a person's number inside the learners, and is never used again."""
 
 import time
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, Connection, bindparam, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, and_, bindparam, delete, func, insert, select, update
 
 from facelearn.pipeline.names import name_key, search_key, spelling_key
 from facelearn.service.errors import Conflict, Missing
@@ -54,7 +55,8 @@ class PeopleFilter:
     """Each field is a parameter of the list's route."""
 
     q: str | None = asks(
-        "Words of the name, or parts of them, in any order. Case, accents and punctuation are ignored."
+        "Words of the name, or parts of them, in any order. Case, accents and punctuation are ignored. Or their id or "
+        "external id, or a part of the external id that has a digit."
     )
     name: str | None = asks("The whole name. Case, spacing and Unicode form are ignored.")
     external_id: str | None = asks("The one with this external id.")
@@ -75,15 +77,39 @@ def page(
     if wanted.active is not None:
         query = query.where(passes.active_at(time.time()) == wanted.active)
     query = query.where(*(is_in(group) for group in (wanted.groups, wanted.group) if group is not None))
-    if words := set(search_key(wanted.q or "").split()[:MOST_WORDS]):
-        query = query.where(*(people.c.search_key.contains(word, autoescape=True) for word in words))
-    elif wanted.q:  # A name may be all punctuation.
-        query = query.where(people.c.name_key.contains(name_key(wanted.q), autoescape=True))
+    if wanted.q:
+        query = query.where(_is_named_like(wanted.q) | _has_id_like(wanted.q.strip()))
     if wanted.order:
         return fetch_page(
             CountedPerson, connection, [query], paging, people.c.name_key, people.c.id, newest_first=False
         )
     return fetch_page(CountedPerson, connection, [query], paging, people.c.created_at, people.c.id, newest_first=False)
+
+
+def _is_named_like(text: str) -> ColumnElement[bool]:
+    if words := set(search_key(text).split()[:MOST_WORDS]):
+        return and_(*(people.c.search_key.contains(word, autoescape=True) for word in words))
+    return people.c.name_key.contains(name_key(text), autoescape=True)  # A name may be all punctuation.
+
+
+def _has_id_like(text: str) -> ColumnElement[bool]:
+    """Matches a whole id, or a part of an external id. That part needs a digit, or a few letters would match many."""
+    if any(map(str.isdigit, text)):
+        return (people.c.id == text) | people.c.external_id.icontains(text, autoescape=True)
+    return func.lower(people.c.external_id) == func.lower(text)
+
+
+def group_sizes(connection: Connection) -> dict[str, int]:
+    """How many people each group has, in the order of the groups' names. One spelling stands for all of a group's."""
+    kinds = select(func.min(people.c.label).label("label"), func.count().label("size")).group_by(people.c.group_keys)
+    alike = kinds.subquery()
+    query = select(people.c.groups, alike.c.size).join(alike, alike.c.label == people.c.label).order_by(people.c.label)
+    spellings, sizes = dict[str, str](), Counter[str]()
+    for groups, size in connection.execute(query):
+        for key, group in {name_key(group): group for group in groups}.items():
+            spellings.setdefault(key, group)
+            sizes[key] += size
+    return {spellings[key]: sizes[key] for key in sorted(sizes)}
 
 
 def is_in(group: str) -> ColumnElement[bool]:

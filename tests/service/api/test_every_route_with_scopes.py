@@ -21,7 +21,7 @@ OF_THE_WHOLE_SITE = """
     put_person rename_person delete_person export_person find_erased_ids merge_person split_person
     undo_learning move_sample delete_sample list_findings name_stranger name_recognitions dismiss_stranger
     add_passage delete_passage add_webhook list_webhooks get_webhook change_webhook test_webhook retry_webhook
-    delete_webhook add_key list_keys revoke_key list_audit get_model change_model get_metrics
+    delete_webhook restore_stranger add_key list_keys revoke_key list_audit get_model change_model get_metrics
     add_example list_examples delete_examples delete_listed_examples delete_example get_example_image
     verify_against_example add_subject delete_subjects rename_subject delete_subject
 """
@@ -30,7 +30,7 @@ READING = """
     list_samples list_learned_samples get_sample get_sample_image search_recognitions list_recognitions
     export_recognitions get_recognition get_recognition_image get_recognition_scene list_strangers get_stranger
     list_presence list_passages list_attendance export_attendance list_corrections get_correction_image
-    list_samples_like_correction stream_events get_session get_status get_changes
+    list_samples_like_correction stream_events get_session get_status get_changes list_groups
     recognize_photo recognize_subjects detect_faces verify_two_photos list_subjects
 """
 CHANGING = "sign_in send_frame change_camera correct_recognition delete_correction delete_camera sign_out"

@@ -50,3 +50,26 @@ def test_the_command_searches_and_says_when_there_are_more(api):
         each["name"] for each in json.loads(cli("people", "--search", "soren", "--json", *where).stdout)["items"]
     ] == NAMES[1:2]
     assert "There are more" in cli("people", "--limit", "2", *where).stderr
+
+
+def test_a_search_finds_an_id_and_a_part_of_one_that_has_a_digit(api):
+    for external_id, name in (("E-104", "Grace Hopper"), ("1045", "Grace Hopper"), ("ecollins", "Eileen Collins")):
+        last = api.put(f"/v1/people/by-external-id/{external_id}", json={"name": name}).json()
+    wanted = {
+        "104": ["E-104", "1045"],
+        " e-104 ": ["E-104"],
+        "ECollins": ["ecollins"],
+        "ecol": [],
+        "1_4": [],
+        last["id"]: ["ecollins"],
+    }
+    assert {q: [person["external_id"] for person in api.items("/v1/people", q=q)] for q in wanted} == wanted
+
+
+def test_the_groups_are_listed_once_each_with_their_sizes(api):
+    assert api.items("/v1/groups") == []
+    lists = [["Staff", "night, late"], ["staff"], ["Staff", "night, late"], ["Board"]]
+    for id, groups in zip(api.ids_by_name().values(), lists, strict=False):
+        api.patch(f"/v1/people/{id}", json={"groups": groups})
+    sizes = [(group["name"], group["people"]) for group in api.items("/v1/groups")]
+    assert sizes == [("Board", 1), ("night, late", 2), ("Staff", 3)]
