@@ -12,8 +12,9 @@ from facelearn.models.openset.looks import Candidates
 from facelearn.pipeline.enrollment.samples import from_photo
 from facelearn.pipeline.faces import Box
 from facelearn.pipeline.media.photos import read_photo
-from facelearn.pipeline.recognition.decisions import THRESHOLD
+from facelearn.pipeline.recognition.decisions import SETTLED, THRESHOLD
 from facelearn.pipeline.shots.quality import USABLE
+from facelearn.pipeline.shots.shots import Shot
 from facelearn.service.context import Context
 from facelearn.service.errors import Refusal
 from facelearn.service.history import describing
@@ -21,6 +22,9 @@ from facelearn.service.store import faces, people, samples
 from facelearn.service.store.faces import FaceTable
 from facelearn.service.store.recognitions import Filter
 from facelearn.service.store.scopes import CameraScope
+
+STRONG = SETTLED
+"""A hit with a lower likeness is weak. Among many visits, look-alikes reach the likenesses just above the threshold."""
 
 
 class Hits(NamedTuple):
@@ -31,7 +35,10 @@ class Hits(NamedTuple):
 
 
 def face_of_person(context: Context, scope: CameraScope, id: str) -> SampleTable:
-    """The samples that the scope sees. The likenesses would otherwise move whenever another camera added one."""
+    """A person's samples, to search by.
+
+    Only those that the scope sees are taken, or the likenesses would move whenever another camera added one.
+    """
     with context.database.read() as connection:
         label = people.get(connection, id).label
         every = samples.table(connection, context.front_end.space, [label], even_inactive=True)
@@ -41,10 +48,11 @@ def face_of_person(context: Context, scope: CameraScope, id: str) -> SampleTable
     return own
 
 
-def face_in(context: Context, file: BinaryIO, box: Box | None) -> SampleTable:
+def face_in(context: Context, file: BinaryIO, box: Box | None) -> Shot:
+    """The face in a photo, to search by. The box picks one of several."""
     photo = read_photo(file, context.settings.upload_limits)
     (shot,) = from_photo(photo, context.front_end, min_face=context.settings.min_face, box=box).shots
-    return SampleTable.of(shot.vector[None], [0], [shot.quality])
+    return shot
 
 
 def search(context: Context, scope: CameraScope, face: SampleTable, wanted: Filter) -> Hits:

@@ -14,7 +14,7 @@ from facelearn.service.store import candidates, changes, scenes
 from facelearn.service.store.candidates import CandidateRow
 from facelearn.service.store.pages import Paging, RowPage, fetch_page, merged
 from facelearn.service.store.rows import all_of, asks, batches, first_of
-from facelearn.service.store.schema import LONG_VISIT, crops, faces, people, recognitions, tracks
+from facelearn.service.store.schema import HAS_CROPS, LONG_VISIT, crops, faces, people, recognitions, tracks
 from facelearn.service.store.scopes import EVERY_CAMERA, CameraScope
 
 _GROUP = select(faces.c.stranger_id).where(faces.c.recognition_id == recognitions.c.id).scalar_subquery()
@@ -71,7 +71,7 @@ class Filter:
 
     person_id: str | None = asks("Visits of this person.")
     camera_id: str | None = asks("Visits to this camera.")
-    stranger_id: str | None = asks("Visits in this group of a returning stranger.")
+    stranger_id: str | None = asks("Visits of this stranger.")
     known: bool | None = asks("True for named visits, false for those without a name.")
     reason: WhyNameless | None = asks("Visits that have no name for this reason.")  # noqa: RUF009 (a field)
     bodies: bool | None = asks("True to list the visits with `no_face` among the others.")
@@ -163,6 +163,13 @@ def name_of_track(connection: Connection, track_id: str) -> TrackName | None:
 
 def unconfirmed(connection: Connection, scope: CameraScope, wanted: Filter) -> list[RecognitionRow]:
     return all_of(RecognitionRow, connection, _NAMED.where(~recognitions.c.confirmed, *matching(scope, wanted)))
+
+
+def pictured_since(connection: Connection, scope: CameraScope, *, is_named: bool) -> float | None:
+    """When the oldest visit began that still has crops, among the named visits or among the others."""
+    query = select(recognitions.c.first_seen).where(HAS_CROPS[is_named], *matching(scope, Filter()))
+    since: float | None = connection.scalar(query.order_by(recognitions.c.last_seen).limit(1))
+    return since
 
 
 def best_crops(connection: Connection, scope: CameraScope, id: str) -> list[tuple[Crop, float]]:

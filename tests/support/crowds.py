@@ -4,7 +4,9 @@ import time
 from dataclasses import replace
 
 import numpy as np
+from sqlalchemy import update
 
+from facelearn.models.openset.index import SampleTable
 from facelearn.models.projection import unit
 from facelearn.pipeline.enrollment.samples import Samples
 from facelearn.pipeline.faces import Box
@@ -17,9 +19,11 @@ from facelearn.service.bus.messages import CameraReport
 from facelearn.service.gallery.enrolling import store_submissions
 from facelearn.service.gallery.recognizing import serving_recognizer
 from facelearn.service.gallery.submissions import Submission
+from facelearn.service.history.search import passing_for
 from facelearn.service.history.visits import VisitLog
 from facelearn.service.ids import new_id
-from facelearn.service.store import people, recognitions
+from facelearn.service.store import people, recognitions, retention, schema
+from facelearn.service.store.faces import FaceTable
 from facelearn.service.workers.match import MatchWorker
 from tests.support.pictures import saved
 
@@ -38,6 +42,17 @@ def nearly(vector):
     """A face that just misses this one's name."""
     other = np.random.default_rng(0).normal(size=len(vector))
     return unit(0.45 * vector + 0.89 * unit(other - (other @ vector) * vector))
+
+
+def weakly_like(context, vector):
+    """A face that a search for this one finds, and only just."""
+    other = np.random.default_rng(0).normal(size=len(vector))
+    away = unit(other - (other @ vector) * vector)
+    cosines = np.linspace(0, 1, 200)
+    faces = np.stack([unit(cosine * vector + (1 - cosine**2) ** 0.5 * away) for cosine in cosines])
+    visits = FaceTable(list(range(len(faces))), faces, np.full(len(faces), 0.9))
+    found = passing_for(SampleTable.of(vector[None], [0], [0.9]), [visits], context.front_end.space.calibration, 0)
+    return faces[min(found, key=lambda hit: abs(hit[1] - 0.55))[0]]
 
 
 def near_miss(api, image):
@@ -93,3 +108,10 @@ def report_face(context, seed, track, **how):
     MatchWorker(context).match(message_of(context, face_of(context, seed), track, **how))
     with context.database.read() as connection:
         return (visit := recognitions.of_track(connection, track)) and visit.id
+
+
+def expire(context):
+    """Ends every visit, as a match worker would in time, and then deletes what is past its limit."""
+    with context.database.write() as connection:
+        connection.execute(update(schema.recognitions).values(ended=True))
+    retention.enforce(context.database, context.settings, time.time())

@@ -1,3 +1,4 @@
+from base64 import b64encode
 from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any
@@ -6,6 +7,7 @@ from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field, ValidationError, WithJsonSchema
 from starlette.datastructures import UploadFile
 
+from facelearn.models.openset.index import SampleTable
 from facelearn.service.api.http.callers import admins
 from facelearn.service.api.http.parameters import (
     ShortPages,
@@ -21,6 +23,7 @@ from facelearn.service.api.http.problems import documented
 from facelearn.service.api.http.replies import Page, numbered
 from facelearn.service.api.v1.recognitions import Wanted
 from facelearn.service.context import Context
+from facelearn.service.documents import Time
 from facelearn.service.errors import Refusal, summarize
 from facelearn.service.history import search
 from facelearn.service.history.documents import Recognition
@@ -53,10 +56,17 @@ class SearchForm(BaseModel, extra="forbid", arbitrary_types_allowed=True):
 
 class Hit(Recognition):
     likeness: float = Field(description="From 0.5 to 1: the score that it would get as the face that was searched for.")
+    weak: bool = Field(description=f"Whether the likeness is under {search.STRONG}, so that it may be a look-alike.")
 
 
 class HitPage(Page[Hit]):
     unread: int = Field(description="Visits that cannot be searched yet, after an upgrade or a change of front end.")
+    unknown_since: Time | None = Field(
+        description="How far back the visits without a name could be searched: the start of the oldest one that still "
+        "has a crop. Null if none has."
+    )
+    named_since: Time | None = Field(description="The same for the visits with a name.")
+    image: str | None = Field(description="The face that was taken from the photo, as a JPEG in base64.")
 
 
 @router.post(
@@ -90,12 +100,15 @@ async def search_recognitions(
 
 def _search(context: Context, scope: CameraScope, form: SearchForm, wanted: Filter, paging: Paging) -> HitPage:
     part, subject = numbered(paging), None if form.file else wanted.person_id
+    image = None
     if form.file:
         try:
             box = parse_box(form.box) if form.box else None
         except ValueError as error:
             raise Refusal(f"box: {error}.") from None
-        face = search.face_in(context, form.file.file, box)
+        shot = search.face_in(context, form.file.file, box)
+        face = SampleTable.of(shot.vector[None], [0], [shot.quality])
+        image = b64encode(shot.crop.jpeg).decode()
     elif subject:
         face, wanted = search.face_of_person(context, scope, subject), replace(wanted, person_id=None)
     else:
@@ -104,5 +117,18 @@ def _search(context: Context, scope: CameraScope, form: SearchForm, wanted: Filt
     found, unread = search.search(context, scope, face, wanted)
     with context.database.read() as connection:
         rows = {row.id: row for row in recognitions.several(connection, scope, dict(found[part]))}
-    items = [Hit(**dict(Recognition.of(rows[id])), likeness=likeness) for id, likeness in found[part] if id in rows]
-    return HitPage(items=items, next_cursor=str(part.stop) if len(found) > part.stop else None, unread=unread)
+        unknown_since = recognitions.pictured_since(connection, scope, is_named=False)
+        named_since = recognitions.pictured_since(connection, scope, is_named=True)
+    items = [
+        Hit(**dict(Recognition.of(rows[id])), likeness=likeness, weak=likeness < search.STRONG)
+        for id, likeness in found[part]
+        if id in rows
+    ]
+    return HitPage(
+        items=items,
+        next_cursor=str(part.stop) if len(found) > part.stop else None,
+        unread=unread,
+        unknown_since=unknown_since,
+        named_since=named_since,
+        image=image,
+    )

@@ -50,6 +50,7 @@ class ServiceStatus(BaseModel):
     enrollments_queued: int
     faces_waiting: int | None = Field(description="Messages for the match workers; null while Redis is out of reach.")
     problems: list[str] = Field(description="Empty when all is well.")
+    unknown_crop_days: float = Field(description="How long a visit without a name keeps its face at most.")
 
 
 @router.get("/v1/status")
@@ -82,7 +83,9 @@ def get_status(context: TheContext, scope: TheScope, request: Request) -> Servic
         living, queued, faces_waiting = [], 0, None
     problems += dict.fromkeys(problem for worker in living for problem in worker.problems)
     if overloaded:
-        problems.append(f"{len(overloaded)} of {len(every)} cameras are analysed at a lower rate, for lack of time.")
+        problems.append(
+            f"Cameras that are analysed at a lower rate, for lack of time: {len(overloaded)} of {len(every)}."
+        )
     problems += [each.detail for each in nameless]
     return ServiceStatus(
         workers=[
@@ -96,6 +99,7 @@ def get_status(context: TheContext, scope: TheScope, request: Request) -> Servic
         enrollments_queued=queued,
         faces_waiting=faces_waiting,
         problems=problems,
+        unknown_crop_days=min(context.settings.unknown_crop_days, context.settings.history_days),
     )
 
 

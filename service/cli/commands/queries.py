@@ -106,19 +106,21 @@ def recognitions(
         print_json(page) if as_json else show_recognitions(client, page["items"])
 
 
-def show_recognitions(client: Client, visits: list[Json], figure: str = "score") -> None:
+def show_recognitions(
+    client: Client, visits: list[Json], figure: str = "score", empty: str = "Nobody was seen."
+) -> None:
     names = {camera["id"]: camera["name"] for camera in client.items("/v1/cameras")["items"]}
     names |= {camera["id"]: f"{camera['name']} (removed)" for camera in client.items("/v1/cameras/removed")["items"]}
     rows = [
         (
             local_time(visit["first_seen"]),
             local_time(visit["last_seen"]),
-            who(visit["person"], visit),
-            f"{visit[figure]:.2f}",
+            who(visit["person"], visit).append(" (corrected)" if visit.get("corrected") else "", "dim"),
+            f"{visit[figure]:.2f}" + (" (weak)" if visit.get("weak") else ""),
             names.get(visit["camera_id"], "(deleted)"),
             visit["id"],
         )
         for visit in visits
     ]
     headers = "First seen", "Last seen", "Person", figure.title(), "Camera", "Id"
-    print_table(headers, rows, empty="Nobody was seen.", folds=False)
+    print_table(headers, rows, empty=empty, folds=False)

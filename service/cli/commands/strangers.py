@@ -9,11 +9,11 @@ import typer
 
 from facelearn.service.cli.client import ApiKey, Client, DataDir, Url, upload
 from facelearn.service.cli.commands.queries import Limit, Since, Until, show_recognitions
-from facelearn.service.cli.output import AsJson, box_text, complain, local_time, print_json, print_table, say
+from facelearn.service.cli.output import AsJson, Json, box_text, complain, local_time, print_json, print_table, say
 from facelearn.service.errors import Refusal
 
 app = typer.Typer()
-Group = Annotated[str, typer.Argument(help="The stranger's id.")]
+StrangerId = Annotated[str, typer.Argument(help="The stranger's id.")]
 
 
 @app.callback(invoke_without_command=True)
@@ -21,6 +21,7 @@ def strangers(
     context: typer.Context,
     min_visits: Annotated[int, typer.Option(min=1, help="Only those who came so often.")] = 1,
     since: Since = None,
+    dismissed: Annotated[bool, typer.Option("--dismissed", help="List those who were dismissed instead.")] = False,
     as_json: AsJson = False,
     url: Url = None,
     api_key: ApiKey = None,
@@ -29,7 +30,7 @@ def strangers(
     """List the strangers, each with all their visits, or name or dismiss one."""
     if context.invoked_subcommand is None:
         with Client.find(url, api_key, data_dir) as client:
-            page = client.items("/v1/strangers", min_visits=min_visits, since=since)
+            page = client.items("/v1/strangers", min_visits=min_visits, since=since, dismissed=dismissed or None)
         rows = ((s["visits"], local_time(s["first_seen"]), local_time(s["last_seen"]), s["id"]) for s in page["items"])
         print_json(page) if as_json else print_table(
             ("Visits", "First seen", "Last seen", "Id"), rows, empty="There is none."
@@ -39,7 +40,7 @@ def strangers(
 @app.command()
 def name(
     context: typer.Context,
-    stranger: Group,
+    stranger: StrangerId,
     name: Annotated[str, typer.Argument(help="A new name, or the name or id of somebody enrolled.")],
     left_out: Annotated[
         list[str] | None, typer.Option("--except", help="A recognition to leave out. May be repeated.")
@@ -60,16 +61,26 @@ def name(
 @app.command()
 def dismiss(
     context: typer.Context,
-    stranger: Group,
+    stranger: StrangerId,
     erase: Annotated[bool, typer.Option("--erase", help="Delete their visits and crops too.")] = False,
     url: Url = None,
     api_key: ApiKey = None,
     data_dir: DataDir = None,
 ) -> None:
-    """Take a stranger off the list."""
+    """Take a stranger off the list, for as long as one of their visits keeps its face."""
     with Client.under(context, url, api_key, data_dir) as client:
         client.call("DELETE", f"/v1/strangers/{quote(stranger, safe='')}", params={"erase": erase})
     say("Erased." if erase else "Dismissed.")
+
+
+@app.command()
+def restore(
+    context: typer.Context, stranger: StrangerId, url: Url = None, api_key: ApiKey = None, data_dir: DataDir = None
+) -> None:
+    """Put a stranger who was dismissed back on the list."""
+    with Client.under(context, url, api_key, data_dir) as client:
+        client.call("POST", f"/v1/strangers/{quote(stranger, safe='')}/restore")
+    say("They are back on the list.")
 
 
 def search(
@@ -77,8 +88,9 @@ def search(
     person: Annotated[str | None, typer.Option(help="In place of a photo, somebody enrolled.")] = None,
     box: Annotated[str | None, typer.Option(help="Picks a face in a single photo: x,y,width,height.")] = None,
     name_them: Annotated[
-        bool, typer.Option("--name-them", help="Give the unknown visits among them to --person.")
+        bool, typer.Option("--name-them", help="Give the unknown visits among them to --person, but for weak hits.")
     ] = False,
+    weak: Annotated[bool, typer.Option("--weak", help="With --name-them, name the weak hits too.")] = False,
     since: Since = None,
     until: Until = None,
     limit: Limit = 50,
@@ -100,10 +112,30 @@ def search(
         except Refusal as refusal:
             boxes: Any = refusal.extra.get("boxes", [])
             raise Refusal(refusal.detail + "".join(f" --box {box_text(each)}" for each in boxes)) from None
-        print_json(page) if as_json else show_recognitions(client, page["items"], figure="likeness")
-        if name_them and (ids := [visit["id"] for visit in page["items"]]):
-            named = client.call("POST", "/v1/recognitions/name", json={"person_id": person_id, "recognition_ids": ids})
-            count = sum(client.call("GET", f"/v1/recognitions/{id}")["person"] is not None for id in ids)
-            complain("\n".join([f"Named {count} of these {len(ids)}.", *named["warnings"]]))
+        print_json(page) if as_json else _show_hits(client, page)
+        if name_them and person_id and page["items"]:
+            _name_hits(client, person_id, page["items"], even_weak=weak)
     if page["unread"]:
         complain(f"{page['unread']} older visits cannot be searched yet; the service is still reading their crops.")
+
+
+def _show_hits(client: Client, page: Json) -> None:
+    show_recognitions(
+        client, page["items"], figure="likeness", empty="No visit that could be searched shows this face."
+    )
+    if "unknown_since" in page:  # A service of an earlier release does not say how far back it looked.
+        for kind, since in (("without a name", page["unknown_since"]), ("with a name", page["named_since"])):
+            reach = f"were searched back to {local_time(since)}" if since else "have no face left to search"
+            say(f"Visits {kind} {reach}.")
+
+
+def _name_hits(client: Client, person_id: str, hits: list[Json], *, even_weak: bool) -> None:
+    ids = [hit["id"] for hit in hits if even_weak or not hit.get("weak")]
+    remarks = []
+    if ids:
+        naming = {"person_id": person_id, "recognition_ids": ids}
+        remarks = client.call("POST", "/v1/recognitions/name", json=naming)["warnings"]
+    if len(ids) < len(hits):
+        remarks.append("The weak hits were left out, since they may show a look-alike. --weak names them too.")
+    count = sum(client.call("GET", f"/v1/recognitions/{id}")["person"] is not None for id in ids)
+    complain("\n".join([f"Named {count} of these {len(hits)}.", *remarks]))
