@@ -1,6 +1,7 @@
 """A tab that shows the page, and what the page's tests share."""
 
 import re
+from pathlib import Path
 
 from sqlalchemy import insert
 
@@ -14,6 +15,11 @@ PHONE = {"width": 360, "height": 740}
 NAMES = ["Zoë", "李雷", "O'Neil-Smith", "A/B #1", "unknown", "=1+1", "<b>x</b>"]
 FLEETING = re.compile(r"/preview\?|/(recognitions|samples|people)/[\w-]+/(image|scene)")
 """What may be refused at any time: a busy camera's picture, and a crop that has just gone."""
+HOLD = """(path) => {
+    const [send, { promise, resolve }] = [fetch, Promise.withResolvers()];
+    window.release = resolve;
+    window.fetch = async (url, options) => (url === `v1/${path}` && (await promise), send(url, options));
+}"""
 
 
 def expect(*arguments):
@@ -27,6 +33,7 @@ class Tab:
     def __init__(self, page, origin):
         self.page, self.origin = page, origin
         self.requests, self._errors, self._expected = [], [], []
+        self.saved_as = None
         self.dialog = page.get_by_role("dialog")
         page.set_default_timeout(PATIENCE)
         page.on("request", lambda request: self.requests.append(request.url))
@@ -75,10 +82,18 @@ class Tab:
     def downloaded(self, name):
         with self.page.expect_download() as download:
             self.press(name)
+        self.saved_as = download.value.suggested_filename
         return download.value.path()
 
     def expect_outage(self):
         self._expected.append("net::ERR_")
+
+    def hold(self, path):
+        """Keeps the page's requests for this path waiting, until `release`."""
+        self.page.evaluate(HOLD, path)
+
+    def release(self):
+        self.page.evaluate("release()")
 
     def confirm(self, name):
         self.dialog.get_by_role("button", name=name, exact=True).click()
@@ -96,6 +111,20 @@ class Tab:
         """By how many pixels the page or a dialog is wider than its place."""
         boxes = "[document.documentElement, ...document.querySelectorAll('dialog')]"
         return self.page.evaluate(f"Math.max(...{boxes}.map((box) => box.scrollWidth - box.clientWidth))")
+
+    def out_of_reach(self):
+        """The texts and controls that lie beside the screen, and the controls that no scrolling uncovers."""
+        return self._scope().evaluate(Path(__file__).with_name("out_of_reach.js").read_text())
+
+    def violations(self):
+        """What axe-core finds against accessibility."""
+        from axe_playwright_python.sync_playwright import Axe
+
+        if not self.page.evaluate("'axe' in window"):
+            self.page.evaluate(Axe().axe_script)
+        options = {"resultTypes": ["violations"], "preload": False}
+        found = self.page.evaluate("async (options) => (await axe.run(options)).violations", options)
+        return [f"{rule['id']}: {node['html'][:120]}" for rule in found for node in rule["nodes"]]
 
     def _note(self, message):
         is_fleeting = "responded with a status" in message.text and FLEETING.search(message.location["url"])

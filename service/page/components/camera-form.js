@@ -77,8 +77,9 @@ export function editCamera(camera = null) {
   openDialog(camera ? "Edit camera" : "Add a camera", ({ close, signal }) => {
     const controls = makeControls();
     const { name, url, username, password } = controls;
+    for (const [key, control] of Object.entries(controls)) control.name = key;
     const [sends, follows, elsewhere] = [h("input"), h("input"), h("span")];
-    const sending = check(sends, "It has no stream, and sends snapshots, as a doorbell does.");
+    const sending = check(sends, "It has no stream, and sends photos, as a doorbell does.");
     const following = check(follows, "Send the stored password to ", elsewhere);
     const namesake = note("warning", "Another camera has this name, so the history will not tell them apart.");
     const [submit, target] = [submitButton("Add and test"), h("p.muted")];
@@ -107,7 +108,11 @@ export function editCamera(camera = null) {
           controls.closed_set,
           "With only enrolled people, every usable face gets a name. So does a stranger's, marked as unverified.",
         ),
-        h("div.pair", field("Picture", controls.rotate), field("TLS certificate", controls.verify_tls)),
+        h(
+          "div.pair",
+          field("Picture", controls.rotate, "Any zones turn with it."),
+          field("TLS certificate", controls.verify_tls),
+        ),
         field("True shape", controls.aspect, "Width to height, such as 16:9, if a recorder squeezes the picture."),
         field(
           "Small stream",
@@ -116,7 +121,11 @@ export function editCamera(camera = null) {
             "It follows the address to another host, or is cleared if the path changes too.",
         ),
         h("div.pair", field("While nothing moves", controls.economy), field("Frames a second", controls.fps)),
-        h("div.pair", field("Strictness", controls.strictness), field("Smallest face, in pixels", controls.min_face)),
+        h(
+          "div.pair",
+          field("Strictness", controls.strictness, "Above 0, fewer faces get a name. Move it by 0.02 at a time."),
+          field("Smallest face, in pixels", controls.min_face),
+        ),
       ),
     );
     const saved = () => (camera ? { ...camera, fps: camera.wanted_fps } : NEW);
@@ -139,7 +148,7 @@ export function editCamera(camera = null) {
       if (camera) submit.textContent = "Save and test";
       setText(
         target,
-        sends.checked && !camera.frigate_name ? `Post its snapshots to /v1/cameras/${camera.id}/frames.` : "",
+        sends.checked && !camera.frigate_name ? `Post its photos to /v1/cameras/${camera.id}/frames.` : "",
       );
       showChoices();
     }
@@ -160,7 +169,7 @@ export function editCamera(camera = null) {
       camera = await (camera ? patch(`cameras/${camera.id}`, changes()) : post("cameras", changes()));
       showSaved();
       announceChange();
-      if (!camera.url && isNew) return fill(outlet, note("good", "It is saved, and waits for snapshots."));
+      if (!camera.url && isNew) return fill(outlet, note("good", "It is saved, and waits for photos."));
       fill(outlet, working("Testing the connection…"));
       const { status, error } = await tested(camera, signal);
       if (status !== "offline") {

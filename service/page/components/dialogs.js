@@ -2,7 +2,8 @@
 
 import { announceChange } from "../lib/store.js";
 import { fill, h } from "../lib/dom.js";
-import { button, field, iconButton, showError } from "./widgets.js";
+import { checkFields, pinToField } from "./faults.js";
+import { button, copyable, iconButton, showError } from "./widgets.js";
 
 /** `make` gets `{close, signal}` and returns the content. The signal aborts when the dialog closes. */
 export function openDialog(title, make, { wide = false } = {}) {
@@ -27,16 +28,17 @@ export function closeDialogs() {
 /** `submit` gets the place for messages, where any error of its own is then shown. It never runs twice at once. */
 export function form(content, buttons, submit) {
   const outlet = h("div.outlet", { "aria-live": "polite" });
-  const element = h("form.stack", content, h("footer", outlet, buttons));
+  const element = h("form.stack", { novalidate: true }, content, h("footer", outlet, buttons));
   element.addEventListener("submit", async (event) => {
     event.preventDefault();
     if (element.classList.contains("busy")) return;
     element.classList.add("busy");
     fill(outlet);
     try {
+      checkFields(element);
       await submit(outlet, event.submitter);
     } catch (error) {
-      showError(outlet, error);
+      showError(outlet, pinToField(element, error));
     } finally {
       element.classList.remove("busy");
     }
@@ -61,7 +63,6 @@ export function ask({ title, content, verb, danger = false, wide = false, act })
 
 export function showSecret(title, label, secret) {
   const input = h("input", { readonly: true, value: secret, onfocus: () => input.select(), autofocus: true });
-  openDialog(title, ({ close }) =>
-    h("div.stack", field(label, input, "Copy it now: it cannot be shown again."), h("footer", button("Done", close))),
-  );
+  const shown = copyable(label, input, "Copy it now: it cannot be shown again.");
+  openDialog(title, ({ close }) => h("div.stack", shown, h("footer", button("Done", close))));
 }

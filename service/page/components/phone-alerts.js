@@ -4,11 +4,11 @@ import { patch, post } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { timeZone } from "../lib/format.js";
 import { form, openDialog, submitButton } from "./dialogs.js";
-import { button, field, note, VERBATIM, working } from "./widgets.js";
+import { button, copyable, field, note, VERBATIM, working } from "./widgets.js";
 
 const LETTERS = "abcdefghijkmnpqrstuvwxyz23456789";
 const WISHES = { name: "Phone", types: ["unknown"], reasons: ["stranger"], cooldown: 600, cooldown_per: "face" };
-const TOPIC = { required: true, pattern: "[\\w\\-]{1,64}", title: "Letters, digits, - and _", ...VERBATIM };
+const TOPIC = { required: true, pattern: "[\\w\\-]{1,64}", title: "Use letters, digits, - and _.", ...VERBATIM };
 const PUBLIC =
   "The faces pass through this server, and whoever knows the topic can see them. ntfy.sh is public; you can run your own.";
 
@@ -41,7 +41,7 @@ function alertPhone() {
 
     const content = [
       h("p", "Install the app ntfy on your phone, and subscribe to this topic in it."),
-      field("Topic", topic, "It is a secret, and is not shown again."),
+      copyable("Topic", topic, "It is a secret, and is not shown again."),
       field("Server", server, PUBLIC),
       h("p.muted", "You hear of the same stranger once in ten minutes. For more choices and apps, see Site, Webhooks."),
     ];

@@ -1,7 +1,8 @@
 // The small parts that every view is made of.
 
 import { address, download } from "../lib/api.js";
-import { fill, h } from "../lib/dom.js";
+import { fill, h, setText } from "../lib/dom.js";
+import { fullName } from "../lib/format.js";
 import { icon } from "./icons.js";
 
 /** For an input that takes an address or a login. */
@@ -40,12 +41,30 @@ export function select(choices, value) {
 /** For what needs no dialog. A failure is told in a toast. */
 export const acting = (act) => () => act().catch((error) => toast(error.message));
 
+/** `name()` gives the file's name, and `query()` what it is to hold. */
 export function exportButton(text, path, name, query = () => ({})) {
   return button(
     text,
-    acting(() => download(path, query(), name)),
+    acting(() => download(path, query(), name())),
     { icon: "download" },
   );
+}
+
+/** A field with a button that copies its text. */
+export function copyable(label, input, hint) {
+  function copy() {
+    input.select();
+    // A page that is served over plain HTTP has no `navigator.clipboard`.
+    const isCopied = document.execCommand("copy");
+    setText(copying, isCopied ? "Copied" : "Copy it by hand");
+  }
+  const copying = button("Copy", copy);
+  const element = field(label, input, hint);
+  copying.ariaLive = "polite";
+  input.addEventListener("input", () => setText(copying, "Copy"));
+  input.after(h("div.with-button", copying));
+  copying.before(input);
+  return element;
 }
 
 export const option = (value, text) => h("option", { value }, text);
@@ -62,6 +81,14 @@ export const working = (text) => h("p.working", text);
 
 export function showError(outlet, error) {
   if (error.name !== "AbortError") fill(outlet, note("error", error.message));
+}
+
+/** Boxes to tick. `choices` maps each value to its words. Returns `{element, boxes, ticked}`. */
+export function ticks(legend, choices, chosen) {
+  const boxes = Object.keys(choices).map((value) => h("input", { value, checked: chosen?.includes(value) }));
+  const labels = boxes.map((box) => check(box, h("bdi", choices[box.value])));
+  const ticked = () => boxes.filter(({ checked }) => checked).map(({ value }) => value);
+  return { element: h("fieldset", h("legend", legend), labels), boxes, ticked };
 }
 
 export function heading(title, subtitle, ...actions) {
@@ -92,10 +119,13 @@ export const visitCrop = (id) => crop(address(`recognitions/${id}/image`), "", "
 
 export const sampleCrop = (id) => crop(address(`samples/${id}/image`), "Face crop");
 
-/** A stranger differs from a person by more than the words, since a person may be called anything. */
-export function who(person, { linked = false } = {}) {
+/** A person's name, or the mark of a stranger. That differs by more than its words, since a name may be anything.
+ *
+ * Any external id follows the name, unless it is `bare` because the id stands beside it anyway.
+ */
+export function who(person, { linked = false, bare = false } = {}) {
   if (!person) return h("span.stranger", icon("question"), "Stranger");
-  const name = h("bdi", person.name);
+  const name = h("bdi", bare ? person.name : fullName(person));
   return linked ? h("a.name", { href: `#/people/${person.id}` }, name) : h("span.name", name);
 }
 
@@ -112,28 +142,10 @@ export function whoIs({ person, verified, reason, candidates }, options) {
   return h("span.stranger", icon(reason === "no_face" ? "person" : "question"), words);
 }
 
-export function table(caption, columns, rows) {
-  const head = h(
-    "thead",
-    h(
-      "tr",
-      columns.map((column) => h("th", { scope: "col" }, column)),
-    ),
-  );
-  const body = h(
-    "tbody",
-    rows.map((row) =>
-      h(
-        "tr",
-        row.map((cell) => h("td", String(cell))),
-      ),
-    ),
-  );
-  return h("div.scroller", { tabindex: 0, role: "group", "aria-label": caption }, h("table", head, body));
-}
-
-export function toast(text) {
-  const element = h("div.toast", text);
+/** Tells something in passing. With `undo`, it has a button for that, and stays longer. */
+export function toast(text, undo) {
+  const takeBack = acting(() => (element.remove(), undo()));
+  const element = h("div.toast", h("span", text), undo && button("Undo", takeBack, { kind: "link" }));
   document.querySelector("#toasts").append(element);
-  setTimeout(() => element.remove(), 6000);
+  setTimeout(() => element.remove(), undo ? 15_000 : 6000);
 }
