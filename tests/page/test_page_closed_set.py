@@ -20,5 +20,5 @@ def test_the_camera_warns_and_a_guess_is_marked_until_it_is_confirmed(api, visit
     expect(tab.page.locator(".recognition .title")).to_have_text("<b>Grace unverified")
     assert tab.overflow() == 0
     tab.press("Confirm")
-    expect(tab.page.locator(".recognition .title")).to_have_text("<b>Grace1.00")
+    expect(tab.page.locator(".recognition .title")).to_have_text("<b>Gracecorrected")
     assert samples_by_name(api) == {"<b>Grace": 2}

@@ -154,7 +154,7 @@ def test_each_of_24_faces_in_a_large_photo_stores_that_very_face(start, visit, f
 def test_samples_go_to_the_person_who_was_meant_and_a_taken_name_is_never_added_to_unasked(api, visit):
     path = f"/v1/people/{api.enroll('Grace', portrait('hopper'))['person']['id']}"
     tab = visit(api)
-    tab.expect_refusals(409, 404)
+    tab.expect_refusals(404)
     tab.open_person("Grace")
     tab.press("Add samples")
     api.patch(path, json={"name": "Grace Hopper"})
@@ -191,7 +191,7 @@ def test_details_are_saved_and_a_split_and_a_merge_are_made_and_undone(api, visi
     tab.open_person("Both")
     tab.press("Details")
     tab.field("External id").fill("007")
-    tab.field("Groups").fill("Navy, IT")
+    tab.field("New groups").fill("Navy, IT")
     tab.confirm("Save")
     expect(tab.page.locator(".heading")).to_contain_text("007 · Navy · IT")
     tab.press("Split")

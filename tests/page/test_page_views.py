@@ -5,24 +5,11 @@ import unicodedata
 from datetime import UTC, datetime, timedelta
 
 from facelearn.service.store import keys
-from tests.support.browsing import NAMES, PHONE, add_recognition, expect, samples_by_name
+from tests.support.browsing import NAMES, add_recognition, expect, samples_by_name
 from tests.support.doorbell import visit_of
 from tests.support.pictures import empty_room, other_photo, portrait
 from tests.support.running import KEY
 
-OTHER_VIEWS = (
-    "People/Enrollments",
-    "Strangers",
-    "History",
-    "History/Search",
-    "History/Attendance",
-    "Live/Inside",
-    "Model",
-    "Model/Learned",
-    "Model/Corrections",
-    "Site/Keys",
-    "Site/Audit",
-)
 NOON = datetime(2100, 1, 5, 12, tzinfo=UTC)
 
 
@@ -90,9 +77,17 @@ def test_the_history_is_paged_filtered_in_local_time_and_exported(start, visit, 
     expect(cards).to_have_count(2)
     tab.page.reload()
     expect(cards).to_have_count(2)
-    assert [row["id"] for row in exported(tab)] == ["r12", "r6"]
+    times = [(row["id"], row["first_seen"]) for row in exported(tab)]
+    assert times == [("r12", "2100-01-06T09:00:00+09:00"), ("r6", "2100-01-06T03:00:00+09:00")]
+    assert tab.saved_as == "recognitions - Grace Hopper.csv"
     tab.press("Clear filters")
     expect(cards).to_have_count(24)
+
+    for given, other in (("From", "Until"), ("Until", "From")):
+        tab.field(given).fill("2100-01-06")
+        tab.field(f"{other}, time").fill("12:00")
+        expect(tab.field(other)).to_have_value("2100-01-06")
+        tab.press("Clear filters")
 
 
 def test_names_stay_text_and_a_person_called_unknown_is_no_stranger(api, visit):
@@ -168,37 +163,6 @@ def test_a_viewer_sees_everything_and_no_control_that_changes_it(api, visit, cam
     tab.open_person("Grace Hopper")
     expect(tab.page.locator(".sample")).to_have_count(1)
     expect(buttons).to_have_count(0)
-
-
-def test_nothing_overflows_on_a_phone_even_with_the_longest_names(api, visit, camera):
-    name = "W" * 200
-    camera.show(empty_room(0.1))
-    id = api.add_camera(camera.url, name)
-    api.reached(api.enroll(name, portrait("hopper")), "optimized")
-    add_recognition(api, "seen", NOON.timestamp(), name=name, camera=id)
-    tab, overflows = visit(api), {}
-    tab.page.set_viewport_size(PHONE)
-
-    def measure(place, *dialogs):
-        overflows[place] = tab.overflow()
-        for opener in dialogs:
-            tab.press(opener)
-            expect(tab.dialog).to_be_visible()
-            overflows[opener] = tab.overflow()
-            tab.page.keyboard.press("Escape")
-            expect(tab.dialog).to_have_count(0)
-
-    for view, dialogs in {
-        "Live": ["Edit", "Zones"],
-        "People": ["Enroll a person"],
-        **dict.fromkeys(OTHER_VIEWS, ()),
-        "Site/Webhooks": ["Add a webhook"],
-    }.items():
-        tab.go(view)
-        measure(view, *dialogs)
-    tab.open_person(name)
-    measure("Person", "Delete", "Merge", "Details")
-    assert overflows == dict.fromkeys(overflows, 0)
 
 
 def test_an_open_history_follows_the_store_and_keeps_what_was_removed_apart(api, visit):

@@ -71,7 +71,8 @@ export function correct(recognition) {
   let picker;
 
   function content(signal) {
-    picker = personPicker("Person", signal, { without: recognition.person?.id });
+    const orNew = !isLimited() && !isFaceless;
+    picker = personPicker("Person", signal, { without: recognition.person?.id, orNew, listsAtOnce: true });
     picker.element.hidden = choice.required = choice.autofocus = true;
     choice.addEventListener("change", () => {
       effect.textContent = effects[choice.value] ?? "";
@@ -81,7 +82,7 @@ export function correct(recognition) {
   }
 
   async function act() {
-    const whom = choice.value === "person" && picker.choice().fields;
+    const whom = choice.value === "person" && (await picker.choice()).fields;
     await post(`recognitions/${recognition.id}/correction`, { verdict: choice.value, ...whom });
     const made = await all("corrections", { query: { recognition_id: recognition.id } });
     const against = made.find(({ person }) => person && person.id === recognition.person?.id);

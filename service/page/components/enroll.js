@@ -8,7 +8,7 @@ import { cameraSource } from "./enroll-camera.js";
 import { fileSource } from "./enroll-files.js";
 import { webcamSource } from "./enroll-webcam.js";
 import { Enrollee, offer, report } from "./enrollment.js";
-import { personPicker } from "./person-picker.js";
+import { choiceOf, personPicker } from "./person-picker.js";
 import { button, visitCrop, who, working } from "./widgets.js";
 
 const SOURCES = [
@@ -17,17 +17,15 @@ const SOURCES = [
   ["Webcam", webcamSource],
 ];
 
-/** By their id, since their name may have changed meanwhile. */
-const given = (person) => ({
-  element: h("p", "For ", who(person)),
-  choice: () => ({ name: person.name, fields: { person_id: person.id } }),
-});
+/** Stands in for the picker once the person is known. They go by their id, since their name may change meanwhile. */
+const given = (person) => ({ element: h("p", "For ", who(person)), choice: () => choiceOf(person) });
 
 /** `makeChooser(use)` returns what stands above the source, and calls `use` with each source's maker. */
 function openEnrollment(title, person, makeChooser) {
   openDialog(title, ({ close, signal }) => {
-    const naming = person ? given(person) : personPicker("Name", signal, { orNew: true });
-    const [body, panel, submit] = [h("div"), h("div"), submitButton("Enroll")];
+    const asking = () => (person ? given(person) : personPicker("Name", signal, { orNew: true }));
+    const [body, whom, panel, submit] = [h("div"), h("div"), h("div"), submitButton("Enroll")];
+    let naming = asking();
     let source, maker, life;
 
     function use(make) {
@@ -39,31 +37,44 @@ function openEnrollment(title, person, makeChooser) {
       fill(panel, source.element);
     }
 
-    function again() {
+    function again(next) {
+      naming = next;
+      fill(whom, naming.element);
       fill(body, entry);
       use(maker);
       naming.input?.dispatchEvent(new Event("input"));
       (naming.input ?? submit).focus();
     }
 
+    /** `enrolled` is the person for whom something is stored, if anything is. */
+    function nextSteps(enrolled) {
+      if (!enrolled) return [button("Start again", () => again(naming)), button("Close", close)];
+      return [
+        !person && button("Somebody else", () => again(asking())),
+        button("Enroll more", () => again(given(enrolled))),
+        button("Done", close, { kind: "primary" }),
+      ];
+    }
+
     async function send(outlet) {
       const { signal } = life;
       const say = (text) => fill(outlet, working(text));
       signal.addEventListener("abort", () => fill(outlet));
-      const enrollee = new Enrollee(naming.choice());
+      const enrollee = new Enrollee(await naming.choice());
       const offered = { ...enrollee.fields, ...(await source.gather(say)) };
       const outcome = await offer(offered, signal);
       life.abort();
       life = new AbortController();
-      const done = button(outcome.accepted ? "Done" : "Close", close, { kind: outcome.accepted > 0 && "primary" });
-      const footer = h("footer", button(outcome.accepted ? "Enroll more" : "Start again", again), done);
+      const footer = h("footer");
+      enrollee.onChange = () => fill(footer, nextSteps(enrollee.person));
+      enrollee.onChange();
       const result = h("div.stack", { tabindex: -1 }, report(outcome, offered, enrollee, life.signal), footer);
       fill(body, result);
       result.focus();
     }
 
     signal.addEventListener("abort", () => life.abort());
-    const entry = form([naming.element, makeChooser(use), panel], [button("Cancel", close), submit], send);
+    const entry = form([fill(whom, naming.element), makeChooser(use), panel], [button("Cancel", close), submit], send);
     return fill(body, entry);
   });
 }

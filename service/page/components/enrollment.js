@@ -7,14 +7,15 @@ import { facePicker, isPickable } from "./face-picker.js";
 import { count } from "../lib/format.js";
 import { icon } from "./icons.js";
 import { announceChange } from "../lib/store.js";
-import { repeat } from "../lib/timing.js";
+import { repeat, unlessFromRequest } from "../lib/timing.js";
 import { button, note, sampleCrop, showError, who, working } from "./widgets.js";
 
 export const STAGES = {
   queued: ["Queued", "The samples are stored, and wait for the learner."],
-  learned: ["Learned", "They are recognized from now on. Optimizing goes on even if you close this."],
-  optimized: ["Optimized", "They are recognized, and learning is complete."],
+  learned: ["Learned", "The samples are learned. Optimizing goes on even if you close this."],
+  optimized: ["Optimized", "Learning is complete."],
 };
+const RECOGNIZED = "They are recognized from now on. ";
 
 /** A rejection names its file, so each needs a name of its own that survives the form's encoding. */
 function named(files) {
@@ -40,9 +41,11 @@ export async function offer({ files = [], ...fields }, signal) {
   }
 }
 
-function progress(enrollment, signal) {
+/** The stages of learning, kept current. It promises recognition only once `person` has resolved to somebody active. */
+function progress(enrollment, person, signal) {
   const element = h("div.progress", { "aria-live": "polite" });
   const isOver = () => ["optimized", "failed"].includes(enrollment.status);
+  let isActive = false;
 
   function show() {
     if (enrollment.status === "failed")
@@ -51,9 +54,11 @@ function progress(enrollment, signal) {
     const stages = Object.values(STAGES).map(([title], index) =>
       h("li", { class: index <= reached && "done", "aria-current": index === reached && "step" }, title),
     );
-    return fill(element, h("ol", stages), h("small", STAGES[enrollment.status][1]));
+    const promise = isActive && enrollment.status !== "queued" && RECOGNIZED;
+    return fill(element, h("ol", stages), h("small", promise, STAGES[enrollment.status][1]));
   }
 
+  person.then(({ active }) => ((isActive = active), show()), unlessFromRequest);
   repeat(700, signal, async () => {
     if (isOver()) return;
     const now = await get(`enrollments/${enrollment.id}`, { signal }).catch((error) => {
@@ -83,14 +88,17 @@ export function stored(enrollment, signal, onUndone = () => {}) {
     return fill(element, note("info", "This is undone, and nothing of it is stored."), onUndone()).focus();
   }
 
-  const words = h("span", `${count(enrollment.accepted, "sample")} stored for `, who(enrollment.person));
+  const wordsFor = (person) => [`${count(enrollment.accepted, "sample")} stored for `, who(person)];
+  const words = h("span", wordsFor(enrollment.person));
+  const person = get(`people/${enrollment.person.id}`, { signal: own });
+  person.then((whole) => fill(words, wordsFor(whole)), unlessFromRequest);
   const element = h(
     "div.stack",
     { tabindex: -1 },
     h("p.stored", icon("check"), words, button("Undo", undo)),
     outlet,
     h("div.crops", enrollment.sample_ids.map(sampleCrop)),
-    progress(enrollment, own),
+    progress(enrollment, person, own),
     enrollment.warnings.map((warning) => note("warning", warning)),
     enrollment.warnings.some((warning) => warning.includes("--front-end deep")) && deepOffer(own),
   );
@@ -99,17 +107,32 @@ export function stored(enrollment, signal, onUndone = () => {}) {
 
 /** Whom a dialog's enrollments are for. Once the first has made somebody, the later ones go by their id. */
 export class Enrollee {
-  constructor({ name, fields }) {
-    Object.assign(this, { name, chosen: fields, made: new Map() });
+  constructor({ name, person, fields }) {
+    this.name = name;
+    this.chosen = fields;
+    this.externalId = (person ?? fields).external_id;
+    this.made = new Map();
+    this.onChange = () => {};
+  }
+
+  /** The person, for as long as one of these enrollments stands. */
+  get person() {
+    const [person] = this.made.values();
+    return person && { ...person, external_id: this.externalId };
   }
 
   get fields() {
-    return this.made.size ? { person_id: [...this.made.values()][0] } : this.chosen;
+    return this.person ? { person_id: this.person.id } : this.chosen;
   }
 
   shown(enrollment, signal, onUndone = () => {}) {
-    this.made.set(enrollment.id, enrollment.person.id);
-    return stored(enrollment, signal, () => this.made.delete(enrollment.id) && onUndone());
+    this.made.set(enrollment.id, enrollment.person);
+    this.onChange();
+    return stored(enrollment, signal, () => {
+      this.made.delete(enrollment.id);
+      this.onChange();
+      return onUndone();
+    });
   }
 }
 
@@ -136,7 +159,8 @@ function choice(rejection, file, enrollee, signal) {
       showError(outlet, error);
     }
     picker.inert = false;
-    element.focus();
+    element.focus({ preventScroll: true });
+    (outlet.isConnected ? outlet : element.querySelector(".stored")).scrollIntoView({ block: "nearest" });
   }
   const picker = facePicker(file, pick, signal);
   const words = ` shows ${rejection.boxes.length} faces. Which is `;

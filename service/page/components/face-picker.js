@@ -22,13 +22,23 @@ function inReadingOrder(faces) {
   return rows.flatMap((row) => row.sort((a, b) => a.box.x - b.box.x));
 }
 
-/** The service cuts the crops, so each is what would be stored, whatever the photo's format. */
+/** A button for each face in a photo. The one that is pressed shows that it is busy, until `onPick` has resolved.
+ *
+ * The service cuts the crops, so each is what would be stored, whatever the photo's format.
+ */
 export function facePicker(file, onPick, signal) {
   const element = h("div", working("Enlarging the faces…"));
+
+  async function press({ currentTarget: pressed }, box) {
+    const sign = pressed.appendChild(working(""));
+    await onPick(box);
+    sign.remove();
+  }
+
   const choice = ({ box, image }, index) =>
     h(
       "button",
-      { type: "button", "aria-label": `Face ${index + 1}`, onclick: () => onPick(box) },
+      { type: "button", "aria-label": `Face ${index + 1}`, onclick: (event) => press(event, box) },
       crop(`data:image/jpeg;base64,${image}`, ""),
     );
   post("recognize", formOf({ file }), { query: { crops: true }, signal }).then(

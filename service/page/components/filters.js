@@ -2,7 +2,7 @@
 
 import { get } from "../lib/api.js";
 import { fill, h, setText } from "../lib/dom.js";
-import { dayOf } from "../lib/format.js";
+import { dayOf, fullName } from "../lib/format.js";
 import { showInAddress } from "../lib/place.js";
 import { cameraName, follow, onBeat, state } from "../lib/store.js";
 import { askForPerson } from "./person-picker.js";
@@ -52,7 +52,7 @@ export async function personFilter(given, signal, kinds = {}) {
     const person = await get(`people/${encodeURIComponent(own.value)}`, { signal }).catch((error) => {
       if (error.status !== 404) throw error;
     });
-    setText(own, person?.name ?? "(deleted person)");
+    setText(own, person ? fullName(person) : "(deleted person)");
   });
 
   control.addEventListener("change", (event) => {
@@ -64,28 +64,30 @@ export async function personFilter(given, signal, kinds = {}) {
       label: "Person",
       verb: "Show",
       act({ person }) {
-        Object.assign(own, { value: person.id, textContent: person.name, hidden: false, selected: true });
+        Object.assign(own, { value: person.id, textContent: fullName(person), hidden: false, selected: true });
         control.dispatchEvent(new Event("change", { bubbles: true }));
       },
     });
   });
   await name();
   const clear = () => (before = filter.clear());
-  return { ...filter, clear, query: () => (isPerson(control.value) ? filter.query() : kinds[control.value]?.[1]) };
+  const query = () => (isPerson(control.value) ? filter.query() : kinds[control.value]?.[1]);
+  return { ...filter, clear, query, name: () => isPerson(control.value) && own.textContent };
 }
 
 /** A day with no time is all of it, and the end of a span includes its day or minute.
  *
- * Unless it is `withTime`, it asks for a date, and leaves it to the service when that day starts.
+ * Unless it is `withTime`, it asks for a date, and leaves it to the service when that day starts. `usualDay()` gives
+ * the day for a time that is typed without one.
  */
-export function timeFilter(label, parameter, given, { withTime = true } = {}) {
+function timeFilter(label, parameter, given, { withTime = true, usualDay }) {
   const [day, time] = [
     h("input", { type: "date", max: "9999-12-30" }),
     h("input", { type: "time", "aria-label": `${label}, time` }),
   ];
   const fault = h("small.fault", { hidden: true }, "This is not complete, so it does not apply yet.");
   [day.value, time.value = ""] = (given ?? "").split("T");
-  time.addEventListener("change", () => time.value && !day.value && (day.value = dayOf(new Date())));
+  time.addEventListener("change", () => time.value && !day.value && (day.value = usualDay()));
 
   function query() {
     if (!day.value) return {};
@@ -134,7 +136,12 @@ export function filterBar(filters, onChange) {
   return { element, isSet, query: () => Object.assign({}, ...every.map(({ query }) => query())) };
 }
 
-export const spanFilters = (query, options) => ({
-  since: timeFilter("From", "since", query.get("since"), options),
-  until: timeFilter("Until", "until", query.get("until"), options),
-});
+/** From and Until. A time that is typed alone takes the other end's day, and today only if that has none. */
+export function spanFilters(query, options) {
+  const dayOfEnd = (end) => () => span[end].value().split("T")[0] || dayOf(new Date());
+  const span = {
+    since: timeFilter("From", "since", query.get("since"), { ...options, usualDay: dayOfEnd("until") }),
+    until: timeFilter("Until", "until", query.get("until"), { ...options, usualDay: dayOfEnd("since") }),
+  };
+  return span;
+}

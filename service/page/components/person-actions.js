@@ -2,10 +2,11 @@
 
 import { patch, post, remove } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { count, listIn, minuteOf, moment } from "../lib/format.js";
+import { count, fullName, minuteOf, moment } from "../lib/format.js";
 import { ask } from "./dialogs.js";
 import { cropTicker } from "./face-picker.js";
-import { askForPerson } from "./person-picker.js";
+import { groupChooser } from "./groups.js";
+import { askForPerson, ID_HINT } from "./person-picker.js";
 import { check, field, sampleCrop, toast, who } from "./widgets.js";
 
 export function renamePerson(person) {
@@ -22,20 +23,20 @@ export function renamePerson(person) {
 /** Only what was changed is sent, so that another admin's change to the rest stays. */
 export function editDetails(person) {
   const id = h("input", { autofocus: true, autocomplete: "off", value: person.external_id });
-  const groups = h("input", { autocomplete: "off", value: person.groups.join(", ") });
+  const groups = groupChooser("Groups", person.groups);
   const isAdmitted = person.active || person.lapsed;
   const active = h("input", { checked: isAdmitted });
   const storedEnd = person.valid_until ? minuteOf(new Date(person.valid_until)) : "";
   const end = h("input", { type: "datetime-local", max: "2999-12-31T00:00", value: storedEnd });
   const changes = () => ({
     ...(id.value !== id.defaultValue && { external_id: id.value.trim() || null }),
-    ...(groups.value !== groups.defaultValue && { groups: listIn(groups.value) }),
+    ...(JSON.stringify(groups.chosen()) !== JSON.stringify(person.groups) && { groups: groups.chosen() }),
     ...(active.checked !== isAdmitted && { active: active.checked }),
     ...(end.value !== storedEnd && { valid_until: end.value ? new Date(end.value).toISOString() : null }),
   });
   const content = [
     field("External id", id, "Their id in your staff list. People who have one may share a name."),
-    field("Groups", groups, "With commas between them."),
+    groups.element,
     field("Valid until", end, "From then on they are inactive, until it is moved or cleared. Empty for no end."),
     check(active, "Active. Somebody inactive keeps their history, and is no longer named."),
   ];
@@ -57,7 +58,7 @@ export function mergePerson(person) {
     verb: "Merge",
     async act({ person: kept }) {
       await post(`people/${person.id}/merge`, { into: kept.id });
-      toast(`${person.name} was merged into ${kept.name}.`);
+      toast(`${fullName(person)} was merged into ${fullName(kept)}.`);
       await leaveFor(`#/people/${kept.id}`);
     },
   });
@@ -66,7 +67,7 @@ export function mergePerson(person) {
 function askToSplit(person, question, how) {
   async function act() {
     const other = await post(`people/${person.id}/split`, how());
-    toast(`${other.name} is a person of their own, with ${count(other.samples, "sample")}.`);
+    toast(`${fullName(other)} is a person of their own, with ${count(other.samples, "sample")}.`);
   }
   ask({ ...question, act });
 }
@@ -83,6 +84,7 @@ export function undoMerge(person, merged) {
 
 export function splitPerson(person, samples) {
   const name = h("input", { required: true, autofocus: true, autocomplete: "off" });
+  const id = h("input", { autocomplete: "off" });
   const { element, ticked } = cropTicker(
     samples,
     sampleCrop,
@@ -91,12 +93,13 @@ export function splitPerson(person, samples) {
   );
   const content = [
     field("The other person's name", name),
+    field("External id", id, ID_HINT),
     h("p", "Tick their samples. The visits that show their face go with them."),
     element,
   ];
   askToSplit(person, { title: "Split this person", content, verb: "Split", wide: true }, () => {
     if (!ticked().length) throw new Error("Tick at least one sample.");
-    return { name: name.value, sample_ids: ticked() };
+    return { name: name.value, external_id: id.value.trim() || null, sample_ids: ticked() };
   });
 }
 
@@ -121,7 +124,7 @@ export function deletePerson(person) {
     danger: true,
     async act() {
       await remove(`people/${person.id}`);
-      toast(`${person.name} was deleted.`);
+      toast(`${fullName(person)} was deleted.`);
       await leaveFor("#/people");
     },
   });

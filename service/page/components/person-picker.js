@@ -2,12 +2,13 @@
 
 import { get } from "../lib/api.js";
 import { fill, h, syncList } from "../lib/dom.js";
-import { moment } from "../lib/format.js";
+import { fullName, moment } from "../lib/format.js";
 import { latestOnly } from "../lib/timing.js";
 import { ask } from "./dialogs.js";
 import { field, portrait, showError, who } from "./widgets.js";
 
 const SHOWN = 6;
+export const ID_HINT = "Optional, such as a staff number. Somebody who shares a name needs one.";
 let pickers = 0;
 
 export function detailsOf({ external_id, groups, active, lapsed, valid_until }) {
@@ -15,66 +16,86 @@ export function detailsOf({ external_id, groups, active, lapsed, valid_until }) 
   return [external_id, ...groups, !active && !lapsed && "inactive", pass].filter(Boolean).join(" · ");
 }
 
-/** Returns `{element, input, choice}`. `choice()` gives `{name, fields}` and any `person`, or throws what is missing.
+export const choiceOf = (person) => ({ name: fullName(person), person, fields: { person_id: person.id } });
+
+/** The choice of somebody new. It refuses a name or an id that would mean somebody who is enrolled. */
+async function newcomer(name, external_id) {
+  const [holder] = (await get("people", { query: external_id ? { external_id } : { name } })).items;
+  if (holder && external_id) throw new Error(`${holder.name} already has the id ${external_id}.`);
+  if (holder) {
+    throw new Error(`Somebody already has the name ${holder.name}. Pick them from the list, or give this person an id.`);
+  }
+  return { name, fields: { name, new: true, ...(external_id && { external_id }) } };
+}
+
+/** Returns `{element, input, choice}`. `choice()` resolves to `{name, fields}` and any `person`, or says what is wrong.
  *
- * `fields` say who to the API. With `orNew`, a name that was typed and not picked is somebody new.
+ * `fields` say who to the API. With `orNew`, a name that was typed and not picked is somebody new. Unless it
+ * `listsAtOnce`, it shows nobody until something is typed.
  */
-export function personPicker(label, signal, { without, orNew = false } = {}) {
+export function personPicker(label, signal, { without, orNew = false, listsAtOnce = !orNew } = {}) {
   const input = h("input", {
     required: orNew,
     autofocus: true,
     autocomplete: "off",
-    placeholder: orNew ? "" : "Search by name",
+    placeholder: orNew ? "" : "Search by name or id",
   });
   const [list, outlet, group] = [
     h("div.candidates", { role: "radiogroup", "aria-label": "People" }),
     h("div"),
     `person-${++pickers}`,
   ];
+  const id = h("input", { autocomplete: "off" });
+  const idField = orNew && field("External id", id, ID_HINT);
   let picked = null;
 
+  function pick(person) {
+    picked = person;
+    if (orNew) idField.hidden = Boolean(person);
+    if (orNew && person) input.value = fullName(person);
+  }
+
   function candidate(person) {
-    const onchange = () => {
-      picked = person;
-      if (orNew) input.value = person.name;
-    };
-    const radio = h("input", { type: "radio", name: group, "aria-label": person.name, onchange });
-    return h("label", radio, portrait(person), h("span.facts", who(person), h("small", detailsOf(person))));
+    const radio = h("input", { type: "radio", name: group, "aria-label": fullName(person) });
+    radio.addEventListener("change", () => pick(person));
+    const facts = h("span.facts", who(person, { bare: true }), h("small", detailsOf(person)));
+    return h("label", radio, portrait(person), facts);
   }
 
   const search = latestOnly(signal, async (signal) => {
     const q = input.value.trim();
     const asked = [{ q, order: "name", limit: SHOWN + 1 }, ...(q ? [{ name: q }] : [])];
-    const [alike, exact] = orNew && !q ? [] : await Promise.all(asked.map((query) => get("people", { query, signal })));
+    const find = (query) => get("people", { query, signal });
+    const [alike, exact] = q || listsAtOnce ? await Promise.all(asked.map(find)) : [];
     const people = [...(exact?.items ?? []), ...(alike?.items ?? [])].filter(({ id }) => id !== without);
     syncList(list, people, candidate);
     const hint = alike?.next_cursor
       ? "There are more. Type more of the name."
-      : !people.length && !orNew && "Nobody else has such a name.";
+      : !people.length && !orNew && "Nobody else has such a name or id.";
     fill(outlet, hint && h("small", hint));
   });
   const load = () => search().catch((error) => showError(outlet, error));
 
   input.addEventListener("input", () => {
-    picked = null;
+    pick(null);
     list.querySelectorAll("input").forEach((radio) => (radio.checked = false));
     load();
   });
   load();
 
-  function choice() {
-    if (picked) return { name: picked.name, person: picked, fields: { person_id: picked.id } };
-    if (orNew) return { name: input.value, fields: { name: input.value, new: true } };
+  async function choice() {
+    if (picked) return choiceOf(picked);
+    if (orNew) return newcomer(input.value, id.value.trim());
     throw new Error("Pick a person from the list.");
   }
 
   const hint = orNew && "A new name makes a new person. For somebody who is enrolled, pick them from the list.";
-  return { element: h("div.picker", field(label, input, hint), list, outlet), input, choice };
+  return { element: h("div.picker", field(label, input, hint), list, outlet, idField), input, choice };
 }
 
 /** One question whose answer is a person. `act` gets the choice. */
 export function askForPerson({ label, before, after, without, orNew, act, ...question }) {
   let picker;
   const content = (signal) => [before, (picker = personPicker(label, signal, { without, orNew })).element, after];
-  ask({ ...question, content, act: () => act(picker.choice()) });
+  ask({ ...question, content, act: async () => act(await picker.choice()) });
 }

@@ -21,19 +21,26 @@ const ACTIONS = [
   (recognition) => button("Correct", () => correct(recognition), { kind: "link" }),
 ];
 
+/** A corrected visit has no score to show, since its name is a user's word. */
+function badgesOf({ corrected, verified, score, likeness }) {
+  const badge = (title, text) => h("span.badge", { title }, text);
+  return [
+    corrected && badge("A user has said who this was.", "corrected"),
+    likeness ? badge("Likeness", likeness.toFixed(2)) : verified && !corrected && badge("Score", score.toFixed(2)),
+  ];
+}
+
 /** Takes a recognition with its `camera_name`. */
 export function recognitionCard(recognition) {
-  const { id, verified, score, first_seen, last_seen, ended, camera_name, stranger_id, likeness } = recognition;
+  const { id, first_seen, last_seen, ended, camera_name, stranger_id } = recognition;
   const stay = ended ? duration(first_seen, last_seen) : h("span.ongoing", "ongoing");
-  const figure =
-    (likeness || verified) && h("span.badge", { title: likeness ? "Likeness" : "Score" }, (likeness ?? score).toFixed(2));
   return h(
     "li.recognition",
     { class: recognition.reason === "no_face" && "faceless" },
     visitCrop(id),
     h(
       "div.facts",
-      h("p.title", whoIs(recognition, { linked: true }), figure),
+      h("p.title", whoIs(recognition, { linked: true }), h("span.badged", badgesOf(recognition))),
       h("p.muted", h("time", { datetime: first_seen }, moment(first_seen)), " · ", stay),
       h(
         "p.muted",

@@ -2,10 +2,11 @@
 
 import { patch, post } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { count, listIn, timeZone } from "../lib/format.js";
+import { count, timeZone } from "../lib/format.js";
 import { cameraName, state } from "../lib/store.js";
 import { ask, showSecret } from "./dialogs.js";
-import { check, field, select, VERBATIM } from "./widgets.js";
+import { groupChooser } from "./groups.js";
+import { field, select, ticks, VERBATIM } from "./widgets.js";
 
 const TYPES = {
   recognized: "Somebody is named",
@@ -34,7 +35,9 @@ const DAYS = {
   sun: "Sunday",
 };
 const PER = { face: "Each face", camera: "Each camera" };
+const MINUTES = { type: "number", min: 0, max: 31 * 24 * 60, step: "any" };
 const PICTURES = { none: "None", face: "The face", scene: "The whole scene" };
+const ADDRESS = { name: "url", inputmode: "url", autofocus: true, ...VERBATIM };
 const ADDRESSES = {
   "A program": "https://HOST/PATH",
   ntfy: "ntfys://HOST/TOPIC",
@@ -57,14 +60,6 @@ function typesOf({ types, reasons, url = "" }) {
   return types?.length ? types : [...usual, ...(reasons?.includes("no_face") ? ["no_face"] : [])];
 }
 
-/** `choices` maps each value to its words. */
-export function ticks(legend, choices, chosen) {
-  const boxes = Object.keys(choices).map((value) => h("input", { value, checked: chosen?.includes(value) }));
-  const labels = boxes.map((box) => check(box, h("bdi", choices[box.value])));
-  const ticked = () => boxes.filter(({ checked }) => checked).map(({ value }) => value);
-  return { element: h("fieldset", h("legend", legend), labels), boxes, ticked };
-}
-
 function addressHelp() {
   const forms = Object.entries(ADDRESSES).map(([title, form]) => [h("dt", title), h("dd", h("code", form))]);
   return h("details", h("summary", "What an address looks like"), h("dl.addresses", forms));
@@ -84,7 +79,7 @@ function suitToAddress(url, picture, ending) {
 /** Without a webhook, it adds one. */
 export function editWebhook(hook = {}) {
   const placeholder = hook.id ? `Unchanged: ${hook.url}` : "ntfys://ntfy.sh/TOPIC";
-  const url = h("input", { inputmode: "url", required: !hook.id, autofocus: true, placeholder, ...VERBATIM });
+  const url = h("input", { ...ADDRESS, required: !hook.id, placeholder });
   const name = h("input", { value: hook.name, autocomplete: "off" });
   const types = ticks("When", TYPES, typesOf(hook));
   const reasons = ticks("Only if it is", REASONS, hook.reasons);
@@ -92,13 +87,13 @@ export function editWebhook(hook = {}) {
   const cameraNames = Object.fromEntries(cameraIds.map((id) => [id, cameraName(id)]));
   const cameras = ticks("Only these cameras", cameraNames, hook.camera_ids);
   const known = select(KNOWN, String(hook.known ?? null));
-  const groups = h("input", { value: hook.groups?.join(", ") });
+  const groups = groupChooser("Only these groups", hook.groups ?? []);
   const days = ticks("Only these days", DAYS, hook.days);
   const [from, to] = (hook.hours ?? "-")
     .split("-")
     .map((time) => h("input", { type: "time", value: time.replace("24:", "00:") }));
   const tz = hook.tz ?? (hook.hours || hook.days?.length ? "UTC" : timeZone());
-  const minutes = h("input", { type: "number", min: 0, step: "any", value: (hook.cooldown ?? 0) / 60 });
+  const minutes = h("input", { ...MINUTES, value: (hook.cooldown ?? 0) / 60 });
   const per = select(PER, hook.cooldown ? hook.cooldown_per : "face");
   const picture = select(PICTURES, hook.include_image ? hook.image : "none");
   const ending = types.boxes.find(({ value }) => value === "ended");
@@ -116,7 +111,7 @@ export function editWebhook(hook = {}) {
       camera_ids: cameras.ticked(),
       reasons: withFaceless(reasons.ticked()),
       known: JSON.parse(known.value),
-      groups: listIn(groups.value),
+      groups: groups.chosen(),
       days: days.ticked(),
       hours: from.value || to.value ? `${from.value || "00:00"}-${to.value || "24:00"}` : null,
       tz,
@@ -135,12 +130,13 @@ export function editWebhook(hook = {}) {
     types.element,
     reasons.element,
     cameraIds.length > 0 && cameras.element,
-    h("div.pair", field("Who", known), field("Only these groups", groups)),
+    field("Who", known),
+    groups.element,
     days.element,
     h("div.pair", field("From", from, tz), field("To", to)),
     h(
       "div.pair",
-      field("Cool-down in minutes", minutes, "The same event comes once in so long."),
+      field("Cool-down in minutes", minutes, "The same event comes once in so long, up to 31 days."),
       field("Cool-down for", per, "With each face, one stranger does not quiet the next."),
     ),
     field("Picture", picture, "A scene needs a camera that keeps scenes. Any other sends the face."),

@@ -56,5 +56,6 @@ export async function enrollmentsView({ signal, query }) {
     nothing,
     every: 3000,
   });
-  return [heading("Enrollments", "Newest first. A person is recognized from Learned on."), bar.element, list.element];
+  const subtitle = "Newest first. Somebody who is active is recognized from Learned on.";
+  return [heading("Enrollments", subtitle), bar.element, list.element];
 }

@@ -5,6 +5,7 @@ import { pagedList } from "../components/paged-list.js";
 import { dressed, recognitionCard } from "../components/recognition-card.js";
 import { empty, exportButton, heading, note } from "../components/widgets.js";
 import { h } from "../lib/dom.js";
+import { fileName, timeZone } from "../lib/format.js";
 import { seesSamples } from "../lib/session.js";
 
 const KINDS = {
@@ -37,6 +38,8 @@ export async function historyView({ signal, query }) {
       : empty("clock", "Nobody has been seen yet", "Each visit to a camera is listed here, with its best crop.");
   const look = { list: h("ul.history"), make: recognitionCard, dress: dressed, nothing };
   const visits = await pagedList(signal, { path: "recognitions", query: wanted, every: 10_000, ...look });
-  const exporting = seesSamples() && exportButton("Export CSV", "recognitions.csv", "recognitions.csv", wanted);
+  const file = () => fileName("recognitions", filters.who.name(), "csv");
+  const asShown = () => ({ ...wanted(), tz: timeZone() });
+  const exporting = seesSamples() && exportButton("Export CSV", "recognitions.csv", file, asShown);
   return [heading("History", "Newest first, in your local time", exporting), bar.element, visits.element];
 }

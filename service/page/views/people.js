@@ -3,6 +3,7 @@
 import { acceptDrops } from "../components/enroll-files.js";
 import { enroll } from "../components/enroll.js";
 import { filterBar, plainFilter } from "../components/filters.js";
+import { groupFilter } from "../components/groups.js";
 import { pagedList } from "../components/paged-list.js";
 import { detailsOf } from "../components/person-picker.js";
 import { button, empty, heading, portrait, select, who } from "../components/widgets.js";
@@ -24,7 +25,7 @@ function personCard(person) {
   const unusable = person.unusable_samples > 0 && `, ${person.unusable_samples} unusable`;
   const facts = h(
     "div.facts",
-    who(person),
+    who(person, { bare: true }),
     h("p.muted", count(person.samples, "sample"), unusable),
     h("p.muted", detailsOf(person)),
   );
@@ -33,10 +34,11 @@ function personCard(person) {
 }
 
 export async function peopleView({ signal, query }) {
-  const [summary, search] = [h("span"), h("input", { type: "search", autocomplete: "off" })];
+  const summary = h("span");
+  const search = h("input", { type: "search", autocomplete: "off", placeholder: "Name or id" });
   const filters = {
     q: plainFilter("Find a person", search, "q", query.get("q")),
-    group: plainFilter("Group", h("input"), "group", query.get("group")),
+    group: await groupFilter(query.get("group"), signal),
     active: plainFilter(
       "Status",
       select({ "": "Any", true: "Active", false: "Inactive" }),
@@ -48,7 +50,7 @@ export async function peopleView({ signal, query }) {
   const advice = isAdmin() ? "Drop photos or clips of one person here, or record them." : "An admin can enroll people.";
   const nothing = () =>
     bar.isSet()
-      ? empty("person", "Nobody matches", "Try a part of the name.")
+      ? filters.group.unknown() || empty("person", "Nobody matches", "Try a part of the name, or of the id.")
       : empty("person", "Nobody is enrolled yet", advice);
   const people = await pagedList(signal, {
     path: "people",

@@ -9,7 +9,7 @@ import { sampleTile } from "../components/sample-tile.js";
 import { button, empty, exportButton, heading, note, who } from "../components/widgets.js";
 import { all, get } from "../lib/api.js";
 import { h, setText, syncList } from "../lib/dom.js";
-import { count, moment } from "../lib/format.js";
+import { count, fileName, fullName, moment } from "../lib/format.js";
 import { isAdmin, isCameraAdmin, isLimited, seesLearning, seesSamples } from "../lib/session.js";
 import { follow } from "../lib/store.js";
 import { backToPeople } from "./people.js";
@@ -58,7 +58,7 @@ export async function personView({ signal, id }) {
     button("Details", () => actions.editDetails(person)),
     button("Merge", () => actions.mergePerson(person)),
     split,
-    exportButton("Export", `${path}/export`, "person.zip"),
+    exportButton("Export", `${path}/export`, () => fileName("person", fullName(person), "zip")),
     button("Delete", () => actions.deletePerson(person), { kind: "risky" }),
   ];
   const link = (text, view) => [" · ", h("a", { href: `#/${view}?who=${encodeURIComponent(id)}` }, text)];
