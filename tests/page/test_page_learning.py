@@ -1,9 +1,11 @@
 """Corrections, and what the service has learned by itself."""
 
+import threading
 import zipfile
 
 from sqlalchemy import update
 
+from facelearn.service.learning import staging
 from facelearn.service.store import schema
 from tests.support.browsing import PHONE, expect, samples_by_name
 from tests.support.datasets import model_dir
@@ -50,6 +52,7 @@ def test_learned_samples_are_marked_and_undone_and_a_person_is_exported(api, vis
     expect(tab.page.locator(".sample")).to_have_count(1)
     with zipfile.ZipFile(tab.downloaded("Export")) as archive:
         assert archive.namelist() == ["samples/1.jpg", "person.json"]
+    assert tab.saved_as == "person - Grace Hopper.zip"
 
 
 def test_the_first_run_offers_deep_and_says_why_it_could_not_be_had(start, visit, tmp_path):
@@ -87,3 +90,19 @@ def test_corrections_are_seen_and_removed_and_learning_is_seen_and_paused(start,
     tab.press("Pause learning")
     expect(tab.page.locator(".heading")).to_contain_text("is paused")
     assert (api.items("/v1/corrections"), api.get("/v1/model").json()["learning_paused"]) == ([], True)
+
+
+def test_a_switch_that_somebody_else_makes_is_followed_with_its_progress(start, visit, monkeypatch):
+    api = start(model_dir=model_dir())
+    api.enroll("Grace Hopper", portrait("hopper"), other_photo("hopper"), other_photo("hopper", 30))
+    turns, read_some = threading.Semaphore(1), staging.Staging.read_some
+    monkeypatch.setattr(staging, "READ_AT_ONCE", 1)
+    monkeypatch.setattr(staging.Staging, "read_some", lambda self: turns.acquire(timeout=90) and read_some(self))
+    tab = visit(api, "Model")
+    expect(tab.button("Switch to deep")).to_be_visible()
+    api.patch("/v1/model", json={"front_end": "deep"})
+    for words in ("1 of 3 samples read", "2 of 3 samples read"):
+        expect(tab.page.locator("main")).to_contain_text(words)
+        expect(tab.button("Switch to deep")).to_have_count(0)
+        turns.release()
+    expect(tab.page.locator("main")).to_contain_text("The deep front end is in use.")

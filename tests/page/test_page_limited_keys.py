@@ -6,7 +6,7 @@ from tests.support.browsing import expect
 from tests.support.two_doors import Site
 
 OF_EVERYBODY = ["Live", "People", "Strangers", "Unsure", "History", "Attendance", "Inside"]
-HARMLESS = {"Clear", "Export CSV", "Print", "Samples like it", "Show the scene", ""}
+HARMLESS = {"Clear", "Export CSV", "Newest first", "Print", "Samples like it", "Show the scene", ""}
 OF_ITS_ADMIN = {"Pause", "Zones", "Correct", "Remove", "Follow bodies", "Choose a photo", "Somebody enrolled"}
 
 

@@ -4,7 +4,8 @@ import { get, patch } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { isAdmin, isLimited } from "../lib/session.js";
-import { repeat } from "../lib/timing.js";
+import { follow } from "../lib/store.js";
+import { repeat, unlessFromRequest } from "../lib/timing.js";
 import { button, note, working } from "./widgets.js";
 
 const GAIN =
@@ -13,6 +14,7 @@ const GAIN =
 
 function progress({ front_end, status, done, total }) {
   if (status === "loading") return working(`Fetching and loading ${front_end}…`);
+  if (done === total) return working(`Switching to ${front_end}: every sample is read, and it is taking over…`);
   return working(`Switching to ${front_end}: ${done.toLocaleString()} of ${count(total, "sample")} read again…`);
 }
 
@@ -20,9 +22,17 @@ function progress({ front_end, status, done, total }) {
 export function deepOffer(signal) {
   const element = h("div.stack", { "aria-live": "polite", hidden: true });
   if (isLimited()) return element;
-  let shown, isSwitching, wasSwitching;
+  let shown, isSwitching, wasSwitching, refusal;
 
-  function show({ front_end, switch: change }, refusal) {
+  async function accept() {
+    refusal = null;
+    await patch("model", { front_end: "deep" }).then(show, (error) => {
+      refusal = error.message;
+      show({ front_end: null, switch: null });
+    });
+  }
+
+  function show({ front_end, switch: change }) {
     const state = JSON.stringify([front_end, change, refusal]);
     if (state === shown) return;
     shown = state;
@@ -33,8 +43,6 @@ export function deepOffer(signal) {
     if (isSwitching) fill(element, note("info", progress(change)));
     else if (front_end === "deep") fill(element, note("good", "The deep front end is in use."));
     else {
-      const accept = () =>
-        patch("model", { front_end: "deep" }).then(show, (error) => show({ front_end, switch: null }, error.message));
       fill(
         element,
         failure && note("error", h("strong", "Nothing was changed."), h("p.lines", failure)),
@@ -44,7 +52,7 @@ export function deepOffer(signal) {
   }
 
   const load = () => get("model", { signal }).then(show);
-  load().catch(() => {}); // The banner says what is wrong with the service.
-  repeat(1000, signal, async () => (isSwitching || !shown) && load());
+  follow(signal, load, { every: 10_000 })().catch(unlessFromRequest); // Somebody else may begin the switch.
+  repeat(500, signal, async () => isSwitching && load());
   return element;
 }

@@ -6,25 +6,49 @@ import { place, remember } from "../lib/place.js";
 import { follow } from "../lib/store.js";
 import { button, showError, working } from "./widgets.js";
 
+/** Orders items as their ids stand in `places`. A new item takes a place that has come free, or else the last. */
+function inPlaces(items, places) {
+  const newcomers = items.filter(({ id }) => !places.includes(id));
+  const placed = places.map((place) => items.find(({ id }) => id === place) ?? newcomers.shift());
+  return [...placed.filter(Boolean), ...newcomers];
+}
+
+/** A paged list whose items keep their places. It also gives `sorting`, a button that puts them in order again. */
+export async function steadyList(signal, options) {
+  const sorting = button("Newest first", () => list.restart(), { icon: "clock" });
+  const list = await pagedList(signal, { ...options, onDisorder: (isDisordered) => (sorting.disabled = !isDisordered) });
+  return { ...list, sorting };
+}
+
 /** Resolves to `{element, restart}` once the first page shows. Call `restart` when `query()` has changed.
  *
  * `nothing()` makes what stands for an empty list, and `dress` adds to an item whatever else its look depends on.
- * `size` is null for a list that the service gives all at once.
+ * `size` is null for a list that the service gives all at once. With `onDisorder`, the items that show keep their
+ * places until `restart`, so that none moves away under a finger; it is told whether they are out of order.
  */
 export async function pagedList(
   signal,
   { path, query = () => ({}), list, make, nothing, dress = (item) => item, ...rest },
 ) {
-  const { size = 24, words = ["Newer", "Older"], frame = list, every } = rest;
+  const { size = 24, words = ["Newer", "Older"], frame = list, every, onDisorder } = rest;
   const [outlet, position] = [h("div.outlet"), h("span.muted", { "aria-live": "polite" })];
   const back = button(words[0], () => turnTo(cursors.slice(0, -1), true));
   const on = button(words[1], () => turnTo([...cursors, next], true));
   const pager = h("nav.pager", { "aria-label": "Pages" }, back, position, on);
   let [cursors, next, isEmpty] = [place().cursors ?? [null], null, false];
+  let places = [];
+
+  function arranged(items) {
+    if (!onDisorder) return items;
+    const steady = inPlaces(items, places);
+    places = steady.map(({ id }) => id);
+    onDisorder(steady.some((item, index) => item !== items[index]));
+    return steady;
+  }
 
   async function load(signal) {
     const page = await get(path, { query: { ...query(), limit: size, cursor: cursors.at(-1) }, signal });
-    syncList(list, page.items.map(dress), make);
+    syncList(list, arranged(page.items).map(dress), make);
     if (page.items.length || !isEmpty) fill(outlet, !page.items.length && cursors.length === 1 && nothing());
     [next, isEmpty] = [page.next_cursor, !page.items.length];
     frame.hidden = isEmpty;
@@ -35,6 +59,7 @@ export async function pagedList(
 
   async function turnTo(trail, isTurned) {
     [cursors, isEmpty, pager.hidden] = [trail, false, true];
+    places = [];
     remember({ cursors, scroll: 0 });
     syncList(list, [], make);
     fill(outlet, working("Loading…"));
@@ -47,27 +72,3 @@ export async function pagedList(
   await reload();
   return { element: [outlet, frame, pager], restart: () => turnTo([null], false) };
 }
-
-/** The `list` and the `frame` for one that is a table. */
-export function tableOf(caption, columns) {
-  const [head, list] = [
-    h(
-      "thead",
-      h(
-        "tr",
-        columns.map((column) => h("th", { scope: "col" }, column)),
-      ),
-    ),
-    h("tbody"),
-  ];
-  return {
-    list,
-    frame: h("div.card.records", { tabindex: 0, role: "group", "aria-label": caption }, h("table", head, list)),
-  };
-}
-
-export const row = (...cells) =>
-  h(
-    "tr",
-    cells.map((cell) => h("td", cell)),
-  );

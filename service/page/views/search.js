@@ -2,55 +2,52 @@
 
 import { acceptDrops } from "../components/enroll-files.js";
 import { facePicker } from "../components/face-picker.js";
-import { nameVisits } from "../components/name-visits.js";
+import { hits, keptWords } from "../components/hits.js";
 import { askForPerson } from "../components/person-picker.js";
-import { dressed, recognitionCard } from "../components/recognition-card.js";
-import { button, empty, heading, note, showError, who, working } from "../components/widgets.js";
+import { button, empty, heading, showError, working } from "../components/widgets.js";
 import { formOf, get, post } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
-import { count } from "../lib/format.js";
-import { isAdmin } from "../lib/session.js";
+import { place, remember, showInAddress } from "../lib/place.js";
+import { session } from "../lib/session.js";
 import { latestOnly } from "../lib/timing.js";
 
 const SHOWN = 200;
 
+/** The photo of each sign-in's latest search, for Back. It stays in memory, since the tab's history goes to disk. */
+const photos = new WeakMap();
+
+function keep({ person, file, box }) {
+  const searched = file && Date.now();
+  if (file) photos.set(session(), { file, box, searched });
+  remember({ searched });
+  showInAddress({ who: person?.id });
+}
+
+/** What was searched for at this place in the tab's history. It is searched again, so that nothing erased shows. */
+async function askedBefore(query, signal) {
+  const [id, photo] = [query.get("who"), photos.get(session())];
+  if (id) return { person: await get(`people/${encodeURIComponent(id)}`, { signal }) };
+  return photo?.searched === place().searched ? photo : null;
+}
+
 export async function searchView({ signal, query }) {
-  const body = h(
-    "div.stack",
-    empty("search", "Was this person ever here?", "Drop a photo here, or choose one, or somebody enrolled."),
-  );
+  const advice = `Drop a photo here, or choose one, or somebody enrolled. ${keptWords()}`;
+  const body = h("div.stack", empty("search", "Was this person here lately?", advice));
   const input = h("input", { type: "file", hidden: true, "aria-label": "Photo" });
-
-  function results({ items, next_cursor, unread }, { person, file }) {
-    const unknown = items.filter((visit) => !visit.verified);
-    const found = next_cursor ? `The best ${SHOWN} visits` : count(items.length, "visit");
-    const naming =
-      isAdmin() &&
-      unknown.length > 0 &&
-      button(`Name the ${unknown.length} unknown`, () => nameVisits(unknown, person), { kind: "primary" });
-    return [
-      h("div.actions", h("p", `${found} found for `, person ? who(person) : h("bdi.name", file.name)), naming),
-      unread > 0 &&
-        note("warning", `${count(unread, "older visit")} cannot be searched yet. Their crops are still being read.`),
-      h("ul.history", items.map(dressed).map(recognitionCard)),
-    ];
-  }
-
   let asked;
-  const search = latestOnly(signal, async (signal, given) => {
+
+  const search = latestOnly(signal, async (running, given) => {
     const { person, file, box } = (asked = given);
+    keep(given);
     fill(body, working("Searching…"));
+    scrollTo(0, 0);
     try {
       const form = formOf({ file, person_id: person?.id, box: box && JSON.stringify(box) });
-      fill(body, results(await post("recognitions/search", form, { query: { limit: SHOWN }, signal }), given));
+      fill(body, hits(await post("recognitions/search", form, { query: { limit: SHOWN }, signal: running }), given));
     } catch (error) {
-      if (error.problem?.reason !== "several_faces") showError(body, error);
-      else
-        fill(
-          body,
-          h("p", "Which of these faces?"),
-          facePicker(file, (box) => search({ file, box }), signal),
-        );
+      if (error.problem?.reason !== "several_faces") return showError(body, error);
+      const picker = facePicker(file, (box) => search({ file, box }), running);
+      fill(body, h("p", "Which of these faces?"), picker);
     }
   });
 
@@ -59,11 +56,9 @@ export async function searchView({ signal, query }) {
     input.value = "";
   });
   // Each search is in the audit, so it is repeated only after the user's own dialogs.
-  document.addEventListener("close", () => asked && body.querySelector(".history") && search(asked), {
-    capture: true,
-    signal,
-  });
-  if (query.get("who")) search({ person: await get(`people/${encodeURIComponent(query.get("who"))}`, { signal }) });
+  document.addEventListener("close", () => body.querySelector(".asked") && search(asked), { capture: true, signal });
+  const before = await askedBefore(query, signal);
+  if (before) await search(before);
   const byPerson = () =>
     askForPerson({
       title: "Search for whom?",

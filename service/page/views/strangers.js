@@ -5,44 +5,60 @@ import { ask } from "../components/dialogs.js";
 import { deepOffer } from "../components/deep-offer.js";
 import { cameraFilter, filterBar, plainFilter, spanFilters } from "../components/filters.js";
 import { nameVisits } from "../components/name-visits.js";
-import { pagedList } from "../components/paged-list.js";
-import { acting, button, check, empty, heading, select, visitCrop } from "../components/widgets.js";
-import { all, remove } from "../lib/api.js";
+import { steadyList } from "../components/paged-list.js";
+import { acting, button, check, empty, heading, select, toast, visitCrop } from "../components/widgets.js";
+import { all, post, remove } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { count, moment } from "../lib/format.js";
+import { count, days, moment } from "../lib/format.js";
 import { isAdmin } from "../lib/session.js";
-import { cameraName } from "../lib/store.js";
+import { announceChange, cameraName, state } from "../lib/store.js";
 
 const KINDS = { "": "Everybody", returning: "Those who came back", dismissed: "Those who were dismissed" };
 const QUERIES = { returning: { min_visits: 2 }, dismissed: { dismissed: true } };
 
-function dismiss({ id, visits }) {
-  const erase = h("input");
+const facesOf = ({ recognition_ids }) => h("div.strip", recognition_ids.slice(0, 4).map(visitCrop));
+const restore = ({ id }) => post(`strangers/${id}/restore`).then(announceChange);
+
+function dismiss(stranger) {
+  const erasing = h("input");
+  const kept = days(state.status.unknown_crop_days);
   const content = [
-    h("p", "They leave this list, and stay off it when they come again."),
-    check(erase, `Also erase their ${count(visits, "visit")}, with the crops. They are then new if they return.`),
+    facesOf(stranger),
+    h("p", `They leave this list, and stay off it if they come again within ${kept} of their last visit.`),
+    h("p.muted", "After that their face is forgotten, and they are listed as somebody new. Alerts go on either way."),
+    check(erasing, `Also erase their ${count(stranger.visits, "visit")}, with the crops. That cannot be undone.`),
   ];
-  ask({
-    title: "Dismiss this stranger?",
-    content,
-    verb: "Dismiss",
-    act: () => remove(`strangers/${id}`, { query: { erase: erase.checked } }),
-  });
+  async function act() {
+    await remove(`strangers/${stranger.id}`, { query: { erase: erasing.checked } });
+    if (erasing.checked) toast("The stranger is erased.");
+    else toast("The stranger is dismissed.", () => restore(stranger));
+  }
+  ask({ title: "Dismiss this stranger?", content, verb: "Dismiss", act });
+}
+
+function erase(stranger) {
+  const loss = `Their ${count(stranger.visits, "visit")} will be deleted, with the crops. This cannot be undone.`;
+  const content = [facesOf(stranger), h("p", loss)];
+  const act = () => remove(`strangers/${stranger.id}`, { query: { erase: true } });
+  ask({ title: "Erase this stranger?", content, verb: "Erase", danger: true, act });
 }
 
 function strangerCard(stranger) {
-  const { id, visits, last_seen, cameras, recognition_ids } = stranger;
+  const { id, visits, last_seen, cameras, dismissed } = stranger;
   const naming = acting(async () => nameVisits(await all("recognitions", { query: { stranger_id: id } })));
+  const restoring = acting(() => restore(stranger));
   const title = h("a.name", { href: `#/history?stranger=${id}` }, count(visits, "visit"));
   return h(
     "li.card.group",
-    h("div.strip", recognition_ids.slice(0, 4).map(visitCrop)),
+    facesOf(stranger),
     h("div.facts", title, h("p.muted", last_seen), h("p.muted", h("bdi", cameras))),
     isAdmin() &&
       h(
         "div.actions",
         button("Name", naming, { kind: "primary" }),
-        button("Dismiss", () => dismiss(stranger)),
+        dismissed
+          ? [button("Put back", restoring), button("Erase", () => erase(stranger), { kind: "risky" })]
+          : button("Dismiss", () => dismiss(stranger)),
       ),
   );
 }
@@ -54,8 +70,8 @@ export async function strangersView({ signal, query }) {
     camera: cameraFilter(query.get("camera"), signal),
     ...spanFilters(query),
   };
-  const bar = filterBar(filters, () => groups.restart());
-  const groups = await pagedList(signal, {
+  const bar = filterBar(filters, () => strangers.restart());
+  const strangers = await steadyList(signal, {
     path: "strangers",
     query: bar.query,
     list: h("ul.groups"),
@@ -69,14 +85,14 @@ export async function strangersView({ signal, query }) {
       empty(
         "question",
         "No strangers here",
-        "The deep front end groups unknown visits by face, for as long as their crops are kept.",
+        "The deep front end knows a stranger again, for as long as the crops of their visits are kept.",
       ),
     every: 3000,
   });
   return [
-    heading("Strangers", "Unknown visits, grouped by face"),
+    heading("Strangers", "Each card has the unknown visits that show one face", strangers.sorting),
     h("div.notes", deepOffer(signal), bodiesOffer(signal)),
     bar.element,
-    groups.element,
+    strangers.element,
   ];
 }

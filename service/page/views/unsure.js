@@ -2,7 +2,7 @@
 
 import { correct } from "../components/corrections.js";
 import { answerButtons } from "../components/guesses.js";
-import { pagedList } from "../components/paged-list.js";
+import { steadyList } from "../components/paged-list.js";
 import { dressed } from "../components/recognition-card.js";
 import { button, captioned, crop, empty, heading, visitCrop, whoIs } from "../components/widgets.js";
 import { address } from "../lib/api.js";
@@ -33,7 +33,7 @@ function guessCard(visit) {
 }
 
 export async function unsureView({ signal }) {
-  const visits = await pagedList(signal, {
+  const visits = await steadyList(signal, {
     path: "recognitions",
     query: () => ({ reason: "unsure" }),
     list: h("ul.groups"),
@@ -43,5 +43,5 @@ export async function unsureView({ signal }) {
     every: 5000,
   });
   const effect = `Each yes names the visit${isLimited() ? "" : ", and teaches that face"}`;
-  return [heading("Unsure", effect), visits.element];
+  return [heading("Unsure", effect, visits.sorting), visits.element];
 }
