@@ -257,8 +257,8 @@ def test_the_zone_dialog_gets_a_returning_cameras_picture_and_hides_no_button_on
     expect(tab.dialog).to_contain_text("Paused")
     api.patch(f"/v1/cameras/{id}", json={"enabled": True})
     expect(tab.dialog.locator(".frame:not(.stale)")).to_be_visible()
-    last, footer = tab.button("Delete zone 4").bounding_box(), tab.dialog.locator("footer").bounding_box()
-    assert last["y"] + last["height"] <= footer["y"]
+    expect(tab.button("Save zones")).to_be_in_viewport(ratio=1)
+    assert tab.out_of_reach() == []
 
 
 def test_a_frozen_service_is_not_shown_as_healthy_and_views_recover(launch, visit, camera):

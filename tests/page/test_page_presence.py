@@ -54,7 +54,8 @@ def test_the_list_shows_everybody_who_is_inside_is_mended_by_hand_and_prints(sta
     expect(main).to_contain_text("“in” is paused")
 
     tab.press("Sign in or out")
-    tab.pick("Cy", "Person")
+    tab.field("Person").fill("103")
+    tab.pick("Cy (103)")
     earlier = datetime.fromtimestamp(site.time(1), TOKYO).replace(second=0, microsecond=0)
     tab.field("When").fill(f"{earlier + timedelta(1):%Y-%m-%dT%H:%M}")
     tab.press("Save")
@@ -74,13 +75,12 @@ def test_the_list_shows_everybody_who_is_inside_is_mended_by_hand_and_prints(sta
         0,
     )
 
-    tab.field("Group").fill("staff")
-    tab.field("Group").press("Enter")
+    tab.field("Group").select_option("Staff")
     expect(names).to_have_text(["<b>Ann</b>", "Bo"])
-    tab.press("Sign out Bo")
+    tab.press("Sign out Bo (102)")
     tab.confirm("Sign out")
     expect(names).to_have_text(["<b>Ann</b>"])
-    expect(tab.page.locator(".by-hand tbody tr")).to_contain_text(["BoWent out", "CyCame in"])
+    expect(tab.page.locator(".by-hand tbody tr")).to_contain_text(["Bo (102)Went out", "Cy (103)Came in"])
     tab.press("Remove")
     tab.confirm("Remove")
     expect(names).to_have_text(["<b>Ann</b>", "Bo"])
@@ -90,7 +90,7 @@ def test_the_list_shows_everybody_who_is_inside_is_mended_by_hand_and_prints(sta
     tab.page.emulate_media(media="print")
     expect(tab.page.locator(".tick:visible")).to_have_count(2)
     expect(tab.page.locator(":is(nav, button, input, .by-hand):visible")).to_have_count(0)
-    for words in ("2 people of the group “staff”", "Printed ", "no certified roll call", "Came in by"):
+    for words in ("2 people of the group “Staff”", "Printed ", "no certified roll call", "Came in by"):
         expect(main).to_contain_text(words, use_inner_text=True)
     expect(names.first).to_have_css("color", "rgb(0, 0, 0)")
     expect(tab.page.locator("body")).to_have_css("background-color", "rgb(255, 255, 255)")

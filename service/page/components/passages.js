@@ -2,10 +2,11 @@
 
 import { remove, request } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { moment } from "../lib/format.js";
+import { fullName, moment } from "../lib/format.js";
 import { ask } from "./dialogs.js";
-import { pagedList, row, tableOf } from "./paged-list.js";
+import { pagedList } from "./paged-list.js";
 import { askForPerson } from "./person-picker.js";
+import { ACTIONS, tableOf } from "./records.js";
 import { button, field, select, who } from "./widgets.js";
 
 const WAYS = { true: "Came in", false: "Went out" };
@@ -41,23 +42,22 @@ export function signOutButton(person) {
     const content = [h("p", who(person), " gets an exit that is marked as manual."), time.element];
     ask({ title: "Sign them out?", content, verb: "Sign out", act: () => time.save(person, false) });
   }
-  return button("Sign out", signOut, { kind: "link", label: `Sign out ${person.name}` });
+  return button("Sign out", signOut, { kind: "link", label: `Sign out ${fullName(person)}` });
 }
 
-function passageRow({ id, person, inside, at }) {
+function cellsOf({ id, person, inside, at }) {
   function askToRemove() {
     const content = h("p", who(person), ` ${WAYS[inside].toLowerCase()}: ${moment(at)}. It will no longer count.`);
     ask({ title: "Remove this passage?", content, verb: "Remove", danger: true, act: () => remove(`passages/${id}`) });
   }
   const passage = h("div.badged", h("span", WAYS[inside]), h("span.muted", moment(at)));
-  return row(who(person, { linked: true }), passage, button("Remove", askToRemove, { kind: "link" }));
+  return [who(person, { linked: true }), passage, button("Remove", askToRemove, { kind: "link" })];
 }
 
 export async function manualPassages(signal) {
   const passages = await pagedList(signal, {
     path: "passages",
-    ...tableOf("Added by hand", ["Person", "Passage", ""]),
-    make: passageRow,
+    ...tableOf("Added by hand", ["Person", "Passage", ACTIONS], cellsOf),
     nothing: () => h("p.muted", "Nobody has been signed in or out by hand."),
     size: 20,
   });

@@ -1,11 +1,14 @@
 // Each person's first and last sighting and time inside on each day, or who was absent.
 
 import { cameraFilter, filterBar, plainFilter, spanFilters } from "../components/filters.js";
-import { pagedList, row, tableOf } from "../components/paged-list.js";
+import { groupFilter } from "../components/groups.js";
+import { pagedList } from "../components/paged-list.js";
+import { tableOf } from "../components/records.js";
 import { empty, exportButton, heading, select, whoIs } from "../components/widgets.js";
 import { h } from "../lib/dom.js";
-import { dayOf, timeOfDay, timeZone } from "../lib/format.js";
+import { dayOf, fileName, timeOfDay, timeZone } from "../lib/format.js";
 
+const COLUMNS = ["Day", "Person", "External id", "First seen", "Last seen", "Time inside", "Visits"];
 const INCOMPLETE = "A passage has no partner, so that stay is not counted. They may still be inside.";
 const MANUAL = "An admin has added one of the passages.";
 
@@ -19,17 +22,17 @@ function timeInside({ seconds_inside, complete, manual }) {
   );
 }
 
-function dayRow(day) {
+function cellsOf(day) {
   const { date, person, first_seen, last_seen, visits } = day;
   const times = first_seen ? [timeOfDay(first_seen), timeOfDay(last_seen)] : ["Absent", "–"];
-  return row(date, whoIs(day, { linked: true }), person.external_id, ...times, timeInside(day), visits);
+  return [date, whoIs(day, { linked: true, bare: true }), person.external_id, ...times, timeInside(day), visits];
 }
 
 export async function attendanceView({ signal, query }) {
   if (!query.size) query.set("since", dayOf(new Date()));
   const filters = {
     absent: plainFilter("Show", select({ "": "Who was here", true: "Who was absent" }), "absent", query.get("absent")),
-    group: plainFilter("Group", h("input"), "group", query.get("group")),
+    group: await groupFilter(query.get("group"), signal),
     camera: cameraFilter(query.get("camera"), signal),
     ...spanFilters(query, { withTime: false }),
     day_starts: plainFilter("A day starts at", h("input", { type: "time" }), "day_starts", query.get("day_starts")),
@@ -40,13 +43,13 @@ export async function attendanceView({ signal, query }) {
   const days = await pagedList(signal, {
     path: "attendance",
     query: wanted,
-    ...tableOf("Attendance", ["Day", "Person", "External id", "First seen", "Last seen", "Time inside", "Visits"]),
-    make: dayRow,
-    nothing: () => empty("clock", nobody(), "Choose other days, or clear the filters."),
+    ...tableOf("Attendance", COLUMNS, cellsOf),
+    nothing: () => filters.group.unknown() || empty("clock", nobody(), "Choose other days, or clear the filters."),
     size: 200,
     words: ["Earlier", "Later"],
     every: 30_000,
   });
-  const exporting = exportButton("Export CSV", "attendance.csv", "attendance.csv", wanted);
+  const file = () => fileName("attendance", filters.group.value(), "csv");
+  const exporting = exportButton("Export CSV", "attendance.csv", file, wanted);
   return [heading("Attendance", `By the days of ${timeZone()}`, exporting), bar.element, days.element];
 }

@@ -1,7 +1,8 @@
 // Who changed, exported or searched what.
 
 import { filterBar, plainFilter, spanFilters } from "../components/filters.js";
-import { pagedList, row, tableOf } from "../components/paged-list.js";
+import { pagedList } from "../components/paged-list.js";
+import { tableOf } from "../components/records.js";
 import { empty, heading, select } from "../components/widgets.js";
 import { h } from "../lib/dom.js";
 import { moment } from "../lib/format.js";
@@ -33,8 +34,12 @@ function subjectOf({ action, subject_id, subject_name }) {
   return id && isPerson ? h("a", { href: `#/people/${subject_id}` }, id) : id;
 }
 
-const auditRow = (entry) =>
-  row(moment(entry.at), h("bdi", entry.key), h("span", { title: entry.action }, entry.description), subjectOf(entry));
+const cellsOf = (entry) => [
+  moment(entry.at),
+  h("bdi", entry.key),
+  h("span", { title: entry.action }, entry.description),
+  subjectOf(entry),
+];
 
 export async function auditView({ signal, query }) {
   const bar = filterBar(
@@ -45,8 +50,7 @@ export async function auditView({ signal, query }) {
   const list = await pagedList(signal, {
     path: "audit",
     query: bar.query,
-    ...tableOf("Audit", ["Time", "Key", "Action", "Subject"]),
-    make: auditRow,
+    ...tableOf("Audit", ["Time", "Key", "Action", "Subject"], cellsOf),
     nothing,
     size: 100,
   });

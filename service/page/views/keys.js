@@ -1,9 +1,9 @@
 // Making and revoking named keys.
 
 import { ask, showSecret } from "../components/dialogs.js";
-import { pagedList, row, tableOf } from "../components/paged-list.js";
-import { ticks } from "../components/webhook-form.js";
-import { button, empty, field, heading, select } from "../components/widgets.js";
+import { pagedList } from "../components/paged-list.js";
+import { ACTIONS, tableOf } from "../components/records.js";
+import { button, empty, field, heading, select, ticks } from "../components/widgets.js";
 import { post, remove } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { moment } from "../lib/format.js";
@@ -36,12 +36,12 @@ function addKey() {
   ask({ title: "Make a key", content, verb: "Make", act });
 }
 
-function keyRow({ id, name, role, cameras, created_at }) {
+function cellsOf({ id, name, role, cameras, created_at }) {
   const content = h("p", h("bdi.name", name), " stops working at once, and whoever uses it is signed out.");
   const revoke = () =>
     ask({ title: "Revoke this key?", content, verb: "Revoke", danger: true, act: () => remove(`keys/${id}`) });
   const revoking = button("Revoke", revoke, { kind: "link" });
-  return row(h("bdi", name), ROLES[role], h("bdi", cameras), moment(created_at), revoking);
+  return [h("bdi.name", name), ROLES[role], h("bdi", cameras), moment(created_at), revoking];
 }
 
 export async function keysView({ signal }) {
@@ -50,8 +50,7 @@ export async function keysView({ signal }) {
   const keys = await pagedList(signal, {
     path: "keys",
     size: null,
-    ...tableOf("Keys", ["Name", "Role", "Cameras", "Made", ""]),
-    make: keyRow,
+    ...tableOf("Keys", ["Name", "Role", "Cameras", "Made", ACTIONS], cellsOf),
     dress: (key) => ({ ...key, cameras: key.camera_ids?.map(cameraName).join(", ") ?? "All" }),
     nothing,
   });

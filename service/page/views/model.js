@@ -7,7 +7,8 @@ import { deepOffer } from "../components/deep-offer.js";
 import { fill, h } from "../lib/dom.js";
 import { count, moment, percent } from "../lib/format.js";
 import { repeat } from "../lib/timing.js";
-import { empty, heading, note, table } from "../components/widgets.js";
+import { table } from "../components/records.js";
+import { empty, heading, note } from "../components/widgets.js";
 
 const PARTS = { isvm: "Incremental SVM", learnpp: "Learn++" };
 

@@ -1,8 +1,9 @@
 // Who is inside, on the screen and as a list to print and tick off.
 
-import { filterBar, plainFilter } from "../components/filters.js";
-import { row, tableOf } from "../components/paged-list.js";
+import { filterBar } from "../components/filters.js";
+import { groupFilter } from "../components/groups.js";
 import { addPassage, manualPassages, signOutButton } from "../components/passages.js";
+import { ACTIONS, tableOf } from "../components/records.js";
 import { button, empty, heading, note, showError, who, working } from "../components/widgets.js";
 import { get } from "../lib/api.js";
 import { fill, h, setText, syncList } from "../lib/dom.js";
@@ -48,10 +49,10 @@ const dress = (entry) => ({
   door: entry.camera_id && cameraName(entry.camera_id),
 });
 
-function entryRow({ person, marks, since, door }) {
+function cellsOf({ person, marks, since, door }) {
   const id = person.external_id && h("bdi.muted", person.external_id);
-  const name = h("div.badged", who(person, { linked: true }), id, marks.map(badge));
-  return row(h("span.tick"), name, since, h("bdi", door), isAdmin() && signOutButton(person));
+  const name = h("div.badged", who(person, { linked: true, bare: true }), id, marks.map(badge));
+  return [h("span.tick"), name, since, door && h("bdi", door), isAdmin() && signOutButton(person)];
 }
 
 function namelessWords({ nameless_entries, nameless_exits, doubtful_hours }) {
@@ -79,8 +80,9 @@ function gaps() {
 }
 
 export async function presenceView({ signal, query }) {
-  const bar = filterBar({ group: plainFilter("Group", h("input"), "group", query.get("group")) }, restart);
-  const { list, frame } = tableOf("Inside", ["", "Person", "Since", "Came in by", ""]);
+  const groups = await groupFilter(query.get("group"), signal);
+  const bar = filterBar({ group: groups }, restart);
+  const { list, frame, make } = tableOf("Inside", ["Here", "Person", "Since", "Came in by", ACTIONS], cellsOf);
   const [summary, caveat, nameless] = [h("span", { "aria-live": "polite" }), h("strong"), h("p")];
   const [warnings, outlet, legend, printed] = [
     h("div.notes"),
@@ -99,11 +101,11 @@ export async function presenceView({ signal, query }) {
     setText(summary, `${count(roll.items.length, "person", "people")}${group && ` of the group “${group}”`}`);
     setText(caveat, roll.notice);
     setText(nameless, namelessWords(roll));
-    syncList(list, roll.items.map(dress), entryRow);
+    syncList(list, roll.items.map(dress), make);
     syncList(legend, marks, (mark) => h("li", badge(mark), " ", MARKS[mark].meaning(roll.doubtful_hours)));
     results.hidden = !roll.items.length;
-    const advice = group ? "Check the group's name, or clear the filter." : "An entry shows here as it happens.";
-    fill(outlet, results.hidden && empty("person", "Nobody is known to be inside", advice));
+    const advice = group ? "Clear the filter to see everybody." : "An entry shows here as it happens.";
+    fill(outlet, results.hidden && (groups.unknown() || empty("person", "Nobody is known to be inside", advice)));
   }
 
   function restart() {
