@@ -17,7 +17,7 @@ from facelearn.service.store.database import Database
 
 @dataclass(frozen=True)
 class Context:
-    """For one choice of front end and learner."""
+    """The settings, store, bus and models of one process, for one choice of front end and learner."""
 
     settings: Settings
     database: Database
@@ -26,7 +26,7 @@ class Context:
     front_end: FrontEnd
     model: CurrentModel
     body_detector: Callable[[], BodyDetector]
-    """Loads it when first called, and downloads it if need be. Raises Refusal."""
+    """Returns the body detector. The first call loads it, and downloads it if need be. Raises Refusal if that fails."""
     kernels_ready: threading.Event = field(default_factory=threading.Event)
     opened_at: float = field(default_factory=time.time)
     inspection: Inspection = field(init=False)

@@ -10,10 +10,11 @@ from pydantic import AfterValidator, BaseModel, Field, PlainSerializer, WithJson
 
 from facelearn.pipeline.media.aspects import checked_aspect
 
-SCORE = "From 0 to 1. There is a name exactly when it is 0.5 or more."
+SCORE = "The score of the decision, from 0 to 1. There is a name exactly when the score is 0.5 or more."
 REASON = (
-    "Null with a name. Otherwise `stranger`: seen well, and like nobody; `unsure`: close to somebody; `poor_face`: not "
-    "seen well enough to tell; or `no_face`: only a body was seen."
+    "Why there is no name, or null if there is one. `stranger`: the face was seen well, and is like nobody's. "
+    "`unsure`: the face is close to somebody's. `poor_face`: the face was not seen well enough to tell. `no_face`: "
+    "only a body was seen."
 )
 Aspect = Annotated[
     str | None,
@@ -22,16 +23,19 @@ Aspect = Annotated[
 ]
 CLOSED_SET = "Whether everybody here is enrolled. Each usable face then gets a name, even a stranger's."
 VERIFIED = (
-    "False if the name is only the ensemble's guess in a closed set, where a stranger would get one too. Its score is "
-    "then 0.5. Null without a name."
+    "False if the name is only the ensemble's guess in a closed set, where a stranger would get a name too. The score "
+    "is then 0.5. It is null if there is no name."
 )
-EXTERNAL_ID = "With `name`: the person who has this id, who is made if nobody has it. It tells namesakes apart."
-CANDIDATES = "With `unsure`, whom it may be, likeliest first."
+EXTERNAL_ID = (
+    "The person's id in another system, which tells namesakes apart. Give it together with `name`. If nobody has this "
+    "id, a new person is made."
+)
+CANDIDATES = "The people who it may be, likeliest first, if the reason is `unsure`."
 SIGNED_NUMBER = re.compile(r"[+-][0-9]+([.,][0-9]+)?")
 
 
 def time_text(seconds: float) -> str:
-    """Always with microseconds, so that the text sorts as the times do."""
+    """Writes a time as RFC 3339 in UTC. It always has microseconds, so that the texts sort as the times do."""
     return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%dT%H:%M:%S.%fZ}"
 
 
@@ -58,9 +62,10 @@ class PersonName(BaseModel):
 
 
 def as_cell(text: str | None) -> str | None:
-    """The text for a CSV file, with an apostrophe before it if a spreadsheet would run it as a formula.
+    """Returns the text for a CSV file, with an apostrophe before it if a spreadsheet would run it as a formula.
 
-    The signs are those of OWASP's page on CSV injection, also in full width or after what an import may trim.
+    The signs that begin a formula are those of OWASP's page on CSV injection. They also count in their full-width
+    forms, and after characters that an import may trim.
     """
     if not text:
         return text

@@ -51,7 +51,7 @@ class Unavailable(Refusal):
 
 
 class Busy(Unavailable):
-    """The caller may try again in a second."""
+    """The service has no time for the request just now. The caller may try again in a second."""
 
 
 def summarize(errors: Iterable[Mapping[str, Any]]) -> str:

@@ -1,4 +1,7 @@
-"""Every learner by name. The settings read this, so it imports a learner only to make it."""
+"""The table of all learners, by name.
+
+The settings read this table, so a learner's module is imported only when that learner is made.
+"""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,7 +17,7 @@ SEED = 0
 class LearnerKind:
     empty: Callable[[], "ServingLearner"]
     warm_up: Callable[[], None]
-    """Loads its kernels, or compiles them."""
+    """Loads the learner's kernels, or compiles them."""
     has_swarm: bool = False
     """Whether ADNPSO looks for a better ensemble in the background."""
 

@@ -32,88 +32,170 @@ class Settings(BaseSettings):
     )
 
     host: str = Field("127.0.0.1", description="The address to listen on.")
-    port: int = Field(8000, ge=0, le=65535, description="The port to listen on; 0 takes a free one.")
-    data_dir: Path = Field(Path("~/.facelearn"), description="The folder for the database and the key.")
-    api_key: SecretStr | None = Field(None, description="The key. Without it, one is made and kept in the data folder.")
+    port: int = Field(
+        8000, ge=0, le=65535, description="The port to listen on. With 0, the service takes any free port."
+    )
+    data_dir: Path = Field(Path("~/.facelearn"), description="The folder for the database and the main key.")
+    api_key: SecretStr | None = Field(
+        None, description="The API's main key. If you give none, one is made and kept in the data folder."
+    )
     allow_origin: Annotated[list[str], NoDecode] = Field(
-        [], description="A web app that may call the API from a browser, as https://app.example. May be repeated."
+        [],
+        description="The origin of a web app that may call the API from a browser, such as https://app.example. May "
+        "be repeated.",
     )
-    front_end: FrontEndName | None = Field(None, description="The choice is stored; it is classic at first.")
-    model_dir: Path | None = Field(None, description="A folder with deep's two files, in place of downloading them.")
-    projection: Path | None = Field(None, description="A file from fit-projection. It is stored with the front end.")
+    front_end: FrontEndName | None = Field(
+        None,
+        description="The front end, which finds faces and turns each into a vector. The choice is stored for later "
+        "starts, and is classic at first.",
+    )
+    model_dir: Path | None = Field(
+        None,
+        description="A folder that holds the two model files of the front end deep. With it, the files are not "
+        "downloaded.",
+    )
+    projection: Path | None = Field(
+        None,
+        description="A projection for the front end, in a file that `facelearn fit-projection` has made. It is stored "
+        "with the choice of front end.",
+    )
     embedder: Path | None = Field(
-        None, description="A calibrated ONNX file for deep, in place of SFace. Its path is stored."
+        None,
+        description="A calibrated ONNX file with a network that the front end deep uses in place of SFace. The file's "
+        "path is stored for later starts.",
     )
-    runtime: RuntimeName = Field(DEFAULT_RUNTIME, description="What runs deep's networks. The others are extras.")
-    device: str = Field("cpu", description="Where the runtime runs them, such as cuda or gpu.")
-    learner: LearnerName | None = Field(None, description="The choice is stored; it is amcs at first.")
+    runtime: RuntimeName = Field(
+        DEFAULT_RUNTIME,
+        description="The library that runs the networks of the front end deep. Each one but opencv needs an extra to "
+        "be installed.",
+    )
+    device: str = Field("cpu", description="The device on which the runtime runs the networks, such as cuda or gpu.")
+    learner: LearnerName | None = Field(
+        None,
+        description="The learner, which is trained on the enrolled faces. The choice is stored for later starts, and "
+        "is amcs at first.",
+    )
     camera: Annotated[list[str], NoDecode] = Field(
-        [], repr=False, description="A URL, file or device to watch while this service runs. May be repeated."
+        [],
+        repr=False,
+        description="A camera to watch while this service runs: a URL, a file or a device. May be repeated.",
     )
     no_workers: bool = Field(False, description="Run only the API, and leave the rest to `facelearn worker`.")
     cores: int | None = Field(
-        None, ge=1, le=1024, description="The cores to keep busy. By default, all that the system lets it use."
+        None,
+        ge=1,
+        le=1024,
+        description="How many cores to keep busy. By default, facelearn takes all the cores that the system lets it "
+        "use.",
     )
     capture_processes: int | None = Field(
         None,
         ge=0,
         le=64,
-        description="Processes that watch the cameras; with 0, serve's own does. By default, on five cores or more, "
-        "as many as the cameras need.",
+        description="How many separate processes watch the cameras. With 0, the main process watches them. By "
+        "default, a machine with five cores or more starts as many as the cameras need.",
     )
-    redis_url: SecretStr | None = Field(None, description="With it, any number of processes share the work.")
-    database_url: SecretStr | None = Field(None, description="PostgreSQL, in place of SQLite in the data folder.")
-    mqtt_url: SecretStr | None = Field(None, description="A broker to publish to, as mqtt://user:password@host.")
-    mqtt_prefix: str = Field("facelearn", description="The first level of this service's topics.")
-    mqtt_discovery_prefix: str = Field("homeassistant", description="Where Home Assistant looks for entities.")
+    redis_url: SecretStr | None = Field(
+        None, description="The URL of a Redis server, through which any number of processes can share the work."
+    )
+    database_url: SecretStr | None = Field(
+        None, description="The URL of a PostgreSQL database, to use in place of SQLite in the data folder."
+    )
+    mqtt_url: SecretStr | None = Field(None, description="The MQTT broker to publish to, as mqtt://user:password@host.")
+    mqtt_prefix: str = Field("facelearn", description="The first level of this service's MQTT topics.")
+    mqtt_discovery_prefix: str = Field(
+        "homeassistant", description="The MQTT topic under which Home Assistant looks for entities."
+    )
     frigate_url: SecretStr | None = Field(
-        None, description="A Frigate to name people for, as https://user:password@host:8971."
+        None,
+        description="The address of a Frigate for which the service names people, as https://user:password@host:8971.",
     )
-    frigate_prefix: str = Field("frigate", description="The `topic_prefix` of its MQTT topics.")
-    frigate_verify_tls: bool = Field(False, description="Refuse a self-signed certificate, such as Frigate's own.")
-    log_format: Literal["text", "json"] = Field("text", description="Of the lines on standard error.")
+    frigate_prefix: str = Field(
+        "frigate", description="The prefix of Frigate's MQTT topics, which is Frigate's `topic_prefix` setting."
+    )
+    frigate_verify_tls: bool = Field(
+        False,
+        description="Verify Frigate's TLS certificate. A self-signed certificate, such as the one that Frigate makes "
+        "for itself, is then refused.",
+    )
+    log_format: Literal["text", "json"] = Field("text", description="The format of the log's lines on standard error.")
 
-    strictness: float = Field(0, ge=-1, le=1, description="From -1, for fewer misses, to 1, for fewer false names.")
-    self_update: bool | None = Field(None, description="Learn from visits that are named beyond doubt. On for deep.")
-    fps: float = Field(FPS, ge=1, le=60, description="Frames to analyse a second, for each camera.")
+    strictness: float = Field(
+        0,
+        ge=-1,
+        le=1,
+        description="How sure the service must be before it gives a name: from -1, for fewer misses, to 1, for fewer "
+        "false names.",
+    )
+    self_update: bool | None = Field(
+        None,
+        description="Learn from visits that are named beyond doubt. By default, this is on only for the front end "
+        "deep.",
+    )
+    fps: float = Field(FPS, ge=1, le=60, description="How many frames of each camera to analyse each second.")
     min_face: int = Field(MIN_FACE, ge=24, le=4096, description="The smallest face to look for, in pixels.")
     visit_gap: float = Field(
-        VISIT_GAP, ge=2, le=3600, description="Seconds out of sight after which a visit has ended."
+        VISIT_GAP, ge=2, le=3600, description="How many seconds somebody must be out of sight for their visit to end."
     )
     doubtful_hours: float = Field(
-        16, gt=0, le=744, description="Hours inside after which somebody's exit is taken to have been missed."
+        16,
+        gt=0,
+        le=744,
+        description="How many hours somebody may be inside before their exit is taken to have been missed.",
     )
 
-    max_photo_mb: float = Field(UploadLimits.photo_mb, gt=0, description="The largest photo file.")
-    max_photo_megapixels: float = Field(
-        UploadLimits.photo_megapixels, gt=0, description="The largest photo, judged from its header."
+    max_photo_mb: float = Field(
+        UploadLimits.photo_mb, gt=0, description="The largest photo file that is accepted, in megabytes."
     )
-    max_clip_mb: float = Field(UploadLimits.clip_mb, gt=0, description="The largest clip file.")
+    max_photo_megapixels: float = Field(
+        UploadLimits.photo_megapixels,
+        gt=0,
+        description="The largest photo that is accepted, in megapixels. The size is read from the photo's header.",
+    )
+    max_clip_mb: float = Field(
+        UploadLimits.clip_mb, gt=0, description="The largest clip file that is accepted, in megabytes."
+    )
     max_clip_seconds: float = Field(
         UploadLimits.clip_seconds,
         gt=0,
-        description="The longest clip without its gaps, or recording from a camera.",
+        description="The longest clip, or recording from a camera, in seconds. The gaps in a clip do not count.",
     )
     max_clip_side: int = Field(
-        UploadLimits.clip_side, gt=0, description="The longest side of a clip's frames, in pixels."
+        UploadLimits.clip_side, gt=0, description="The longest side that a clip's frames may have, in pixels."
     )
-    max_clip_frames: int = Field(UploadLimits.clip_frames, ge=3, description="Frames examined in a clip or recording.")
-    max_clip_samples: int = Field(UploadLimits.clip_samples, gt=0, description="Samples kept from a clip or recording.")
-    max_request_files: int = Field(500, gt=0, description="Files in one request.")
-    max_request_mb: float = Field(1000, gt=0, description="The largest upload.")
-    max_json_mb: float = Field(1, gt=0, description="The largest request that is not an upload.")
-    max_name_length: int = Field(LONGEST_NAME, gt=0, description="Characters in the name of a person or a camera.")
-    max_page_size: int = Field(1000, gt=0, description="Items in a page of results.")
-    history_days: float = Field(30, gt=0, le=36500, description="How long recognitions are kept.")
+    max_clip_frames: int = Field(
+        UploadLimits.clip_frames, ge=3, description="The most frames that are examined in one clip or recording."
+    )
+    max_clip_samples: int = Field(
+        UploadLimits.clip_samples, gt=0, description="The most samples that are kept from one clip or recording."
+    )
+    max_request_files: int = Field(500, gt=0, description="The most files that one request may hold.")
+    max_request_mb: float = Field(1000, gt=0, description="The largest request that uploads files, in megabytes.")
+    max_json_mb: float = Field(1, gt=0, description="The largest request that is not an upload, in megabytes.")
+    max_name_length: int = Field(
+        LONGEST_NAME, gt=0, description="The most characters in a name, such as that of a person or a camera."
+    )
+    max_page_size: int = Field(1000, gt=0, description="The most items that one page of a list may hold.")
+    history_days: float = Field(30, gt=0, le=36500, description="How many days visits are kept in the history.")
     history_mb: float = Field(
-        2000, gt=0, description="The size past which the oldest crops are deleted, and then the oldest recognitions."
+        2000,
+        gt=0,
+        description="The largest size of the history, in megabytes. Past it, the oldest crops are deleted, and then "
+        "the oldest visits.",
     )
-    audit_days: float = Field(400, gt=0, le=36500, description="How long entries of the audit are kept.")
+    audit_days: float = Field(400, gt=0, le=36500, description="How many days the audit's entries are kept.")
     unknown_crop_days: float = Field(
-        7, ge=0, le=36500, description="How long strangers' crops are kept; 0 stores none."
+        7,
+        ge=0,
+        le=36500,
+        description="How many days the crops of visits without a name are kept. With 0, none are stored.",
     )
     crop_days: float | None = Field(
-        None, ge=0, le=36500, description="How long named visits' crops are kept, if not as long as the history."
+        None,
+        ge=0,
+        le=36500,
+        description="How many days the crops of named visits are kept. By default, they are kept as long as the "
+        "history.",
     )
 
     def crop_days_for(self, *, is_named: bool) -> float:
@@ -123,7 +205,7 @@ class Settings(BaseSettings):
 
     @property
     def longest_stay(self) -> float:
-        """In seconds."""
+        """The seconds inside after which somebody's exit is taken to have been missed."""
         return self.doubtful_hours * 3600
 
     @property
