@@ -23,11 +23,17 @@ from facelearn.service.store.pages import BadCursor, cursor_at, position_of
 from facelearn.service.store.people import PersonRow
 
 router = APIRouter(prefix="/v1/attendance", tags=["attendance"])
-LOCAL = "A time, in `tz` if it has no offset; or a date, for the start of that day."
+LOCAL = "Give a time, which is read in `tz` if it has no offset. Or give a date, which means the start of that day."
 
 SeenAt = Annotated[
     dates.datetime | None,
-    WithJsonSchema({"type": ["string", "null"], "format": "date-time", "description": "Null only with `absent`."}),
+    WithJsonSchema(
+        {
+            "type": ["string", "null"],
+            "format": "date-time",
+            "description": "Null only in the rows that `absent` asks for.",
+        }
+    ),
 ]
 
 
@@ -36,16 +42,22 @@ class Attendee(PersonName):
 
 
 class Attendance(BaseModel):
-    """One person on one local day. The times have the offset that held then."""
+    """One person's attendance on one local day. The times have the UTC offset that was in force then."""
 
     date: dates.date
     person: Attendee
     first_seen: SeenAt
     last_seen: SeenAt
     visits: int
-    verified: bool = Field(description="False if their name was only guessed that day, in a closed set.")
-    seconds_inside: int = Field(description="Between entries and their exits, as far as that lies within this day.")
-    complete: bool = Field(description="False if a passage of this day has no partner, so that time inside is missing.")
+    verified: bool = Field(description="False if the person's name was only guessed that day, in a closed set.")
+    seconds_inside: int = Field(
+        description="The seconds between the person's entries and their exits, as far as those seconds lie within "
+        "this day."
+    )
+    complete: bool = Field(
+        description="False if an entry of this day has no exit, or an exit has no entry. Some time inside is then "
+        "missing."
+    )
     manual: bool = Field(description="Whether a passage that an admin added counts toward this row.")
 
     @classmethod
@@ -62,10 +74,14 @@ class Span:
         scope: TheScope,
         wanted: Annotated[AttendanceFilter, filtering(AttendanceFilter)],
         tz: Annotated[str, Query(description="The time zone whose days count, such as Europe/Oslo.")] = "UTC",
-        since: Annotated[str | None, Query(description=f"From here on. {LOCAL}")] = None,
-        until: Annotated[str | None, Query(description=f"Up to here, and not including it. {LOCAL}")] = None,
+        since: Annotated[str | None, Query(description=f"The start of the period to report. {LOCAL}")] = None,
+        until: Annotated[
+            str | None, Query(description=f"The end of the period to report, which is not part of it. {LOCAL}")
+        ] = None,
         day_starts: Annotated[str, Query(description="The local time at which a day starts, as HH:MM.")] = "00:00",
-        absent: Annotated[bool, Query(description="True lists those who were not there, and no others.")] = False,
+        absent: Annotated[
+            bool, Query(description="True lists the people who were not there, in place of those who were.")
+        ] = False,
     ) -> None:
         self.days = Days(parse_zone(tz), _parse_hour(day_starts))
         self._since, self._until = self._parse_bound("since", since), self._parse_bound("until", until)
@@ -73,7 +89,7 @@ class Span:
         self._listing = register.absent if absent else register.present
 
     def sheets(self, start: float | None = None) -> Iterator[DaySheet]:
-        """From the `start` of a sheet on, or else all of them."""
+        """Yields the days' sheets: all of them, or those from the sheet with this `start` on."""
         return self._listing(self._since if start is None else start, self._until)
 
     def _parse_bound(self, name: str, text: str | None) -> float | None:
@@ -92,7 +108,9 @@ def _parse_hour(text: str) -> dates.time:
 @router.get("")
 @all_keys
 def list_attendance(paging: LongPages, span: Annotated[Span, Depends()]) -> Page[Attendance]:
-    """Each person's first and last sighting and time inside on each day, oldest day first, and then by name."""
+    """Lists, for each day and person, when the person was first and last seen and how long they were inside. The oldest
+    day comes first, and a day's rows are sorted by name.
+    """
     start, skip = position_of(paging.cursor) if paging.cursor else (None, "0")
     if not re.fullmatch(r"[0-9]{1,9}", skip):
         raise BadCursor
@@ -107,6 +125,6 @@ def list_attendance(paging: LongPages, span: Annotated[Span, Depends()]) -> Page
 @router.get(".csv", response_class=StreamingResponse, responses={**CSV})
 @all_keys
 def export_attendance(context: TheContext, span: Annotated[Span, Depends()]) -> StreamingResponse:
-    """All of it, for a spreadsheet."""
+    """Exports the attendance as CSV, for a spreadsheet. The file holds the rows of all pages."""
     audit.note_reading(context.database, "attendance.export")
     return csv_file("attendance.csv", attendance_csv(span.sheets(), span.days.zone))

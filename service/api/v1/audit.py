@@ -16,12 +16,14 @@ router = APIRouter(tags=["access"])
 
 class AuditEntry(BaseModel):
     at: Time
-    key: str = Field(description="The key's name, or `(main key)`, `(command line)` or `(service)`.")
+    key: str = Field(description="Who did it: the name of a key, or `(main key)`, `(command line)` or `(service)`.")
     key_id: str | None
     action: audit.Action
     description: str = Field(description="The action in words, for people. The wording may change.")
     subject_id: str | None
-    subject_name: str | None = Field(description="What the camera, key or webhook was called then. Never a person's.")
+    subject_name: str | None = Field(
+        description="The name that the camera, key or webhook had at the time. A person's name is never kept here."
+    )
 
     @classmethod
     def of(cls, row: AuditRow) -> Self:
@@ -33,6 +35,6 @@ class AuditEntry(BaseModel):
 def list_audit(
     context: TheContext, paging: ShortPages, wanted: Annotated[AuditFilter, filtering(AuditFilter)]
 ) -> Page[AuditEntry]:
-    """Every change, export and search, newest first."""
+    """Lists the audit's entries, newest first. Every change, export and search has an entry."""
     with context.database.read() as connection:
         return Page[AuditEntry].of(audit.page(connection, wanted, paging), AuditEntry.of)

@@ -24,14 +24,29 @@ Fraction = Annotated[float, Field(ge=0, le=1)]
 Text = Annotated[str, Field(max_length=2000)]
 Password = Annotated[
     Text,
-    Field(description="As typed, not percent-encoded. No reply shows it.", json_schema_extra={"format": "password"}),
+    Field(
+        description="The camera's password, as typed and not percent-encoded. No reply shows it.",
+        json_schema_extra={"format": "password"},
+    ),
 ]
-Url = Annotated[Text, Field(description="rtsp, rtsps, rtmp, http or https.", examples=["rtsp://camera.example/stream"])]
-Rotate = Annotated[Literal[0, 90, 180, 270], Field(description="Degrees clockwise that make the picture upright.")]
+Url = Annotated[
+    Text,
+    Field(
+        description="The camera's address. Its scheme is rtsp, rtsps, rtmp, http or https.",
+        examples=["rtsp://camera.example/stream"],
+    ),
+]
+Rotate = Annotated[
+    Literal[0, 90, 180, 270],
+    Field(description="The degrees by which to turn the picture clockwise, so that it is upright."),
+]
 VerifyTls = Annotated[bool, Field(description="Whether to refuse a certificate that no known authority has signed.")]
 WatchUrl = Annotated[
     Text | None,
-    Field(description="A small stream of the same view and login. `url` is then decoded only while something moves."),
+    Field(
+        description="The address of the camera's small stream, which must show the same view and take the same login. "
+        "With it, the stream at `url` is decoded only while something moves."
+    ),
 ]
 Economy = Annotated[bool, Field(description="Whether to decode only key frames while nothing moves.")]
 Bodies = Annotated[bool, Field(description="Whether to follow people's bodies too, and log those who show no face.")]
@@ -39,17 +54,42 @@ Scenes = Annotated[bool, Field(description="Whether to keep one picture of the w
 ClosedSet = Annotated[bool, Field(description=CLOSED_SET)]
 DoorDirection = Annotated[
     Direction | None,
-    Field(description="Which way those whom it sees are going. Each named visit is then a passage, past ones too."),
+    Field(
+        description="Whether the people whom this camera sees are going in or out. With a direction, each named visit "
+        "to the camera is an entry or an exit, and that includes past visits."
+    ),
 ]
 
-Enabled = Annotated[bool, Field(description="False pauses it.")]
-Strictness = Annotated[float | None, Field(ge=-1, le=1, description="Null for the service's.")]
-MinFace = Annotated[int | None, Field(ge=24, le=4096, description="Null for the service's.")]
-Fps = Annotated[float | None, Field(ge=1, le=60, description="Frames to analyse a second; null for the service's.")]
+Enabled = Annotated[bool, Field(description="False pauses the camera.")]
+Strictness = Annotated[
+    float | None,
+    Field(
+        ge=-1,
+        le=1,
+        description="The camera's own strictness, from -1 for fewer misses to 1 for fewer false names. With null, the "
+        "service's setting applies.",
+    ),
+]
+MinFace = Annotated[
+    int | None,
+    Field(
+        ge=24,
+        le=4096,
+        description="The smallest face to look for, in pixels. With null, the service's setting applies.",
+    ),
+]
+Fps = Annotated[
+    float | None,
+    Field(ge=1, le=60, description="The frames to analyse each second. With null, the service's setting applies."),
+]
 
 
 class CameraZone(BaseModel, extra="forbid"):
-    """A face counts if its center is in no zone to ignore, and in a zone to watch if there is any."""
+    """A part of the camera's picture to watch or to ignore.
+
+    A face whose center is in a zone to ignore does not count. If the camera has zones to watch, a face counts only if
+    its center is in one of them.
+    """
 
     mode: Literal["watch", "ignore"] = "watch"
     points: list[tuple[Fraction, Fraction]] = Field(
@@ -73,7 +113,7 @@ Zones = Annotated[list[CameraZone], Field(max_length=50)]
 
 
 class NewCamera(BaseModel, extra="forbid"):
-    """Without a `url`, it takes the pictures that are sent to its `/frames`."""
+    """A camera to add. A camera without a `url` takes the photos that are sent to its `/frames` route."""
 
     name: str = Field(examples=["door"])
     url: Annotated[Url, BeforeValidator(lambda url: "" if url is None else url)] = ""
@@ -96,9 +136,10 @@ class NewCamera(BaseModel, extra="forbid"):
 
 
 class CameraChange(BaseModel, extra="forbid"):
-    """What is left out stays as it is. A null clears the login, the zones, `aspect`, `watch_url` or the direction.
+    """The changes to make to a camera. A field that is left out stays as it is.
 
-    A change of `rotate` turns the zones with the picture, unless `zones` are given too.
+    A null clears the login, the zones, `aspect`, `watch_url` or the direction. A change of `rotate` turns the zones
+    with the picture, unless `zones` are given too.
     """
 
     name: str | None = None
@@ -119,7 +160,7 @@ class CameraChange(BaseModel, extra="forbid"):
     strictness: Strictness = None
     min_face: MinFace = None
     fps: Annotated[Fps, Field(serialization_alias="wanted_fps")] = None
-    version: int | None = Field(None, description="Refuse the change unless the camera is still at this one.")
+    version: int | None = Field(None, description="Refuse the change unless the camera still has this `version`.")
 
     def applied_to(self, old: CameraSetup) -> CameraSetup:
         never_null = {"name", "rotate", "economy", "bodies", "scenes", "closed_set", "enabled"}
@@ -148,7 +189,7 @@ class CameraChange(BaseModel, extra="forbid"):
 class Camera(BaseModel):
     id: str
     name: str
-    url: str = Field(description="Without the login.")
+    url: str = Field(description="The camera's address, without the login.")
     username: str | None
     zones: list[CameraZone]
     rotate: Rotate
@@ -163,17 +204,26 @@ class Camera(BaseModel):
     enabled: Enabled
     strictness: Strictness
     min_face: MinFace
-    wanted_fps: Fps = Field(description="The `fps` that it was given; null for the service's.")
-    frigate_name: str | None = Field(description="Its name in Frigate, if that is where its pictures come from.")
-    version: int = Field(description="Rises with each change.")
+    wanted_fps: Fps = Field(
+        description="The `fps` that was set for this camera. It is null if the service's setting applies."
+    )
+    frigate_name: str | None = Field(description="The camera's name in Frigate, if its pictures come from Frigate.")
+    version: int = Field(description="A number that rises with each change to the camera.")
     status: CameraStatus
     error: str | None = Field(description="Why the camera is offline.")
-    watch_error: str | None = Field(description="Why `watch_url` is not used just now.")
-    fps: float = Field(description="Frames analysed a second.")
-    dropped: int = Field(description="Frames and faces passed over for lack of time, since the watch began.")
+    watch_error: str | None = Field(description="Why the small stream (`watch_url`) is not used just now.")
+    fps: float = Field(description="The frames that are being analysed each second.")
+    dropped: int = Field(
+        description="The frames and faces that were passed over for lack of time, since the service began to watch "
+        "the camera."
+    )
     overloaded: bool = Field(description="Whether `dropped` has risen in the last seconds.")
-    suggested_rotate: Rotate | None = Field(description="Set `rotate` to this: its faces are upside down or sideways.")
-    suggested_aspect: str | None = Field(description="Set `aspect` to this: its faces are squeezed.")
+    suggested_rotate: Rotate | None = Field(
+        description="The value that `rotate` should have, if the camera's faces are upside down or sideways."
+    )
+    suggested_aspect: str | None = Field(
+        description="The value that `aspect` should have, if the camera's faces are squeezed."
+    )
 
     @classmethod
     def of(cls, row: CameraRow) -> Self:
@@ -185,7 +235,9 @@ class Camera(BaseModel):
 @router.post("", status_code=201)
 @admins
 def add_camera(context: TheContext, camera: NewCamera) -> Camera:
-    """Answers at once. The camera's `status` and `error` then tell whether it could be reached."""
+    """Adds a camera. The reply comes at once, without waiting for a connection. Afterwards, the camera's `status` and
+    `error` tell whether it could be reached.
+    """
     if not camera.url and (camera.username or camera.password or camera.watch_url):
         raise Refusal("A login or a watch_url goes with a url.")
     address = (
@@ -217,7 +269,7 @@ def add_camera(context: TheContext, camera: NewCamera) -> Camera:
 @router.get("")
 @all_keys
 def list_cameras(context: TheContext, scope: TheScope, paging: LongPages) -> Page[Camera]:
-    """In the order in which they were added."""
+    """Lists the cameras, in the order in which they were added."""
     with context.database.read() as connection:
         return Page[Camera].of(cameras.page(connection, scope, paging), Camera.of)
 
@@ -230,7 +282,7 @@ class RemovedCamera(BaseModel):
 @router.get("/removed")
 @all_keys
 def list_removed_cameras(context: TheContext, scope: TheScope) -> Page[RemovedCamera]:
-    """Those that the history still shows."""
+    """Lists the cameras that have been removed, but whose visits are still in the history."""
     with context.database.read() as connection:
         return Page[RemovedCamera](
             items=[RemovedCamera(**vars(row)) for row in cameras.removed(connection, scope)], next_cursor=None
@@ -240,7 +292,7 @@ def list_removed_cameras(context: TheContext, scope: TheScope) -> Page[RemovedCa
 @router.get("/{id}", responses=documented(MISSING))
 @all_keys
 def get_camera(context: TheContext, scope: TheScope, id: str) -> Camera:
-    """One camera and its health."""
+    """Returns one camera, with its settings and its health."""
     with context.database.read() as connection:
         return Camera.of(cameras.get(connection, scope, id))
 
@@ -248,14 +300,16 @@ def get_camera(context: TheContext, scope: TheScope, id: str) -> Camera:
 @router.patch("/{id}", responses=documented({**MISSING, 409: "The address belongs to the service's settings."}))
 @admins
 def change_camera(context: TheContext, scope: TheScope, id: str, change: CameraChange) -> Camera:
-    """Any change but of the name, the zones, the strictness, `scenes`, `closed_set` or `direction` reconnects it."""
+    """Changes a camera's settings. The service then reconnects to the camera, unless you have changed only `name`,
+    `zones`, `strictness`, `scenes`, `closed_set` or `direction`.
+    """
     return Camera.of(changes.change_camera(context, scope, id, change.applied_to, change.version))
 
 
 @router.delete("/{id}", status_code=204, responses=documented(MISSING))
 @admins
 def delete_camera(context: TheContext, scope: TheScope, id: str) -> None:
-    """Its recognitions stay in the history."""
+    """Removes a camera. Its visits stay in the history."""
     changes.remove_camera(context, scope, id)
 
 

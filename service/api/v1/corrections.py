@@ -22,10 +22,12 @@ router = APIRouter(prefix="/v1", tags=["corrections"])
 
 class Verdict(BaseModel, extra="forbid"):
     verdict: Literal["person", "stranger", "not_a_face"]
-    person_id: str | None = Field(None, description="Who it was, for the verdict `person`.")
-    name: str | None = Field(None, description="In place of `person_id`. A new name makes a new person.")
+    person_id: str | None = Field(None, description="The id of the person who it was, for the verdict `person`.")
+    name: str | None = Field(
+        None, description="The name of the person who it was, in place of `person_id`. A new name makes a new person."
+    )
     external_id: str | None = Field(None, description=EXTERNAL_ID)
-    new: bool = Field(False, description="Refuse a `name` that is taken.")
+    new: bool = Field(False, description="Refuse the request if somebody already has this `name`.")
 
     @model_validator(mode="after")
     def _says_who(self) -> Self:
@@ -37,12 +39,14 @@ class Verdict(BaseModel, extra="forbid"):
 
 
 class Correction(BaseModel):
-    """A face that is held against later ones."""
+    """A face that the service keeps after a correction, so that it does not make the same error again."""
 
     id: str
     recognition_id: str
     camera_id: str
-    person: PersonName | None = Field(description="Whom it is not; null if it is no face at all.")
+    person: PersonName | None = Field(
+        description="The person whom this face is not. It is null if the picture is no face at all."
+    )
     has_image: bool
     created_at: Time
 
@@ -55,15 +59,17 @@ class Correction(BaseModel):
     "/recognitions/{id}/correction",
     response_model=Recognition,
     responses={
-        204: {"description": "It was no face, and is gone."},
+        204: {"description": "The verdict was `not_a_face`, and the visit has been deleted."},
         **documented({404: "No such recognition or person."}),
     },
 )
 @admins
 def correct_recognition(context: TheContext, scope: TheScope, id: str, word: Verdict) -> Recognition | Response:
-    """Mends the history, removes what was learned from this visit, and keeps the error from returning.
+    """Corrects a visit: the `verdict` says that it showed a certain person, a stranger, or no face at all. The service
+    mends the history, removes what it has learned from this visit, and keeps the error from returning.
 
-    The verdicts `person` and `stranger` of a key with `camera_ids` mend this visit, and teach nothing.
+    If the key has `camera_ids`, the verdicts `person` and `stranger` only mend this visit, and teach the service
+    nothing.
     """
     if word.verdict == "not_a_face":
         verdicts.is_no_face(context, scope, id)
@@ -89,15 +95,19 @@ def list_corrections(
     paging: LongPages,
     wanted: Annotated[CorrectionFilter, filtering(CorrectionFilter)],
 ) -> Page[Correction]:
-    """Newest first."""
+    """Lists the corrections, newest first."""
     with context.database.read() as connection:
         return Page[Correction].of(corrections.page(connection, scope, wanted, paging), Correction.of)
 
 
-@router.get("/corrections/{id}/image", response_class=Response, responses={**JPEG, **documented({404: "It has none."})})
+@router.get(
+    "/corrections/{id}/image",
+    response_class=Response,
+    responses={**JPEG, **documented({404: "There is no such correction, or it has no crop."})},
+)
 @viewers
 def get_correction_image(context: TheContext, scope: TheScope, id: str) -> Response:
-    """The face's crop."""
+    """Returns the crop of the face that a correction is about."""
     with context.database.read() as connection:
         if (jpeg := corrections.face(connection, scope, id, "")[2]) is None:
             raise Gone("No crop was kept for this correction.")
@@ -107,7 +117,9 @@ def get_correction_image(context: TheContext, scope: TheScope, id: str) -> Respo
 @router.get("/corrections/{id}/samples", responses=documented({404: "There is no such correction."}))
 @viewers
 def list_samples_like_correction(context: TheContext, scope: TheScope, id: str) -> Page[Sample]:
-    """The person's own samples that show this face, and can go on earning it their name."""
+    """Lists the samples that look like a correction's face, and belong to the person whom that face is not. In spite of
+    the correction, these samples can go on giving the face that person's name.
+    """
     alike = verdicts.samples_like(context, scope, id)
     return Page[Sample](items=[Sample.of(row, context.front_end.space.id) for row in alike], next_cursor=None)
 
@@ -115,5 +127,7 @@ def list_samples_like_correction(context: TheContext, scope: TheScope, id: str) 
 @router.delete("/corrections/{id}", status_code=204, responses=documented({404: "There is no such correction."}))
 @admins
 def delete_correction(context: TheContext, scope: TheScope, id: str) -> None:
-    """Its face is held against nobody any more. The history stays as it was corrected."""
+    """Deletes a correction, so that its face is no longer held against anybody. The visit in the history stays as it
+    was corrected.
+    """
     verdicts.undo(context, scope, id)

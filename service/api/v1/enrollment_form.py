@@ -16,27 +16,54 @@ DEFAULT_SECONDS = 5.0
 
 
 class EnrollmentForm(BaseModel, extra="forbid", arbitrary_types_allowed=True):
-    """One of `name`, `person_id` and `external_id`, and one of `files`, `camera_id` and `recognition_id`."""
+    """Whom to enroll, and from what.
 
-    name: str = Field("", description="A known name re-enrolls. Case, spacing and Unicode form make no second person.")
-    person_id: str | None = Field(None, max_length=100)
-    external_id: str | None = Field(None, description="With a `name` too, somebody new is made if nobody has it.")
-    new: bool = Field(False, description="Refuse a name that is taken.")
-    replace: bool = Field(False, description="Delete all their earlier samples, if anything here is usable.")
-    photo_digest: str | None = Field(
-        None, max_length=100, description="Replace only the last enrollment that gave one."
+    Name the person with one of `name`, `person_id` and `external_id`. Give their face with one of `files`, `camera_id`
+    and `recognition_id`.
+    """
+
+    name: str = Field(
+        "",
+        description="The person's name. If somebody already has it, that person is re-enrolled. Names that differ "
+        "only in case, spacing or Unicode form count as the same.",
     )
-    face: Literal["largest"] | None = Field(None, description="Take it, in a photo with others in the background.")
+    person_id: str | None = Field(None, max_length=100)
+    external_id: str | None = Field(
+        None,
+        description="The person's id in another system. If nobody has this id and you give a `name` too, a new person "
+        "is made.",
+    )
+    new: bool = Field(False, description="Refuse the request if somebody already has this `name`.")
+    replace: bool = Field(
+        False,
+        description="Delete all of the person's earlier samples, provided that something in this request is usable.",
+    )
+    photo_digest: str | None = Field(
+        None,
+        max_length=100,
+        description="A digest of these files, as `facelearn sync` sends it. The files then replace only the person's "
+        "last enrollment that had a digest.",
+    )
+    face: Literal["largest"] | None = Field(
+        None,
+        description="With `largest`, the largest face is taken from a photo that has other people in the background.",
+    )
     files: list[Annotated[UploadFile, WithJsonSchema({"type": "string", "format": "binary"})]] = Field(
         [], description="Photos and clips of this person."
     )
     box: Annotated[Box | None, WithJsonSchema({"type": "string"})] = Field(
-        None, description="Picks a face in a single photo: `x,y,width,height`, or a box as a rejection gave it."
+        None,
+        description="Picks a face, if you send a single photo. Give `x,y,width,height`, or one of the `boxes` of a "
+        "rejection.",
     )
     aspect: Aspect = None
     camera_id: str | None = Field(None, max_length=100, description="Record the person in front of this camera.")
-    seconds: float = Field(DEFAULT_SECONDS, ge=0.5, allow_inf_nan=False, description="How long to record.")
-    recognition_id: str | None = Field(None, max_length=100, description="Learn the crops of this past visit.")
+    seconds: float = Field(
+        DEFAULT_SECONDS, ge=0.5, allow_inf_nan=False, description="How many seconds to record from the camera."
+    )
+    recognition_id: str | None = Field(
+        None, max_length=100, description="Enroll the person from the crops of this past visit."
+    )
 
     @classmethod
     def of_form(cls, form: FormData) -> Self:

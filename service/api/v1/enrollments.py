@@ -36,22 +36,28 @@ class Rejection(BaseModel):
     file: str = Field(description="The file's name, or the id of the camera or the recognition.")
     reason: Reason
     detail: str
-    boxes: list[Box] = Field(description="The faces in question. Send one back as `box` to pick it in a photo.")
+    boxes: list[Box] = Field(
+        description="The faces that the rejection is about. To pick one of them, send the photo again with its box as "
+        "`box`."
+    )
 
 
 class Enrollment(BaseModel):
     id: str
     person: PersonName
-    status: enrollments.Status = Field(description="The person is recognized from `learned` on.")
+    status: enrollments.Status = Field(
+        description="How far the enrollment has come. The person is recognized from the status `learned` on."
+    )
     accepted: int = Field(description="How many samples were stored.")
     rejected: list[Rejection]
     warnings: list[str]
     error: str | None = Field(description="Why the status is `failed`.")
     change: Change | Literal["none"] | None = Field(
-        description="Why the swarm runs for it; `none` if the ensemble knew it already, and null until that is decided."
+        description="Why the swarm runs for this enrollment. It is `none` if the ensemble knew the samples already, "
+        "and null until that has been decided."
     )
 
-    sample_ids: list[str] = Field(description="Those of its samples that are still stored.")
+    sample_ids: list[str] = Field(description="The ids of the enrollment's samples that are still stored.")
     created_at: Time
 
     @classmethod
@@ -80,16 +86,16 @@ class Enrollment(BaseModel):
             404: "There is no such camera or recognition.",
             409: "The camera is offline, or the person was deleted meanwhile.",
             413: "The request is past a limit.",
-            422: "The request is malformed, or nothing was usable: then `rejected` gives each reason.",
+            422: "The request is malformed, or nothing in it was usable. In that case, `rejected` gives each reason.",
         }
     ),
 )
 @admins
 async def create_enrollment(context: TheContext, request: Request) -> Enrollment:
-    """Enrolls or re-enrolls a person from photos and clips, from a live camera, or from a past recognition.
+    """Enrolls or re-enrolls a person from photos and clips, from a live camera, or from a past visit.
 
-    The answer comes once the samples are durable; from a camera, after `seconds`. Usable files are enrolled even if
-    others are rejected. Without files, the body may also be JSON.
+    The reply comes once the samples are safely stored. From a camera, that is after `seconds`. Usable files are
+    enrolled even if others are rejected. If you send no files, the body may also be JSON.
     """
     if is_json(request):
         return await _enroll(context, request, EnrollmentForm.of_json(await request.body()))
@@ -100,7 +106,7 @@ async def create_enrollment(context: TheContext, request: Request) -> Enrollment
 @router.get("/{id}", responses=documented({404: "There is no such enrollment, or its person was deleted."}))
 @viewers
 def get_enrollment(context: TheContext, id: str) -> Enrollment:
-    """The status goes from `queued` to `learned`, and ends as `optimized` or `failed`."""
+    """Returns one enrollment. Its `status` goes from `queued` to `learned`, and ends as `optimized` or `failed`."""
     with context.database.read() as connection:
         row = enrollments.get(connection, id)
     return Enrollment.of(context, row)
@@ -111,7 +117,9 @@ def get_enrollment(context: TheContext, id: str) -> Enrollment:
 def list_enrollments(
     context: TheContext, paging: ShortPages, wanted: Annotated[EnrollmentFilter, filtering(EnrollmentFilter)]
 ) -> Page[Enrollment]:
-    """What somebody has enrolled, newest first. A merged person's enrollments go to the one who stays."""
+    """Lists the enrollments that users have made, newest first. After a merge, the enrollments of both people belong to
+    the person who stays.
+    """
     with context.database.read() as connection:
         page = enrollments.page(connection, wanted, paging)
     return Page[Enrollment](items=Enrollment.of_all(context, page.items), next_cursor=page.next_cursor)
@@ -120,8 +128,9 @@ def list_enrollments(
 @router.delete("/{id}", status_code=204, responses=documented({404: "There is no such enrollment."}))
 @admins
 def delete_enrollment(context: TheContext, id: str) -> None:
-    """Undoes it. Its samples go, and the visits that a user named with it are unknown again. Those that the service
-    has given that name since are judged again. A person whom it made goes too, unless something else is theirs.
+    """Undoes an enrollment, and deletes its samples. The visits that a user named with this enrollment are unknown
+    again. The visits to which the service has given the person's name since then are judged again. If the enrollment
+    made the person, the person is deleted too, unless something else is theirs.
     """
     undo_enrollment(context, id)
 

@@ -15,5 +15,7 @@ class ExternalIds(BaseModel, extra="forbid"):
 @router.post("/v1/people/erased")
 @admins
 def find_erased_ids(context: TheContext, asked: ExternalIds) -> ExternalIds:
-    """Those of these external ids whose person was erased, and that nobody has been given since. Nothing is changed."""
+    """Tells which of the given external ids belonged to a person who was erased. An id that has been given to somebody
+    since then is left out. This request changes nothing.
+    """
     return ExternalIds(external_ids=erased_among(context, asked.external_ids))

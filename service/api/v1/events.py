@@ -29,13 +29,24 @@ def stream_events(
     scope: TheScope,
     request: Request,
     last_event_id: Annotated[
-        int | None, Header(ge=0, description="Go on after this one; 0 gives all that are kept.")
+        int | None,
+        Header(
+            ge=0,
+            description="Go on after the event with this id. With 0, the stream begins with all the events that are "
+            "still kept.",
+        ),
     ] = None,
-    types: Annotated[str | None, Query(description="With commas between them. Without it, the usual four.")] = None,
+    types: Annotated[
+        str | None,
+        Query(
+            description="The types of event to send, with commas between them. By default they are `recognized`, "
+            "`unknown`, `corrected` and `ended`."
+        ),
+    ] = None,
 ) -> StreamingResponse:
-    """Server-sent events, from now on. Each one's data is the recognition as it then stood, with a `type`:
-    `recognized`, `unknown`, `corrected` or `ended`. `no_face`, `camera_offline` and `camera_online` come only if
-    `types` asks.
+    """Streams the events that happen from now on, as server-sent events. An event's data is the recognition as it stood
+    at that moment, with a `type`: `recognized`, `unknown`, `corrected` or `ended`. The types `no_face`,
+    `camera_offline` and `camera_online` come only if you ask for them in `types`.
     """
     wanted = USUAL if types is None else types.split(",")
     if strange := set(wanted) - {*OF_VISITS, *OF_CAMERAS}:
@@ -44,7 +55,10 @@ def stream_events(
         start = events.place_of(connection, scope, last_event_id)
 
     def following(serial: int) -> tuple[list[EventRow], int] | None:
-        """The next events, and the serial up to which it has looked. None once the reader's key is revoked."""
+        """Returns the next events, and the serial up to which it has looked.
+
+        It returns None once the reader's key is revoked.
+        """
         if request.state.credential.caller(context.database, request.app.state.key) is None:
             return None
         with context.database.read() as connection:

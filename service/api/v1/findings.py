@@ -16,24 +16,31 @@ router = APIRouter(prefix="/v1/gallery", tags=["samples"])
 
 class GalleryFinding(BaseModel):
     kind: FindingKind
-    person: PersonName = Field(description="Whose samples are in question. Of a pair, the one who was enrolled later.")
+    person: PersonName = Field(
+        description="The person whose samples are in question. If the finding is about two people, this is the one "
+        "who was enrolled later."
+    )
     other: PersonName | None = Field(
-        description="Whom a misplaced sample shows, or null if that is nobody who is enrolled. Of a pair, the other."
+        description="The person whom a misplaced sample shows, or null if it shows nobody who is enrolled. If the "
+        "finding is about two people, this is the one who was enrolled first."
     )
     sample_ids: list[str] = Field(
-        description="The misplaced or the weak samples. Of a pair, a typical one of each, the person's first."
+        description="The ids of the misplaced or the weak samples. If the finding is about two people, these are a "
+        "typical sample of `person` and then a typical sample of `other`."
     )
 
 
 class FindingsPage(Page[GalleryFinding]):
-    total: int = Field(description="The findings on all pages.")
+    total: int = Field(description="The number of findings on all pages together.")
     complete: bool = Field(description="False while somebody has yet to be checked, so that more may be found.")
 
 
 @router.get("/findings")
 @viewers
 def list_findings(context: TheContext, paging: ShortPages) -> FindingsPage:
-    """Misplaced samples, one face under two names, look-alikes and people with only weak samples, in that order."""
+    """Lists what the gallery has found wrong with itself. Misplaced samples come first, then one face under two names,
+    then look-alikes, and last the people who have only weak samples.
+    """
     part = numbered(paging)
     found, is_complete = context.inspection.findings()
     with context.database.read() as connection:
@@ -43,7 +50,7 @@ def list_findings(context: TheContext, paging: ShortPages) -> FindingsPage:
 
 
 def _still_true(connection: Connection, found: list[Finding]) -> list[GalleryFinding]:
-    """Names the findings, but for those whose people or samples have gone since the check."""
+    """Returns the findings with their people's names, leaving out any whose people or samples have gone."""
     rows = people.by_label(connection, (label for each in found for label in (each.label, each.other)))
     names = {label: PersonName(id=row.id, name=row.name) for label, row in rows.items()}
     ids = samples.ids_by_serial(connection, (serial for each in found for serial in each.serials))

@@ -24,11 +24,16 @@ from facelearn.service.store.scopes import CameraScope
 
 router = APIRouter(tags=["cameras"])
 PATIENCE = 2.0
-"""Seconds. A picture that waited longer would bring its alert late, and hold up all that follow."""
+"""The seconds within which a posted photo must be judged.
+
+A photo that waited longer would bring its alert late, and hold up all the photos that follow.
+"""
 
 
 class LoggedFace(AnsweredFace):
-    recognition: Recognition | None = Field(description="Null if the face is too poor to log.")
+    recognition: Recognition | None = Field(
+        description="The visit under which the face was logged. It is null if the face is too poor to log."
+    )
 
 
 class LoggedBody(BaseModel):
@@ -37,8 +42,10 @@ class LoggedBody(BaseModel):
 
 
 class LoggedFaces(BaseModel):
-    faces: list[LoggedFace] = Field(description="Largest first.")
-    bodies: list[LoggedBody] = Field([], description="On a camera with `bodies`, the person if no face is usable.")
+    faces: list[LoggedFace] = Field(description="The faces in the photo, largest first.")
+    bodies: list[LoggedBody] = Field(
+        [], description="The body of the largest person, if the camera has `bodies` and no face in the photo is usable."
+    )
 
 
 @router.post(
@@ -47,9 +54,9 @@ class LoggedFaces(BaseModel):
     responses=documented(
         {
             404: "There is no such camera.",
-            409: "It is paused, or has a URL.",
+            409: "The camera is paused, or has a URL.",
             413: "The photo is past a limit.",
-            503: "It could not be judged within 2 s; see `Retry-After`.",
+            503: "The photo could not be judged within 2 seconds. See `Retry-After`.",
         }
     ),
 )
@@ -57,9 +64,10 @@ class LoggedFaces(BaseModel):
 async def send_frame(
     context: TheContext, scope: TheScope, workshop: TheWorkshop, request: Request, id: str
 ) -> LoggedFaces:
-    """Logs the faces in a photo as visits to a camera that has no URL, at the time of its arrival.
+    """Logs the faces in a photo as visits to a camera that has no URL. The visits get the time at which the photo
+    arrived.
 
-    The photo may also be the whole body.
+    Send the photo as the multipart field `file`, or as the whole body.
     """
     arrived = time.time()
     camera = await run_sync(_camera, context, scope, id)

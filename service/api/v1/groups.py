@@ -10,17 +10,17 @@ router = APIRouter(prefix="/v1/groups", tags=["people"])
 
 
 class Group(BaseModel):
-    """People who belong together. It exists for as long as somebody is in it."""
+    """People who belong together. A group exists for as long as somebody is in it."""
 
     name: str
-    people: int = Field(description="How many are in it, whether they are active or not.")
+    people: int = Field(description="How many people are in the group, whether they are active or not.")
 
 
 @router.get("")
 @all_keys
 @cameraless
 def list_groups(context: TheContext) -> Page[Group]:
-    """Every group that somebody is in, by name."""
+    """Lists every group that somebody is in, sorted by name."""
     with context.database.read() as connection:
         sizes = people.group_sizes(connection)
     return Page[Group](items=[Group(name=name, people=size) for name, size in sizes.items()], next_cursor=None)

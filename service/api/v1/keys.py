@@ -14,12 +14,19 @@ from facelearn.service.store import keys
 
 router = APIRouter(prefix="/v1/keys", tags=["access"])
 
-CameraIds = Annotated[list[str] | None, Field(description="The only cameras that it may use; null for every camera.")]
+CameraIds = Annotated[
+    list[str] | None, Field(description="The only cameras that the key may use. With null, it may use every camera.")
+]
 
 
 class NewKey(BaseModel, extra="forbid"):
-    name: str = Field(description="The audit shows it, so name a place or a job and not a person.")
-    role: keys.Role = Field("viewer", description="A device only posts frames.")
+    name: str = Field(
+        description="The key's name. The audit shows this name, so name a place or a job and not a person."
+    )
+    role: keys.Role = Field(
+        "viewer",
+        description="What the key may do. A key with the role `device` can only post photos to a camera's `/frames`.",
+    )
     camera_ids: CameraIds = None
 
 
@@ -29,13 +36,15 @@ class Key(BaseModel):
     role: keys.Role
     camera_ids: CameraIds
     created_at: Time
-    key: str | None = Field(None, description="Only in the reply that makes it.")
+    key: str | None = Field(
+        None, description="The secret key itself. It is shown only in the reply to the request that makes the key."
+    )
 
 
 @router.post("", status_code=201, responses=documented({409: "Another key has that name."}))
 @admins
 def add_key(context: TheContext, new: NewKey) -> Key:
-    """The key itself is shown this once."""
+    """Makes a named key. Only this reply shows the secret key itself."""
     with context.database.write() as connection:
         key = keys.add(connection, clean_name(new.name, context.settings.max_name_length), new.role, new.camera_ids)
         return Key(**vars(keys.find(connection, key)), key=key)
@@ -44,7 +53,7 @@ def add_key(context: TheContext, new: NewKey) -> Key:
 @router.get("")
 @admins
 def list_keys(context: TheContext) -> Page[Key]:
-    """The named ones, oldest first."""
+    """Lists the named keys, oldest first. The main key is not among them."""
     with context.database.read() as connection:
         return Page[Key](items=[Key(**vars(row)) for row in keys.every(connection)], next_cursor=None)
 
@@ -52,7 +61,7 @@ def list_keys(context: TheContext) -> Page[Key]:
 @router.delete("/{id}", status_code=204, responses=documented({404: "There is no such key."}))
 @admins
 def revoke_key(context: TheContext, id: str) -> None:
-    """It stops working at once, and whoever signed in with it is signed out."""
+    """Revokes a key. The key stops working at once, and whoever signed in with it is signed out."""
     with context.database.write() as connection:
         if not (names := [key.name for key in keys.every(connection) if key.id == id]):
             raise Missing("key", id)

@@ -21,16 +21,29 @@ class Merger(BaseModel, extra="forbid"):
 
 
 class MergedPerson(BaseModel):
-    id: str = Field(description="Give it as `merged_id` to undo the merge.")
+    id: str = Field(
+        description="The id of the person who was merged. To undo the merge, send this id to `/split` as `merged_id`."
+    )
     name: str
     merged_at: Time
 
 
 class PersonSplit(BaseModel, extra="forbid"):
-    """`name` and `sample_ids`, or `merged_id`."""
+    """How to split a person.
 
-    name: str | None = Field(None, description="The other person's. With `merged_id`, in place of the one they had.")
-    external_id: str | None = Field(None, description="The other person's, with `sample_ids`. A namesake needs one.")
+    To make a new person from some samples, give `name` and `sample_ids`. To undo a merge, give `merged_id`.
+    """
+
+    name: str | None = Field(
+        None,
+        description="The name of the person who is split off. With `merged_id`, it replaces the name that they had "
+        "before.",
+    )
+    external_id: str | None = Field(
+        None,
+        description="The external id of the person who is split off with `sample_ids`. They need one if somebody else "
+        "has the same name.",
+    )
     sample_ids: list[str] = []
     merged_id: str | None = None
 
@@ -46,7 +59,9 @@ class PersonSplit(BaseModel, extra="forbid"):
 @router.post("/{id}/merge", responses=documented(MISSING))
 @admins
 def merge_person(context: TheContext, id: str, merger: Merger) -> Person:
-    """For one person who was enrolled under two names. Their samples and history go to the one who stays."""
+    """Merges this person into another, for somebody who was enrolled under two names. The samples and the history go to
+    the person who stays, whose id you give as `into`.
+    """
     merging.merge_people(context, id, merger.into)
     return get_person(context, EVERY_CAMERA, merger.into)
 
@@ -55,7 +70,7 @@ def merge_person(context: TheContext, id: str, merger: Merger) -> Person:
 @viewers
 @cameraless
 def list_merges(context: TheContext, id: str) -> Page[MergedPerson]:
-    """Those who were merged into this person, latest first."""
+    """Lists the people who were merged into this person, latest first."""
     with context.database.read() as connection:
         rows = merges.into(connection, people.get(connection, id).label)
     return Page[MergedPerson](items=[MergedPerson(**vars(row)) for row in rows], next_cursor=None)
@@ -64,7 +79,10 @@ def list_merges(context: TheContext, id: str) -> Page[MergedPerson]:
 @router.post("/{id}/split", responses=documented({**MISSING, 409: "Somebody else has that name."}))
 @admins
 def split_person(context: TheContext, id: str, split: PersonSplit) -> Person:
-    """Makes another person of some samples, or undoes a merge, and gives that person. The history follows."""
+    """Splits a person in two, and returns the person who was split off. Give `name` and `sample_ids` to make a new
+    person from some of the samples, or give `merged_id` to undo a merge. The visits in the history are divided between
+    the two people too.
+    """
     if split.merged_id is not None:
         return get_person(context, EVERY_CAMERA, merging.undo_merge(context, id, split.merged_id, split.name))
     other_id = merging.split_person(context, id, split.name or "", split.sample_ids, split.external_id)

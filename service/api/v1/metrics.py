@@ -29,7 +29,7 @@ class _Metrics(list[Metric]):
 @router.get("/metrics", response_class=Response, responses={200: {"content": {"text/plain": {}}}})
 @viewers
 def get_metrics(context: TheContext, request: Request) -> Response:
-    """The whole service, for Prometheus."""
+    """Returns the metrics of the whole service, in Prometheus's text format."""
     status, metrics = get_status(context, EVERY_CAMERA, request), _Metrics()
     with context.database.read() as connection:
         healths = [

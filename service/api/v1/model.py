@@ -29,25 +29,27 @@ class Member(BaseModel):
     beta: float
     epsilon: float
     rho: float
-    nodes: int = Field(description="Its size.")
+    nodes: int = Field(description="The network's size, in nodes.")
     error: float | None = Field(
-        description="Its misses on the fitness set, hard probes included, while 5% of strangers get through. Null "
-        "until the swarm has chosen it."
+        description="The share of the fitness set that the network misses, hard probes included, while 5% of "
+        "strangers get through. It is null until the swarm has chosen the network."
     )
 
 
 class LearnerPart(BaseModel, extra="allow"):
     """One of the two parts of `isvm-learnpp`, with its settings."""
 
-    kind: str = Field(description="`isvm` or `learnpp`.")
-    nodes: int = Field(description="Support vectors, or hidden units.")
-    error: float | None = Field(description="On held-out samples; null while there have been none.")
+    kind: str = Field(description="Which part this is: `isvm` or `learnpp`.")
+    nodes: int = Field(description="The part's size: its support vectors, or its hidden units.")
+    error: float | None = Field(
+        description="The part's error on held-out samples. It is null while there have been no such samples."
+    )
 
 
 class Archived(BaseModel):
     nodes: int
     error: float
-    chosen: bool = Field(description="Whether the swarm's ensemble has it.")
+    chosen: bool = Field(description="Whether this network is in the swarm's ensemble.")
 
 
 class Update(BaseModel):
@@ -57,14 +59,20 @@ class Update(BaseModel):
     people: int
     samples: int
     nodes: int
-    error: float = Field(description="Its members' mean, on the fitness set. That grows harder with more people.")
+    error: float = Field(
+        description="The mean error of the ensemble's members on the fitness set. That set grows harder with more "
+        "people."
+    )
     took_over: bool
 
 
 class SwitchProgress(BaseModel):
-    front_end: str = Field(description="The one that was asked for.")
-    status: Stage = Field(description="`loading` includes any download. After `failed`, all is as it was.")
-    done: int = Field(description="Samples that it has read.")
+    front_end: str = Field(description="The front end that was asked for.")
+    status: Stage = Field(
+        description="How far the switch has come. `loading` includes any download. After `failed`, everything is as "
+        "it was before."
+    )
+    done: int = Field(description="How many samples the new front end has read.")
     total: int
     error: str | None
 
@@ -75,31 +83,38 @@ class ModelChange(BaseModel, extra="forbid"):
 
 
 class Model(BaseModel):
-    front_end: str = Field(description="During a switch, the one before it.")
+    front_end: str = Field(description="The front end in use. During a switch, this is still the old one.")
     switch: SwitchProgress | None = Field(description="A change of front end that is under way, or has failed.")
     learner: str
-    version: int = Field(description="Rises with every snapshot.")
+    version: int = Field(description="A number that rises with every snapshot of the learner.")
     strictness: float
-    self_update: bool = Field(description="Whether it is set to learn from visits by itself.")
-    learning_paused: bool = Field(description="Whether a user has paused that.")
-    unusable_samples: int = Field(description="Kept from another front end; `/v1/people` shows whose.")
+    self_update: bool = Field(description="Whether the service is set to learn from visits by itself.")
+    learning_paused: bool = Field(description="Whether a user has paused the learning from visits.")
+    unusable_samples: int = Field(
+        description="How many samples were kept from another front end, and cannot be used by this one. `/v1/people` "
+        "shows whose they are."
+    )
     nodes: int
     members: list[Member | LearnerPart]
     archive: list[Archived] = Field(description="The networks that the latest update chose from.")
-    updates: list[Update] = Field(description="The latest hundred, oldest first.")
+    updates: list[Update] = Field(description="The latest hundred runs of the swarm, oldest first.")
 
 
 @open_router.get("/healthz")
 @anybody
 async def check_alive() -> Health:
-    """Answers whenever the service runs."""
+    """Tells whether the service is alive. It answers 200 whenever the service runs."""
     return Health(status="alive")
 
 
-@open_router.get("/readyz", responses=documented({503: "Not yet; `detail` says what it waits for."}))
+@open_router.get(
+    "/readyz", responses=documented({503: "The service is not ready yet, and `detail` says what it waits for."})
+)
 @anybody
 def check_ready(context: TheContext, request: Request) -> Health:
-    """Answers 200 when the service can enroll and recognize, even with nobody enrolled."""
+    """Tells whether the service is ready. It answers 200 when the service can enroll and recognize, even with nobody
+    enrolled.
+    """
     if not context.kernels_ready.is_set():
         raise Unavailable(
             "The gallery and the learner's kernels are loading. The first start compiles those, which takes longer."
@@ -115,7 +130,7 @@ def check_ready(context: TheContext, request: Request) -> Health:
 @router.get("/v1/model", responses=documented({503: "The gallery is being rebuilt."}))
 @all_keys
 def get_model(context: TheContext, request: Request) -> Model:
-    """The front end, any switch to another, and the ensemble."""
+    """Returns the front end in use, any switch to another front end, and the learner's ensemble."""
     with context.database.read() as connection:
         switch = request.app.state.supervisor.switchboard.progress(context, connection)
         try:
@@ -148,7 +163,9 @@ def get_model(context: TheContext, request: Request) -> Model:
 @router.patch("/v1/model", status_code=202, responses=documented({409: "Another front end is still loading."}))
 @admins
 def change_model(context: TheContext, request: Request, change: ModelChange) -> Model:
-    """Switches the front end, keeping everybody; `switch` shows the progress. Or pauses learning from use."""
+    """Switches to another front end, or pauses or resumes the learning from visits. A switch keeps everybody who is
+    enrolled, and `switch` shows its progress.
+    """
     if change.front_end is None and change.learning_paused is None:
         raise Refusal("Give front_end or learning_paused.")
     if change.front_end:

@@ -18,13 +18,17 @@ class OnvifHost(BaseModel, extra="forbid"):
     port: int = Field(80, ge=1, le=65535)
     username: Text | None = None
     password: Password | None = None
-    channel: int | None = Field(None, ge=1, description="Of a recorder. Without it, the one with the largest stream.")
+    channel: int | None = Field(
+        None,
+        ge=1,
+        description="Which of a recorder's channels to use. By default, it is the channel with the largest stream.",
+    )
 
 
 @router.post("/v1/onvif")
 @admins
 async def find_streams(at: OnvifHost) -> FoundStreams:
-    """Asks one camera or recorder for its streams' addresses. Nothing is stored."""
+    """Asks one camera or recorder over ONVIF for the addresses of its streams. Nothing is stored."""
     if find_spec("lxml") is None:
         raise Refusal("ONVIF needs an extra where the service runs: pip install 'facelearn[onvif]'.")
     from facelearn.service.integrations.onvif import finding

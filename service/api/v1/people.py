@@ -29,7 +29,8 @@ ENDED = "`active` is true for somebody whose pass has ended, and no `valid_until
 ValidUntil = Annotated[
     str | None,
     Field(
-        description="The time from which they are inactive, in UTC unless it has an offset. Null for no end.",
+        description="The time from which the person is inactive, in UTC unless it has an offset. With null, their "
+        "pass has no end.",
         examples=["2026-01-05T17:00:00+01:00"],
     ),
 ]
@@ -43,10 +44,14 @@ class Person(BaseModel):
     active: bool = Field(description="False for somebody who keeps their history, and is no longer named.")
     valid_until: Time | None = Field(description="The end of their pass: they are inactive from then on.")
     lapsed: bool = Field(description="Whether they are inactive only because their pass has ended.")
-    photo_digest: str | None = Field(description="Of the files that `facelearn sync` last enrolled.")
+    photo_digest: str | None = Field(
+        description="The digest of the files that `facelearn sync` last enrolled for this person."
+    )
     samples: int = Field(description="How many face crops are stored for them.")
-    learned_samples: int = Field(description="Those of them that the service took from visits by itself.")
-    unusable_samples: int = Field(description="Those of them that another front end stored, and this one cannot use.")
+    learned_samples: int = Field(description="How many of their samples the service took from visits by itself.")
+    unusable_samples: int = Field(
+        description="How many of their samples were stored by another front end, and cannot be used by this one."
+    )
 
     @classmethod
     def of(cls, row: CountedPerson) -> Self:
@@ -56,7 +61,10 @@ class Person(BaseModel):
 
 
 class PersonChange(BaseModel, extra="forbid"):
-    """What is left out stays as it is. A null clears `external_id` or `valid_until`."""
+    """The changes to make to a person.
+
+    A field that is left out stays as it is. A null clears `external_id` or `valid_until`.
+    """
 
     name: str = ""
     external_id: str | None = None
@@ -66,14 +74,23 @@ class PersonChange(BaseModel, extra="forbid"):
 
 
 class ListedPerson(BaseModel, extra="forbid"):
-    """What is left out stays as it is. A null clears `valid_until`."""
+    """A person's details, as another system lists them.
+
+    A field that is left out stays as it is. A null clears `valid_until`.
+    """
 
     name: str
     groups: list[str] = Field([], max_length=100)
     active: bool = True
     valid_until: ValidUntil = None
-    adopt: bool = Field(True, description="Whether a new id goes to the one person of this name, if they have none.")
-    readmit: bool = Field(True, description="False refuses the id of somebody who was erased.")
+    adopt: bool = Field(
+        True,
+        description="Whether a new external id goes to the person who already has this name. That happens only if "
+        "exactly one person has the name, and they have no external id.",
+    )
+    readmit: bool = Field(
+        True, description="With false, the request is refused if the external id is that of somebody who was erased."
+    )
 
 
 def _details(given: PersonChange | ListedPerson) -> dict[str, Any]:
@@ -88,14 +105,14 @@ def _details(given: PersonChange | ListedPerson) -> dict[str, Any]:
 def list_people(
     context: TheContext, scope: TheScope, paging: LongPages, wanted: Annotated[PeopleFilter, filtering(PeopleFilter)]
 ) -> Page[Person]:
-    """In the order of their first enrollment, unless `order` says otherwise."""
+    """Lists the people, in the order of their first enrollment unless `order` says otherwise."""
     with context.database.read() as connection:
         return Page[Person].of(people.page(connection, scope, wanted, paging, context.front_end.space.id), Person.of)
 
 
 @router.put(
     "/by-external-id/{external_id:path}",
-    responses=documented({409: f"Its person was erased, and `readmit` is false. Or {ENDED}"}),
+    responses=documented({409: f"The person with this external id was erased, and `readmit` is false. Or {ENDED}"}),
 )
 @admins
 def put_person(context: TheContext, external_id: str, person: ListedPerson) -> Person:
@@ -108,7 +125,7 @@ def put_person(context: TheContext, external_id: str, person: ListedPerson) -> P
 @router.get("/{id}", responses=documented(MISSING))
 @all_keys
 def get_person(context: TheContext, scope: TheScope, id: str) -> Person:
-    """One person."""
+    """Returns one person."""
     with context.database.read() as connection:
         return Person.of(people.counted(connection, scope, id, context.front_end.space.id))
 
@@ -116,7 +133,7 @@ def get_person(context: TheContext, scope: TheScope, id: str) -> Person:
 @router.get("/{id}/image", response_class=Response, responses={**JPEG, **documented(MISSING)})
 @all_keys
 def get_person_image(context: TheContext, scope: TheScope, id: str) -> Response:
-    """Their best sample."""
+    """Returns a picture of the person, which is their best sample."""
     with context.database.read() as connection:
         if (jpeg := samples.portrait(connection, scope, people.get(connection, id).label)) is None:
             raise Gone("This person has no sample.")
@@ -130,7 +147,9 @@ def get_person_image(context: TheContext, scope: TheScope, id: str) -> Response:
 )
 @viewers
 def export_person(context: TheContext, id: str) -> StreamingResponse:
-    """All that is held on them: `person.json`, and every crop as a JPEG."""
+    """Exports all that the service holds on a person, as a ZIP file. The file contains `person.json`, and every crop as
+    a JPEG.
+    """
     with context.database.read() as connection:
         person = people.get(connection, id)
     audit.note_reading(context.database, "person.export", person.id)
@@ -146,7 +165,7 @@ def export_person(context: TheContext, id: str) -> StreamingResponse:
 @router.patch("/{id}", responses=documented({**MISSING, 409: f"Somebody else has that name. Or {ENDED}"}))
 @admins
 def rename_person(context: TheContext, id: str, change: PersonChange) -> Person:
-    """Or changes their other details. The history follows the new name."""
+    """Changes a person's name or their other details. After a renaming, the history shows the new name."""
     changes.change_person(context, id, **_details(change))
     return get_person(context, EVERY_CAMERA, id)
 
@@ -154,5 +173,5 @@ def rename_person(context: TheContext, id: str, change: PersonChange) -> Person:
 @router.delete("/{id}", status_code=204, responses=documented(MISSING))
 @admins
 def delete_person(context: TheContext, id: str) -> None:
-    """Erases their name, samples, enrollments and recognitions, and all that the learner knew of them."""
+    """Erases a person: their name, samples, enrollments and visits, and all that the learner knew of them."""
     erase_person(context, id)

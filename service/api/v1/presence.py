@@ -26,7 +26,9 @@ class Presence(BaseModel):
     since: Time
     camera_id: str | None = Field(description="The camera that saw them come in; null if the passage is manual.")
     manual: bool = Field(description="Whether an admin added the passage.")
-    doubtful: bool = Field(description="Whether they came in over `doubtful_hours` ago: their exit was likely missed.")
+    doubtful: bool = Field(
+        description="Whether they came in more than `doubtful_hours` ago, so that their exit was probably missed."
+    )
     verified: bool = Field(description="False if their name was only guessed, in a closed set.")
     active: bool = Field(description="False if they are no longer named, so that no camera will sign them out.")
 
@@ -36,18 +38,22 @@ class Presence(BaseModel):
 
 
 class PresencePage(Page[Presence]):
-    total: int = Field(description="On all pages.")
+    total: int = Field(description="The number of people on all pages together.")
     nameless_entries: int = Field(
-        description="Entries without a name in the last `doubtful_hours`, whatever the group."
+        description="How many entries without a name there were in the last `doubtful_hours`. The filter `group` does "
+        "not change this number."
     )
-    nameless_exits: int = Field(description="The same for exits.")
+    nameless_exits: int = Field(
+        description="How many exits without a name there were in the last `doubtful_hours`. The filter `group` does "
+        "not change this number."
+    )
     doubtful_hours: float
-    notice: str = Field(description="To be shown with the list.")
+    notice: str = Field(description="A warning that should be shown with the list.")
 
 
 class NewPassage(BaseModel, extra="forbid"):
     inside: StrictBool = Field(description="True for an entry, false for an exit.")
-    at: str | None = Field(None, description=f"Now, if it is left out. {TIME}")
+    at: str | None = Field(None, description=f"The time of the entry or the exit. By default, it is now. {TIME}")
 
 
 class ManualPassage(BaseModel):
@@ -74,9 +80,9 @@ def list_presence(
     context: TheContext,
     scope: TheScope,
     paging: LongPages,
-    group: Annotated[str | None, Query(description="People in this group.")] = None,
+    group: Annotated[str | None, Query(description="Only the people in this group.")] = None,
 ) -> PresencePage:
-    """Who is inside, and since when, by name. It is no certified roll call."""
+    """Lists who is inside and since when, sorted by name. The list is no certified roll call."""
     found = presence.roll_call(context, scope, group, paging)
     return PresencePage(
         items=[Presence.of(row) for row in found.page.items],
@@ -92,7 +98,9 @@ def list_presence(
 @router.put("/presence/{person_id}", responses=documented({404: "There is no such person."}))
 @admins
 def add_passage(context: TheContext, person_id: str, passage: NewPassage) -> ManualPassage:
-    """An entry or an exit that no camera saw. Any later passage still decides whether they are inside."""
+    """Adds an entry or an exit that no camera saw. If the person has a later passage, that later one still decides
+    whether they are inside.
+    """
     return ManualPassage.of(
         presence.add_passage(context, person_id, inside=passage.inside, at=parse_time("at", passage.at))
     )
@@ -104,9 +112,9 @@ def list_passages(
     context: TheContext,
     scope: TheScope,
     paging: ShortPages,
-    person_id: Annotated[str | None, Query(description="This person's.")] = None,
+    person_id: Annotated[str | None, Query(description="Only the passages of this person.")] = None,
 ) -> Page[ManualPassage]:
-    """Those that were added by hand, latest first."""
+    """Lists the entries and exits that were added by hand, latest first."""
     with context.database.read() as connection:
         return Page[ManualPassage].of(passages.page(connection, scope, person_id, paging), ManualPassage.of)
 
@@ -114,5 +122,5 @@ def list_passages(
 @router.delete("/passages/{id}", status_code=204, responses=documented({404: "There is no such passage."}))
 @admins
 def delete_passage(context: TheContext, id: str) -> None:
-    """Takes back one that was added by hand."""
+    """Deletes an entry or an exit that was added by hand."""
     presence.remove_passage(context, id)

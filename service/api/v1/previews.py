@@ -18,20 +18,24 @@ router = APIRouter(tags=["cameras"])
 class LiveFace(BaseModel):
     box: Box
     recognition: Recognition | None = Field(
-        description="Null until there is enough evidence for a name or for unknown."
+        description="The visit that this belongs to. It is null until there is enough evidence to give a name, or to "
+        "say unknown."
     )
 
 
 class CameraPreview(BaseModel):
-    image: str = Field(description="A JPEG in base64.")
+    image: str = Field(description="The picture, as a JPEG in base64.")
     width: int
     height: int
-    faces: list[LiveFace] = Field(description="With boxes in the pixels of this image.")
-    bodies: list[LiveFace] = Field([], description="On a camera with `bodies`, those whose face does not show.")
+    faces: list[LiveFace] = Field(description="The faces in view. Their boxes are in the pixels of this image.")
+    bodies: list[LiveFace] = Field(
+        [], description="The people in view whose face does not show, if the camera has `bodies`."
+    )
 
 
 @router.get(
-    "/v1/cameras/{id}/preview", responses=documented({404: "There is no such camera.", 409: "It is not online."})
+    "/v1/cameras/{id}/preview",
+    responses=documented({404: "There is no such camera.", 409: "The camera is not online, or has no stream."}),
 )
 @all_keys
 async def get_preview(
@@ -39,9 +43,13 @@ async def get_preview(
     scope: TheScope,
     workshop: TheWorkshop,
     id: str,
-    width: Annotated[int, Query(ge=64, le=3840, description="The most pixels across.")] = 960,
+    width: Annotated[
+        int, Query(ge=64, le=3840, description="The greatest width that the picture may have, in pixels.")
+    ] = 960,
 ) -> CameraPreview:
-    """The camera's newest picture. It is made only when asked for, so ask again for the next one."""
+    """Returns the camera's newest picture, with the faces in it. A preview is made only when you ask for it, so ask
+    again for the next one.
+    """
     picture, faces, bodies = await run_sync(preview, context, scope, id, width, limiter=workshop.waiting)
     return CameraPreview(
         image=b64encode(picture.jpeg).decode(),

@@ -21,7 +21,7 @@ Wanted = Annotated[recognitions.Filter, filtering(recognitions.Filter)]
 @router.get("")
 @all_keys
 def list_recognitions(context: TheContext, scope: TheScope, paging: ShortPages, wanted: Wanted) -> Page[Recognition]:
-    """Who was seen, newest first by `first_seen`; 100 a page unless `limit` says otherwise."""
+    """Lists the visits, newest first by `first_seen`. A page holds 100 visits unless `limit` says otherwise."""
     with context.database.read() as connection:
         return Page[Recognition].of(recognitions.page(connection, scope, wanted, paging), Recognition.of)
 
@@ -32,9 +32,14 @@ def export_recognitions(
     context: TheContext,
     scope: TheScope,
     wanted: Wanted,
-    tz: Annotated[str | None, Query(description="Write the times in this zone, such as Europe/Oslo, not UTC.")] = None,
+    tz: Annotated[
+        str | None,
+        Query(description="The time zone in which to write the times, such as Europe/Oslo. By default, it is UTC."),
+    ] = None,
 ) -> StreamingResponse:
-    """Every visit that matches, as CSV. A name that a spreadsheet would run as a formula gets a leading apostrophe."""
+    """Exports every visit that matches the filters, as CSV. A name that a spreadsheet would run as a formula gets a
+    leading apostrophe.
+    """
     zone = None if tz is None else parse_zone(tz)
     audit.note_reading(context.database, "history.export")
     return csv_file("recognitions.csv", csv_of(context.database, scope, wanted, zone))
@@ -43,7 +48,7 @@ def export_recognitions(
 @router.get("/{id}", responses=documented({404: "There is no such recognition."}))
 @all_keys
 def get_recognition(context: TheContext, scope: TheScope, id: str) -> Recognition:
-    """One recognition. Until it has ended, its name and score may change."""
+    """Returns one visit. Until the visit has ended, its name and score may change."""
     with context.database.read() as connection:
         return Recognition.of(recognitions.get(connection, scope, id))
 
@@ -58,7 +63,7 @@ def get_recognition(context: TheContext, scope: TheScope, id: str) -> Recognitio
 )
 @all_keys
 def get_recognition_image(context: TheContext, scope: TheScope, id: str) -> Response:
-    """The visit's best face crop."""
+    """Returns the best crop of a visit's face."""
     with context.database.read() as connection:
         crop, _ = recognitions.best_crops(connection, scope, id)[0]
     return Response(crop.jpeg, media_type="image/jpeg")
@@ -69,7 +74,9 @@ def get_recognition_image(context: TheContext, scope: TheScope, id: str) -> Resp
 )
 @all_keys
 def get_recognition_scene(context: TheContext, scope: TheScope, id: str) -> Response:
-    """The whole frame at the visit's best moment, with its box drawn, on a camera that keeps `scenes`."""
+    """Returns a visit's scene: the whole frame at the visit's best moment, with the visitor's box drawn in. Only a
+    camera with `scenes` keeps such pictures.
+    """
     with context.database.read() as connection:
         scene = scenes.of_visit(connection, scope, recognitions.get(connection, scope, id).id)
     if scene is None:

@@ -20,8 +20,10 @@ FORM = {"type": "object", "required": ["file"], "properties": {"file": {"type": 
 
 
 class AnsweredFace(BaseModel):
-    box: Box = Field(description="In the pixels of the upright photo.")
-    person: PersonName | None = Field(description="The decision on this face alone; null if it has no name.")
+    box: Box = Field(description="Where the face is, in the pixels of the upright photo.")
+    person: PersonName | None = Field(
+        description="Who it is, judged from this face alone. It is null if the face got no name."
+    )
     verified: bool | None = Field(None, description=VERIFIED)
     reason: WhyNameless | None = Field(None, description=REASON)
     candidates: list[PersonName] = Field([], description=CANDIDATES)
@@ -37,12 +39,14 @@ class AnsweredFace(BaseModel):
 
 class RecognizedFace(AnsweredFace):
     image: str | None = Field(
-        None, description="With `crops`, a JPEG in base64.", exclude_if=lambda image: image is None
+        None,
+        description="The face's crop as a JPEG in base64, if you asked for `crops`.",
+        exclude_if=lambda image: image is None,
     )
 
 
 class RecognizedFaces(BaseModel):
-    faces: list[RecognizedFace] = Field(description="Largest first.")
+    faces: list[RecognizedFace] = Field(description="The faces in the photo, largest first.")
 
 
 @router.post(

@@ -36,7 +36,7 @@ router = APIRouter(prefix="/v1/recognitions", tags=["recognitions"])
 
 
 class SearchForm(BaseModel, extra="forbid", arbitrary_types_allowed=True):
-    """`file` or `person_id`. The filters may stand here or in the query."""
+    """The face to search for: give a photo as `file`, or a `person_id`. The filters may be here or in the query."""
 
     file: Annotated[UploadFile | None, WithJsonSchema({"type": "string", "format": "binary"})] = None
     box: str | None = Field(None, description="Picks a face in the photo: `x,y,width,height`.")
@@ -55,17 +55,26 @@ class SearchForm(BaseModel, extra="forbid", arbitrary_types_allowed=True):
 
 
 class Hit(Recognition):
-    likeness: float = Field(description="From 0.5 to 1: the score that it would get as the face that was searched for.")
-    weak: bool = Field(description=f"Whether the likeness is under {search.STRONG}, so that it may be a look-alike.")
+    likeness: float = Field(
+        description="The score that the visit would get as the face that was searched for, from 0.5 to 1."
+    )
+    weak: bool = Field(
+        description=f"Whether the likeness is under {search.STRONG}, so that the visit may show a look-alike."
+    )
 
 
 class HitPage(Page[Hit]):
-    unread: int = Field(description="Visits that cannot be searched yet, after an upgrade or a change of front end.")
+    unread: int = Field(
+        description="How many visits cannot be searched yet, after an upgrade or a change of front end."
+    )
     unknown_since: Time | None = Field(
         description="How far back the visits without a name could be searched: the start of the oldest one that still "
         "has a crop. Null if none has."
     )
-    named_since: Time | None = Field(description="The same for the visits with a name.")
+    named_since: Time | None = Field(
+        description="How far back the visits with a name could be searched: the start of the oldest one that still "
+        "has a crop. Null if none has."
+    )
     image: str | None = Field(description="The face that was taken from the photo, as a JPEG in base64.")
 
 
@@ -83,7 +92,9 @@ class HitPage(Page[Hit]):
 async def search_recognitions(
     context: TheContext, scope: TheScope, workshop: TheWorkshop, request: Request, paging: ShortPages, wanted: Wanted
 ) -> HitPage:
-    """The visits that would pass as the face in a photo, or as an enrolled person, best first."""
+    """Searches the history for the face in a photo, or for the face of an enrolled person. It lists the visits that
+    would pass as that face, best first.
+    """
     async with read_form(request, context) as fields:
         try:
             given = {name: value for name, value in fields.items() if value}

@@ -11,9 +11,12 @@ router = APIRouter(prefix="/v1/session", tags=["access"])
 
 class Session(BaseModel):
     role: keys.Role
-    name: str | None = Field(description="The key's; null for the main key.")
+    name: str | None = Field(description="The key's name. It is null for the main key.")
     camera_ids: list[str] | None = Field(
-        None, description="Only for a key that is limited to these cameras.", exclude_if=lambda ids: ids is None
+        None,
+        description="The cameras that the key is limited to. The field is left out for a key that may use every "
+        "camera.",
+        exclude_if=lambda ids: ids is None,
     )
 
 
@@ -21,7 +24,9 @@ class Session(BaseModel):
 @all_keys
 @cameraless
 def sign_in(context: TheContext, request: Request, response: Response) -> Session:
-    """Trades a key for a cookie. With the cookie, a change also needs the header `X-Requested-With`."""
+    """Signs in: trades a key for a cookie. A request that uses the cookie to change something also needs the header
+    `X-Requested-With`.
+    """
     if not request.state.credential.is_cookie:  # Or a session could outlive its time for ever.
         token = sessions.start(context.database, request.state.caller.key_id, request.app.state.key)
         is_secure = request.scope["scheme"] == "https"
@@ -35,7 +40,7 @@ def sign_in(context: TheContext, request: Request, response: Response) -> Sessio
 @all_keys
 @cameraless
 def get_session(request: Request) -> Session:
-    """Whose key or cookie this is."""
+    """Tells whose key or cookie the request was made with."""
     caller: Caller = request.state.caller
     ids = caller.scope.camera_ids
     return Session(role=caller.role, name=caller.name, camera_ids=None if ids is None else sorted(ids))
@@ -45,7 +50,7 @@ def get_session(request: Request) -> Session:
 @all_keys
 @cameraless
 def sign_out(context: TheContext, request: Request, response: Response) -> None:
-    """The cookie then opens nothing."""
+    """Signs out: ends the session, so that its cookie no longer works."""
     token = request.cookies.get(cookie_name(request), "")
     sessions.end(context.database, token, request.app.state.key, context.settings.data_dir)
     response.delete_cookie(cookie_name(request), httponly=True, samesite="strict")

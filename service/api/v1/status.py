@@ -26,13 +26,16 @@ class WorkerStatus(BaseModel):
     pid: int
     heard_at: Time
     lag: float = Field(
-        description="Seconds behind. Capture: the age of a frame once it is analysed. Match: that of a face once it "
-        "is stored. Learn: that of the oldest enrollment that is not learned yet."
+        description="How many seconds the worker is behind. For a capture worker, this is the age of a frame once it "
+        "is analysed. For a match worker, it is the age of a face once it is stored. For a learn worker, it is the "
+        "age of the oldest enrollment that is not learned yet."
     )
-    handled: int = Field(description="Frames, messages or snapshots, since it started.")
-    cameras: list[str] = Field(description="The ids of those that it watches.")
+    handled: int = Field(description="How many frames, messages or snapshots the worker has handled since it started.")
+    cameras: list[str] = Field(description="The ids of the cameras that the worker watches.")
     leads: bool = Field(description="Whether this is the one learn worker that writes.")
-    problems: list[str] = Field(description="What it cannot reach now, and its unexpected errors of the last minute.")
+    problems: list[str] = Field(
+        description="What the worker cannot reach now, and its unexpected errors of the last minute."
+    )
 
 
 class Nameless(BaseModel):
@@ -42,23 +45,31 @@ class Nameless(BaseModel):
 
 
 class ServiceStatus(BaseModel):
-    workers: list[WorkerStatus] = Field(description="Those heard from within their lease.")
+    workers: list[WorkerStatus] = Field(description="The workers that have been heard from within their lease.")
     cameras: dict[Literal["connecting", "online", "offline"], int]
-    overloaded_cameras: list[str] = Field(description="Those that have dropped frames or faces in the last seconds.")
-    nameless_cameras: list[Nameless] = Field(description="Those that log visits but name nobody, and likely why.")
+    overloaded_cameras: list[str] = Field(
+        description="The ids of the cameras that have dropped frames or faces in the last seconds."
+    )
+    nameless_cameras: list[Nameless] = Field(
+        description="The cameras that log visits but name nobody, with the likely causes."
+    )
     people: int
     enrollments_queued: int
-    faces_waiting: int | None = Field(description="Messages for the match workers; null while Redis is out of reach.")
-    problems: list[str] = Field(description="Empty when all is well.")
-    unknown_crop_days: float = Field(description="How long a visit without a name keeps its face at most.")
+    faces_waiting: int | None = Field(
+        description="How many messages wait for the match workers. It is null while Redis is out of reach."
+    )
+    problems: list[str] = Field(description="Whatever is wrong, in words. The list is empty when all is well.")
+    unknown_crop_days: float = Field(
+        description="The most days for which a visit without a name keeps the crops of its face."
+    )
 
 
 @router.get("/v1/status")
 @all_keys
 def get_status(context: TheContext, scope: TheScope, request: Request) -> ServiceStatus:
-    """The workers, their lag, and whatever is wrong.
+    """Returns the state of the service: its workers, their lag, and whatever is wrong.
 
-    A key with `camera_ids` hears of its own cameras and of outages, but not of the workers, queues or webhooks.
+    A key with `camera_ids` is told of its own cameras and of outages, but not of the workers, queues or webhooks.
     """
     outage = request.app.state.supervisor.outage
     problems, faces_waiting = [f"Storage failed: {outage}."] if outage else [], None
@@ -109,16 +120,18 @@ def _failing(webhook: WebhookRow) -> str:
 
 
 class Marks(BaseModel):
-    """Each is different after a change, and says no more."""
+    """Values that are different after a change. They say nothing more than that something has changed."""
 
-    gallery: int = Field(description="People, samples and corrections.")
-    events: int = Field(description="Visits that began, ended or got another name.")
-    audit: str = Field(description="Whatever a user did.")
+    gallery: int = Field(description="Changes when people, samples or corrections change.")
+    events: int = Field(description="Changes when a visit begins, ends or gets another name.")
+    audit: str = Field(description="Changes with each entry in the audit, which records what users do.")
 
 
 @router.get("/v1/changes")
 @all_keys
 def get_changes(context: TheContext, scope: TheScope) -> Marks:
-    """Cheap to ask often, to know when to read a list again."""
+    """Returns three values that change whenever the gallery, the events or the audit do. The request is cheap, so a
+    client can repeat it often to know when to read a list again.
+    """
     with context.database.read() as connection:
         return Marks(**vars(marks.current(connection, scope)))

@@ -24,14 +24,17 @@ MISSING = {404: "There is no such stranger, visit or person."}
 
 
 class Stranger(BaseModel):
-    """Unknown visits that show one face. It lasts as long as their crops."""
+    """A stranger: the unknown visits that show one face. A stranger is kept for as long as those visits' crops are."""
 
     id: str
     visits: int
     first_seen: Time
     last_seen: Time
     camera_ids: list[str]
-    recognition_ids: list[str] = Field(description=f"The latest {SHOWN}. `/v1/recognitions?stranger_id=` gives all.")
+    recognition_ids: list[str] = Field(
+        description=f"The ids of the stranger's latest {SHOWN} visits. `/v1/recognitions?stranger_id=` gives all of "
+        "them."
+    )
     dismissed: bool
 
     @classmethod
@@ -40,10 +43,10 @@ class Stranger(BaseModel):
 
 
 class Who(BaseModel, extra="forbid"):
-    name: str | None = Field(None, description="A new name makes a new person.")
-    person_id: str | None = Field(None, description="In place of `name`.")
+    name: str | None = Field(None, description="The person's name. A new name makes a new person.")
+    person_id: str | None = Field(None, description="The id of a person who is enrolled, in place of `name`.")
     external_id: str | None = Field(None, description=EXTERNAL_ID)
-    new: bool = Field(False, description="Refuse a name that is taken.")
+    new: bool = Field(False, description="Refuse the request if somebody already has this `name`.")
 
     def enrollee(self, context: Context) -> Enrollee:
         if (self.name is None) == (self.person_id is None):
@@ -69,7 +72,9 @@ def list_strangers(
     paging: ShortPages,
     wanted: Annotated[StrangerFilter, filtering(StrangerFilter)],
 ) -> Page[Stranger]:
-    """Seen last, first. Only `deep` groups strangers."""
+    """Lists the strangers, beginning with the one who was seen last. Only the front end `deep` collects a stranger's
+    visits.
+    """
     with context.database.read() as connection:
         return Page[Stranger].of(stranger_list.page(connection, scope, wanted, paging), Stranger.of)
 
@@ -77,7 +82,9 @@ def list_strangers(
 @router.get("/strangers/{id}", responses=documented(MISSING))
 @all_keys
 def get_stranger(context: TheContext, scope: TheScope, id: str) -> Stranger:
-    """One group. When two turn out to be one, the larger keeps its id."""
+    """Returns one stranger. When two strangers turn out to be the same person, they become one, with the id of the
+    stranger who had more visits.
+    """
     with context.database.read() as connection:
         return Stranger.of(stranger_list.get(connection, scope, id))
 
@@ -85,14 +92,21 @@ def get_stranger(context: TheContext, scope: TheScope, id: str) -> Stranger:
 @router.post("/strangers/{id}/name", status_code=202, responses=documented(MISSING))
 @admins
 def name_stranger(context: TheContext, id: str, naming: StrangerNaming) -> Enrollment:
-    """Enrolls them from their best visits, as somebody new or known, and names all their visits."""
+    """Gives a stranger a name, as a new person or as somebody who is already enrolled. The stranger is enrolled from
+    their best visits, and all their visits get the name.
+    """
     return Enrollment.of(context, changes.name_stranger(context, id, naming.enrollee(context), set(naming.left_out)))
 
 
-@router.post("/recognitions/name", status_code=202, responses=documented({**MISSING, 409: "One has another name."}))
+@router.post(
+    "/recognitions/name", status_code=202, responses=documented({**MISSING, 409: "One of the visits has another name."})
+)
 @admins
 def name_recognitions(context: TheContext, naming: VisitsNaming) -> Enrollment:
-    """The same for any unknown visits, such as a search has found. A correction against that person still holds."""
+    """Gives a name to any unknown visits, such as those that a search has found. The person, who may be new or already
+    enrolled, is enrolled from the best of these visits. A visit is left out if a correction says that it did not show
+    this person.
+    """
     return Enrollment.of(context, changes.name_visits(context, naming.recognition_ids, naming.enrollee(context)))
 
 
@@ -101,11 +115,17 @@ def name_recognitions(context: TheContext, naming: VisitsNaming) -> Enrollment:
 def dismiss_stranger(
     context: TheContext,
     id: str,
-    erase: Annotated[bool, Query(description="Delete their visits and crops too, also poor ones in no group.")] = False,
+    erase: Annotated[
+        bool,
+        Query(
+            description="Delete the stranger's visits and crops too. That includes visits with a poor face that would "
+            "pass for this stranger, though they were not collected with the others."
+        ),
+    ] = False,
 ) -> None:
-    """Takes a stranger off the list. Their visits stay in the history.
+    """Takes a stranger off the list of strangers. Their visits stay in the history, unless you ask to `erase` them.
 
-    They stay off it when they come again, for as long as one of their visits still has its crops.
+    The stranger stays off the list when they come again, for as long as one of their visits still has its crops.
     """
     (erase_stranger if erase else changes.dismiss)(context, id)
 
@@ -113,6 +133,6 @@ def dismiss_stranger(
 @router.post("/strangers/{id}/restore", responses=documented(MISSING))
 @admins
 def restore_stranger(context: TheContext, id: str) -> Stranger:
-    """Puts a stranger who was dismissed back on the list."""
+    """Puts a stranger who was dismissed back on the list of strangers."""
     changes.restore(context, id)
     return get_stranger(context, EVERY_CAMERA, id)

@@ -26,7 +26,8 @@ Address = Annotated[
     Field(
         min_length=1,
         max_length=2083,
-        description="http or https for a program, or a notification address such as `ntfys://HOST/TOPIC`.",
+        description="Where to send the events: an http or https address for a program, or a notification address such "
+        "as `ntfys://HOST/TOPIC`.",
         examples=["https://automation.example/hooks/door"],
         json_schema_extra={"format": "uri"},
     ),
@@ -34,27 +35,50 @@ Address = Annotated[
 
 
 class WebhookWishes(BaseModel, extra="forbid"):
-    """An event must meet all of them."""
+    """A webhook's choices of which events it gets. An event must meet all of the choices."""
 
     types: list[VisitEventType | CameraEventType] | None = Field(
-        None, description="Without it, `recognized`, `unknown`, `corrected` and, for a program, `ended`."
+        None,
+        description="The types of event to send. By default they are `recognized`, `unknown` and `corrected`, and for "
+        "a program also `ended`.",
     )
     camera_ids: Names | None = None
-    groups: Names | None = Field(None, description="Only people in one of these.")
-    known: bool | None = Field(None, description="True for named people alone, false for those without a name.")
-    reasons: list[WhyNameless] | None = Field(None, description="Only visits that have no name for one of these.")
-    hours: str | None = Field(None, pattern=HOURS, description="Such as `22:00-06:00`.")
-    days: list[Weekday] | None = Field(None, description="Only these days, each from midnight to midnight.")
-    tz: str | None = Field(None, description="The time zone of `hours` and `days`; UTC without it.")
-    cooldown: float = Field(0, ge=0, le=31 * 86_400, description="Seconds until the like of an event comes again.")
-    cooldown_per: Literal["camera", "face"] = Field(
-        "camera", description="`camera` takes all without a name at a camera for one; `face` tells them apart."
+    groups: Names | None = Field(None, description="Only people who are in one of these groups.")
+    known: bool | None = Field(
+        None, description="With true, only visits that have a name. With false, only visits that have none."
     )
-    include_image: bool = Field(False, description="Sends a picture along. `image` or a notification address sets it.")
-    image: Literal["face", "scene"] = Field("face", description="Which picture. A visit with no scene sends its face.")
+    reasons: list[WhyNameless] | None = Field(
+        None, description="Only visits that have no name for one of these reasons."
+    )
+    hours: str | None = Field(
+        None, pattern=HOURS, description="Only events between these times of day, such as `22:00-06:00`."
+    )
+    days: list[Weekday] | None = Field(
+        None, description="Only events on these days. Each day lasts from midnight to midnight."
+    )
+    tz: str | None = Field(None, description="The time zone of `hours` and `days`. By default, it is UTC.")
+    cooldown: float = Field(
+        0, ge=0, le=31 * 86_400, description="The seconds that must pass before the same kind of event is sent again."
+    )
+    cooldown_per: Literal["camera", "face"] = Field(
+        "camera",
+        description="Which events count as the same for `cooldown`. With `camera`, all visitors without a name at one "
+        "camera count as one person. With `face`, they are told apart by their faces.",
+    )
+    include_image: bool = Field(
+        False,
+        description="Whether to send a picture with each event. Giving `image` or a notification address turns this "
+        "on.",
+    )
+    image: Literal["face", "scene"] = Field(
+        "face", description="Which picture to send. If a visit has no scene, its face is sent."
+    )
 
     def checked(self, connection: Connection, before: Wishes) -> Wishes:
-        """What is left out stays as it was."""
+        """Returns the wishes `before` with this request's changes, or refuses the changes.
+
+        A field that the request leaves out stays as it was.
+        """
         if not (given := self.model_dump(include=set(WebhookWishes.model_fields), exclude_unset=True)):
             return before
         parse_zone(self.tz or "UTC")
@@ -75,11 +99,16 @@ class WebhookChange(WebhookWishes, title="WebhookWishes"):
 class NewWebhook(WebhookWishes):
     name: str | None = Field(None, examples=["Phone"])
     url: Address
-    secret: Secret | None = Field(None, description="What a program's events are signed with. Without it, one is made.")
+    secret: Secret | None = Field(
+        None, description="The secret with which a program's events are signed. If you give none, one is made."
+    )
 
 
 def suited_to(url: str, wishes: Wishes) -> Wishes:
-    """The wishes that a request starts from. A webhook that becomes a person's sends the picture."""
+    """Adapts a webhook's wishes to its address, before a request's own changes are applied.
+
+    A webhook whose address becomes a notification address sends the picture.
+    """
     is_for_a_person = service_of(url) is not None
     has_picture = wishes.include_image or (is_for_a_person and not wishes.is_for_a_person)
     return replace(wishes, is_for_a_person=is_for_a_person, include_image=has_picture)
@@ -91,7 +120,7 @@ def is_only_shown(given: str, stored: str) -> bool:
 
 
 def checked_address(url: str) -> str:
-    """The address as it is stored."""
+    """Checks a webhook's address, and returns it in the form in which it is stored."""
     url = as_notification(url.strip())
     if service := service_of(url):
         plugin_for(service, url)
@@ -105,7 +134,7 @@ def checked_address(url: str) -> str:
 
 
 def _possible(wishes: Wishes) -> Wishes:
-    """Refuses wishes that no event can meet."""
+    """Returns the wishes unchanged, or refuses them if no event can meet them."""
     if wishes.groups and not any(map(name_key, wishes.groups)):
         raise Refusal("groups: no group has an empty name, so this webhook would get nothing.")
     if wishes.reasons and (wishes.groups or wishes.known):

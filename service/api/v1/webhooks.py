@@ -34,13 +34,21 @@ MISSING = {404: "There is no such webhook."}
 class Webhook(WebhookWishes, extra="ignore"):
     id: str
     name: str | None
-    url: str = Field(description="Only the scheme and the host, since the rest may be a secret.")
-    delivered: int = Field(description="Events that it has got. Tests do not count.")
+    url: str = Field(
+        description="The scheme and the host of the webhook's address. The rest is not shown, since it may be a secret."
+    )
+    delivered: int = Field(description="How many events have been delivered. Tests do not count.")
     last_delivered_at: Time | None
-    waiting: int = Field(description="Events that it has yet to get.")
+    waiting: int = Field(description="How many events wait to be delivered.")
     error: str | None = Field(description="Why the latest delivery failed.")
-    disabled: bool = Field(description="It has answered 410 Gone, and gets no more events.")
-    secret: str | None = Field(None, description="Only in the reply that makes it, and only if you gave none.")
+    disabled: bool = Field(
+        description="True if the receiver has answered 410 Gone, so that the webhook gets no more events."
+    )
+    secret: str | None = Field(
+        None,
+        description="The secret that signs the events. It is shown only in the reply that makes the secret, and only "
+        "if you gave none yourself.",
+    )
 
     @classmethod
     def of(cls, row: WebhookRow, secret: str | None = None) -> Self:
@@ -55,7 +63,9 @@ class WebhookTest(BaseModel):
 @router.post("", status_code=201)
 @admins
 def add_webhook(context: TheContext, webhook: NewWebhook) -> Webhook:
-    """From now on it gets the events that it asks for: as signed JSON, or as a sentence with a picture."""
+    """Adds a webhook, which from now on gets the events that it asks for. A program gets them as signed JSON, and a
+    notification address gets a sentence with a picture.
+    """
     url, name, made = checked_address(webhook.url), _name(context, webhook.name), _new_secret()
     with context.database.write() as connection:
         wishes = webhook.checked(connection, suited_to(url, Wishes()))
@@ -67,7 +77,7 @@ def add_webhook(context: TheContext, webhook: NewWebhook) -> Webhook:
 @router.get("")
 @admins
 def list_webhooks(context: TheContext) -> Page[Webhook]:
-    """All of them, oldest first."""
+    """Lists all webhooks, oldest first."""
     with context.database.read() as connection:
         return Page[Webhook](items=[Webhook.of(row) for row in webhooks.every(connection)], next_cursor=None)
 
@@ -75,7 +85,7 @@ def list_webhooks(context: TheContext) -> Page[Webhook]:
 @router.get("/{id}", responses=documented(MISSING))
 @admins
 def get_webhook(context: TheContext, id: str) -> Webhook:
-    """One webhook, and how its deliveries go."""
+    """Returns one webhook, and how its deliveries are going."""
     with context.database.read() as connection:
         return Webhook.of(webhooks.get(connection, id))
 
@@ -83,7 +93,9 @@ def get_webhook(context: TheContext, id: str) -> Webhook:
 @router.patch("/{id}", responses=documented(MISSING))
 @admins
 def change_webhook(context: TheContext, id: str, change: WebhookChange) -> Webhook:
-    """What is left out stays as it is, and a null clears it. A new `url` gets what waits, and ends being `disabled`."""
+    """Changes a webhook. A field that is left out stays as it is, and a null clears a field. If you give a new `url`,
+    the waiting events go there, and the webhook is no longer `disabled`.
+    """
     with context.database.read() as connection:
         stored = webhooks.get(connection, id).url
     url = checked_address(change.url) if change.url and not is_only_shown(change.url, stored) else None
@@ -103,17 +115,21 @@ def change_webhook(context: TheContext, id: str, change: WebhookChange) -> Webho
 @router.post("/{id}/test", responses=documented(MISSING))
 @admins
 def test_webhook(context: TheContext, id: str) -> WebhookTest:
-    """Sends it one message, to a program of the type `webhook.test`, and says how that went."""
+    """Sends a test message to a webhook, and says whether it was delivered. A program gets the message with the type
+    `webhook.test`.
+    """
     with context.database.write() as connection:
         audit.note(connection, "webhook.test", (webhook := webhooks.get(connection, id)).id)
     failure = send_test(webhook)
     return WebhookTest(delivered=failure is None or failure.has_arrived, error=failure and failure.error)
 
 
-@router.post("/{id}/retry", responses=documented({**MISSING, 409: "It is disabled."}))
+@router.post("/{id}/retry", responses=documented({**MISSING, 409: "The webhook is disabled."}))
 @admins
 def retry_webhook(context: TheContext, id: str) -> Webhook:
-    """Tries what waits at once. The reply comes first, so `waiting` falls afterwards."""
+    """Tries at once to deliver the events that wait for a webhook. The reply comes before the deliveries, so `waiting`
+    falls only afterwards.
+    """
     with context.database.write() as connection:
         if (webhook := webhooks.get(connection, id)).disabled:
             raise Conflict(f"It is disabled, and nothing waits for it. {webhook.error}")
@@ -125,7 +141,7 @@ def retry_webhook(context: TheContext, id: str) -> Webhook:
 @router.delete("/{id}", status_code=204, responses=documented(MISSING))
 @admins
 def delete_webhook(context: TheContext, id: str) -> None:
-    """With what it has yet to get."""
+    """Deletes a webhook. The events that still wait for it are not delivered."""
     with context.database.write() as connection:
         audit.note(connection, "webhook.delete", id)
         webhooks.remove(connection, id)
