@@ -124,7 +124,10 @@ def create_app(supervisor: Running, key: str) -> FastAPI:
 
 @cache
 def _routes() -> list[BaseRoute]:
-    """All apps of a process share them, since FastAPI takes a third of a second to prepare them for each."""
+    """Builds the API's routes, once in a process.
+
+    All apps of the process share them, since FastAPI would take a third of a second to prepare them for each app.
+    """
     router = APIRouter(generate_unique_id_function=lambda route: route.name)
     documents_the_key = Depends(HTTPBearer(auto_error=False))
     for module in ROUTES:

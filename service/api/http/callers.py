@@ -1,4 +1,4 @@
-"""Who may call a route. One that carries none of these marks is closed to everybody.
+"""The marks that say who may call a route. A route that carries none of them is closed to everybody.
 
 To a key with `camera_ids`, a route is also closed unless it takes `TheScope` or is marked `cameraless`.
 """
@@ -22,11 +22,11 @@ Endpoint = TypeVar("Endpoint")
 class Callers(Enum):
     ANYBODY = auto()
     ALL_KEYS = auto()
-    """A receptionist's too, but no device's."""
+    """Every key but a device's. That includes a receptionist's."""
     VIEWERS = auto()
-    """And admins."""
+    """The keys of viewers and of admins."""
     DEVICES = auto()
-    """And admins."""
+    """The keys of devices and of admins."""
     ADMINS = auto()
     NOBODY = auto()
 
@@ -73,7 +73,10 @@ class Admission:
 
 
 def admission_of(routes: Sequence[BaseRoute], scope: Scope) -> Admission:
-    """Of the route that will take this request. Where none will, a key is still needed to hear that."""
+    """Returns whom the route that will take this request lets in.
+
+    If no route will take the request, the caller still needs a key to be told so.
+    """
     for route in iter_route_contexts(routes):
         if route.matches(scope)[0] is Match.FULL:
             endpoint, dependant = route.endpoint or route.app, getattr(route, "dependant", None)

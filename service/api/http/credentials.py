@@ -15,7 +15,7 @@ from facelearn.service.store.scopes import EVERY_CAMERA, CameraScope
 @dataclass(frozen=True)
 class Caller:
     key_id: str | None = None
-    """None for the main key."""
+    """The id of the caller's key, or None for the main key."""
     name: str | None = None
     role: Role = "admin"
     scope: CameraScope = EVERY_CAMERA
@@ -53,6 +53,9 @@ def is_compreface(request: HTTPConnection) -> bool:
 
 
 def cookie_name(request: HTTPConnection) -> str:
-    """A browser shares a host's cookies among its ports, and each port may be another service."""
+    """Returns the name of the session's cookie, which includes the port if the request names one.
+
+    A browser shares a host's cookies among its ports, and each port may be another service.
+    """
     port = request.headers.get("host", "").rpartition(":")[2]
     return f"facelearn-{port}" if port.isascii() and port.isdigit() else "facelearn"

@@ -8,11 +8,14 @@ from fastapi import Depends, Query
 
 from facelearn.service.api.http.parameters import parse_time
 
-TIME = "RFC 3339, or a date; UTC if it has no offset."
+TIME = "Give a time in RFC 3339, or a date. Without an offset, it is read as UTC."
 
 
 def filtering(kind: Any) -> Any:
-    """For a dataclass whose fields were made by `asks`."""
+    """Returns a dependency that reads a filter from a request's query.
+
+    `kind` is a dataclass whose fields were made by `asks`.
+    """
 
     async def read(**given: Any) -> Any:
         times = {f.name: parse_time(f.name, given[f.name]) for f in fields(kind) if f.metadata["is_time"]}

@@ -23,7 +23,10 @@ EXPOSED = f"Content-Disposition, Retry-After, {unknown_parameters.HEADER}, WWW-A
 
 
 class Origins:
-    """It goes around the whole app, so that a web app can read every error too, even a 500."""
+    """Middleware that answers preflight requests, and adds the CORS headers for the allowed origins.
+
+    It goes around the whole app, so that a web app can read every error too, even a 500.
+    """
 
     def __init__(self, app: ASGIApp, allowed: Collection[str]) -> None:
         self._app, self._allowed = app, allowed

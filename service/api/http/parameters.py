@@ -41,7 +41,11 @@ async def scope_of(request: Request) -> CameraScope:
 
 
 TheScope = Annotated[CameraScope, Depends(scope_of)]
-"""Taking it opens a route to keys with `camera_ids`, so all that the route reads or changes must then go by it."""
+"""The cameras that the caller's key may use.
+
+A route that takes this parameter is open to keys with `camera_ids`. So the route must keep within the scope in all that
+it reads or changes.
+"""
 TheWorkshop = Annotated[Workshop, Depends(_workshop)]
 TheContext = Annotated[Context, Depends(_context)]
 
@@ -53,7 +57,14 @@ class Pager:
     async def __call__(
         self,
         context: TheContext,
-        limit: Annotated[int | None, Query(ge=1, description="Items in a page; 1,000 at most by default.")] = None,
+        limit: Annotated[
+            int | None,
+            Query(
+                ge=1,
+                description="How many items a page holds. The most that you may ask for is `--max-page-size`, which "
+                "is 1,000 by default.",
+            ),
+        ] = None,
         cursor: Annotated[str | None, Query(description="The `next_cursor` of the page before.")] = None,
     ) -> Paging:
         most = context.settings.max_page_size
@@ -67,7 +78,7 @@ LongPages = Annotated[Paging, Depends(Pager(1000))]
 
 
 def parse_time(name: str, text: str | None, zone: tzinfo = UTC) -> float | None:
-    """The `zone` is for a time with no offset."""
+    """Reads a parameter's ISO 8601 time as seconds since the epoch. A time with no offset is read in `zone`."""
     if text is None:
         return None
     # In a query string a bare + arrives as a space.
@@ -87,7 +98,7 @@ def parse_zone(name: str) -> ZoneInfo:
 
 
 def parse_box(text: Any) -> Box:
-    """Raises ValueError."""
+    """Reads a box from `x,y,width,height` or from JSON. Raises ValueError if the text is no valid box."""
     try:
         value = json.loads(text if text.lstrip().startswith(("{", "[")) else f"[{text}]")
         numbers = [value[key] for key in ("x", "y", "width", "height")] if isinstance(value, dict) else value
@@ -126,7 +137,7 @@ async def read_form(request: Request, context: Context) -> AsyncIterator[FormDat
 
 @asynccontextmanager
 async def read_body(request: Request) -> AsyncIterator[BinaryIO]:
-    """One that may be too large to wait in memory."""
+    """Gives a request's body as a temporary file, since the body may be too large to wait in memory."""
     with Spool() as file:
         async for piece in request.stream():
             file.write(piece)

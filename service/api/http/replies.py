@@ -18,7 +18,9 @@ JPEG: dict[int | str, dict[str, Any]] = {200: {"content": {"image/jpeg": {}}}}
 
 class Page(BaseModel, Generic[Item]):
     items: list[Item]
-    next_cursor: str | None = Field(description="Pass it as `cursor` for the next page; null on the last.")
+    next_cursor: str | None = Field(
+        description="Pass this as `cursor` to get the next page. It is null on the last page."
+    )
 
     @classmethod
     def of(cls, page: RowPage[T], shape: Callable[[T], Item]) -> Self:
@@ -35,7 +37,10 @@ def csv_file(name: str, pieces: Iterator[str]) -> StreamingResponse:
 
 
 def numbered(paging: Paging) -> slice:
-    """For a list that is worked out anew for each page, whose cursor counts the items before it."""
+    """Returns the slice that a page takes of a list which is worked out anew for each page.
+
+    The cursor of such a list is the number of items before the page.
+    """
     if paging.cursor and not re.fullmatch(r"[0-9]{1,9}", paging.cursor):
         raise BadCursor
     return slice(start := int(paging.cursor or 0), start + paging.limit)

@@ -11,7 +11,7 @@ SPARE_MEMORY = 256_000_000
 
 
 class Spool(SpooledTemporaryFile[bytes]):
-    """In memory up to `max_size`, then on disk, and in memory again if the disk fails."""
+    """A temporary file that is in memory up to `max_size`, then on disk, and in memory again if the disk fails."""
 
     _borrowed_by_all = 0
     _borrowing = threading.RLock()  # The garbage collector may close a file at any point.
@@ -45,7 +45,10 @@ class Spool(SpooledTemporaryFile[bytes]):
         self.close()
 
     def _leave_disk(self, earlier: Any, position: int) -> None:
-        """Go on in memory from `position`. The `earlier` file holds all that was written before the failure."""
+        """Moves the file into memory, to go on writing at `position`.
+
+        The `earlier` file holds all that was written before the failure.
+        """
         if isinstance(earlier, io.BytesIO):
             content = earlier.getvalue()
         else:

@@ -10,22 +10,31 @@ MOST_ADDRESSES = 10_000
 @dataclass
 class _Address:
     unproven: set[int] = field(default_factory=set)
-    """Hashes of its first keys, which count as wrong until they prove right, so that a burst cannot slip through."""
+    """The hashes of the first keys from this address.
+
+    They count as wrong until they prove right, so that a burst of guesses cannot slip through.
+    """
     trusted: set[int] = field(default_factory=set)
-    """Of those that did. A guesser behind the same proxy then holds up nobody who is at work already."""
+    """The hashes of the keys that have proved right.
+
+    These keys never wait, so a guesser behind the same proxy holds up nobody who is at work already.
+    """
     failures: int = 0
     tried_at: float = 0.0
     free_at: float = 0.0
 
 
 class Throttle:
-    """The wait comes before the check and is the same for any key, or a quick answer would give the right one away."""
+    """Makes an address that has sent several wrong keys wait before its next key is checked.
+
+    The wait comes before the check and is the same for any key. Otherwise a quick answer would give the right key away.
+    """
 
     def __init__(self) -> None:
         self._addresses: dict[str, _Address] = {}
 
     def turn(self, address: str, key: str, now: float) -> float | None:
-        """Seconds to wait before this key may be checked, or None if too many wait already."""
+        """Returns the seconds to wait before this key may be checked, or None if too many requests wait already."""
         known = self._addresses[address] = self._addresses.pop(address, _Address())
         if len(self._addresses) > MOST_ADDRESSES:
             del self._addresses[next(iter(self._addresses))]

@@ -13,12 +13,18 @@ log = logging.getLogger(__name__)
 
 HEADER = "Unknown-Parameters"
 MOST_NAMES, LONGEST_NAME = 8, 32
-"""Of one request, and in bytes. A proxy may refuse a reply whose headers have more than a few thousand."""
+"""The most names that are shown for one request, and the most bytes of each name.
+
+A proxy may refuse a reply whose headers have more than a few thousand bytes.
+"""
 MOST_LOGGED = 200
 
 
 class UnknownParameters:
-    """It goes around the whole app, so that even a 500 has the header."""
+    """Middleware that adds the header which names a request's unknown query parameters.
+
+    It goes around the whole app, so that even a 500 has the header.
+    """
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
@@ -45,7 +51,7 @@ class UnknownParameters:
 
 
 def _unknown(scope: Scope) -> list[str]:
-    """Those of a request that has been answered. There are none if no route took it."""
+    """Returns the unknown query parameters of a request that has been answered, or none if no route took it."""
     route = scope.get("route")
     if not (scope["query_string"] and isinstance(route, APIRoute) and scope["method"] in (route.methods or ())):
         return []
@@ -61,6 +67,9 @@ def _taken_by(route: APIRoute) -> set[str]:
 
 
 def _shown(name: str) -> str:
-    """Percent-encoded, which is safe in a header and on a terminal. A client that encodes twice puts a value in it."""
+    """Returns a parameter's name, shortened and percent-encoded, which is safe in a header and on a terminal.
+
+    Whatever follows an `=` is cut off, because a client that encodes twice puts the value into the name.
+    """
     before_value, sign, _ = name.partition("=")
     return quote((before_value + sign).encode()[:LONGEST_NAME].decode(errors="ignore"), safe="")

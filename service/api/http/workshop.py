@@ -1,4 +1,7 @@
-"""Where uploads are decoded and examined: admitted by their pixels, after cameras, and small ones first."""
+"""The threads on which uploads are decoded and examined.
+
+Uploads are admitted by their number of pixels. Cameras come before uploads, and small uploads before large ones.
+"""
 
 import asyncio
 import contextvars
@@ -22,9 +25,9 @@ from facelearn.service.errors import Busy, Refusal, Unavailable
 
 T = TypeVar("T")
 SMALL = 13_000_000
-"""Pixels. A phone's usual photo has fewer, and a clip always weighs more."""
+"""The most pixels that a small upload has. A phone's usual photo has fewer, and a clip always counts as more."""
 SMALL_TOGETHER, LARGE_TOGETHER = 13_000_000, 100_000_000
-"""Pixels that each lane holds at once. Anything heavier has its lane to itself."""
+"""The pixels that each lane holds at once. An upload with more has its lane to itself."""
 TOO_MANY = "The service is too busy to judge this picture within {:g} seconds, so it was dropped. Send fewer."
 
 
@@ -55,7 +58,7 @@ class Workshop:
         self._enrolling = _Lane("samples", max(cores, 2), SMALL_TOGETHER, niceness=6)
         self._large = _Lane("uploads", max(cores - 1, 1), LARGE_TOGETHER, niceness=12)
         self.waiting = CapacityLimiter(200)
-        """For requests that mostly wait, so that they take no thread from the others."""
+        """The limiter for requests that mostly wait, so that they take no thread from the other requests."""
         self._turns = defaultdict[str, asyncio.Semaphore](lambda: asyncio.Semaphore(max(cores, 2)))
         self._usual_seconds: dict[str, float] = {}
 
@@ -66,9 +69,10 @@ class Workshop:
         return await self.run(await run_sync(weigh, limiter=self._weighing), work, is_enrollment=is_enrollment)
 
     async def examine_within(self, seconds: float, sender: str, work: Callable[[], T], file: BinaryIO) -> T:
-        """Raises Busy, with nothing done, if the work's turn does not come in time for it to end within the seconds.
+        """Examines a sender's file with `work`, provided that the work can end within `seconds`.
 
-        A sender has only a few in line at once, so that one who floods the service crowds out no other.
+        If the work's turn does not come in time, this raises Busy, and nothing has been done. A sender has only a few
+        files in line at once, so that a sender who floods the service crowds out no other.
         """
         claim = threading.Lock()
 
@@ -110,7 +114,10 @@ class Workshop:
             raise Unavailable("The service is stopping, so nothing was stored. Send it again later.")
 
     def close(self) -> None:
-        """Waits for what is under way: a process that ends with a thread inside OpenCV aborts."""
+        """Shuts the lanes down, and waits for the work that is under way.
+
+        A process that ends with a thread inside OpenCV aborts.
+        """
         for lane in (self._asking, self._enrolling, self._large):
             lane.pool.shutdown(cancel_futures=True)
 
