@@ -21,11 +21,15 @@ class Address:
     username: str | None = None
     password: str | None = field(default=None, repr=False)
     verify_tls: bool = False
-    """Off unless asked for, since most cameras sign their own certificates."""
+    """Whether to check the camera's certificate. It is off by default, since most cameras sign their own."""
 
     @classmethod
     def of_url(cls, url: str, username: str | None = None, password: str | None = None) -> Self:
-        """A login in the URL is percent-encoded; one given apart is plain, and wins. No error quotes the URL."""
+        """Reads a camera's URL, and separates its login from its location. Raises ValueError for a bad URL.
+
+        A login in the URL is percent-encoded. A `username` or `password` that is given apart is plain text, and wins
+        over the one in the URL. No error quotes the URL.
+        """
         url = url.strip()
         if not url.lower().startswith(tuple(f"{scheme}://" for scheme in SCHEMES)):
             raise ValueError("A camera's URL must start with rtsp://, rtsps://, rtmp://, http:// or https://.")
@@ -55,7 +59,7 @@ class Address:
 
     @classmethod
     def of_argument(cls, text: str) -> Self:
-        """A URL, a file, a device, or the number of a video device."""
+        """Reads a camera from the command line: a URL, a file, a device, or the number of a video device."""
         if "://" in text:
             return cls.of_url(text)
         path = Path(f"/dev/video{text}" if text.isdecimal() else text).expanduser().absolute()
@@ -73,7 +77,7 @@ class Address:
         return SECRET_PARAMETER.sub(rf"\1{MASK}", self.location)
 
     def unmask(self, url: str) -> str:
-        """A URL that was edited from `shown`, with this address's secrets back in their places."""
+        """Puts this address's secrets back into a URL that was edited from `shown`, in place of their masks."""
         secrets = dict(SECRET_PARAMETER.findall(self.location))
         return SECRET_PARAMETER.sub(lambda m: m[1] + (secrets.get(m[1], MASK) if m[2] == MASK else m[2]), url)
 

@@ -1,4 +1,7 @@
-"""A stream that is read like a recording: every frame in turn, until it ends. A camera skips frames and reconnects."""
+"""A stream that is read like a recording: every frame in turn, until the stream ends.
+
+A camera's stream, in contrast, skips frames and reconnects.
+"""
 
 import time
 from collections.abc import Callable, Iterator
@@ -16,22 +19,28 @@ from facelearn.pipeline.media.timing import Clock, timed
 from facelearn.pipeline.rejections import Reason, Rejected
 
 LONGEST_GAP = 2 * SILENCE
-"""Seconds. In a live stream, a longer one is a clock that was set, since the stream would have timed out."""
+"""The longest gap between the stamps of a live stream, in seconds.
+
+A longer gap means that a clock was set, since the stream would otherwise have timed out.
+"""
 
 Stamped = tuple[float | None, av.VideoFrame]
 
 
 class Broadcast:
     def __init__(self, address: Address, *, fps: float, is_stopped: Callable[[], bool] = lambda: False) -> None:
-        """`fps` is how often a single picture is fetched anew."""
+        """Prepares to read the stream. If the address serves a single photo, `fps` is how often it is fetched anew."""
         self._address, self._period, self._is_stopped = address, 1 / fps, is_stopped
         self._clock = Clock(step=self._period)
         self.pixel_aspect: Fraction | None = None
         self.fault: str | None = None
-        """Once the frames have ended, why some may be missing."""
+        """Why some frames may be missing, if there was a fault. Read it once the frames have ended."""
 
     def frames(self) -> Iterator[tuple[float, av.VideoFrame]]:
-        """With seconds from the first: by their stamps, or by our clock where a live stream has none."""
+        """Yields each frame with its time, in seconds from the first frame.
+
+        The times come from the frames' stamps, or from our clock where a live stream has no stamps.
+        """
         stamped = self._received()
         if first := next(stamped, None):
             yield from timed(chain([first], stamped), self._clock)
@@ -39,7 +48,10 @@ class Broadcast:
             raise Rejected(Reason.UNREADABLE, self.fault or "The stream ended without a frame that can be decoded.")
 
     def _received(self) -> Iterator[Stamped]:
-        """From its first frame on, the stream's clock is known."""
+        """Connects, and yields the stream's frames with their stamps. A fault ends them, and is noted in `fault`.
+
+        The stream's clock is known from the first frame on.
+        """
         try:
             with connect(self._address, period=self._period) as feed:
                 clock = feed.clock or self._clock
@@ -67,7 +79,7 @@ class Broadcast:
 
 
 def _stamped(feed: Feed, packet: "av.Packet[av.VideoStream] | None", unit: Fraction | None) -> list[Stamped]:
-    """A packet's frames, or with None those that the decoder still holds."""
+    """Decodes a packet into frames with their stamps. With None, it gives the frames that the decoder still holds."""
     try:
         frames = feed.decoder.decode(packet)
     except av.FFmpegError:

@@ -44,7 +44,10 @@ NO_TLS = "The TLS handshake failed: this port speaks RTSP without TLS. Begin the
 
 @contextmanager
 def connect(address: Address, *, period: float) -> Iterator[Feed]:
-    """Opening and reading raise CameraFault. Any other error is ours."""
+    """Opens a connection to a camera, and gives its feed for a `with` block.
+
+    A failure to open or to read the feed raises CameraFault. Any other error is a fault in facelearn.
+    """
     try:
         with ExitStack() as held:
             with _blaming_the_address(address):
@@ -82,7 +85,10 @@ def _open(address: Address, period: float, held: ExitStack) -> Feed:
 
 
 def _open_local(path: Path, held: ExitStack) -> InputContainer:
-    """A video is read as `scan` reads it. Anything else, such as a picture or a playlist, is left to FFmpeg."""
+    """Opens a local file or device.
+
+    A video is read as `scan` reads it. Anything else, such as a picture or a playlist, is left to FFmpeg.
+    """
     if path.is_file():
         with suppress(av.FFmpegError):
             return open_sealed(held.enter_context(path.open("rb")))
@@ -129,7 +135,10 @@ def _socket(address: Address) -> socket.socket:
 
 
 def _challenges(address: Address) -> str:
-    """How an RTSP server wants its login. Asking without one counts as no wrong attempt."""
+    """Returns an RTSP server's reply to a request with no login, which says what kind of login it wants.
+
+    The server does not count such a request as a wrong attempt.
+    """
     with _socket(address) as connection:
         connection.sendall(f"DESCRIBE {address.location} RTSP/1.0\r\nCSeq: 1\r\n\r\n".encode())
         return connection.recv(4096).decode("latin-1")
@@ -137,7 +146,10 @@ def _challenges(address: Address) -> str:
 
 @contextmanager
 def _blaming_the_address(address: Address) -> Iterator[None]:
-    """Cameras answer the wrong scheme, or a missing path, with whatever error comes to hand."""
+    """Turns an error into a fault that names the mistake, if the address has the wrong scheme or lacks a path.
+
+    Cameras answer those mistakes with whatever error comes to hand.
+    """
     try:
         yield
     except (CameraFault, av.FFmpegError) as error:
@@ -152,7 +164,7 @@ def _blaming_the_address(address: Address) -> Iterator[None]:
 
 
 def _speaks_rtsp(address: Address) -> bool:
-    """Without TLS."""
+    """Whether the address's host and port answer RTSP without TLS."""
     url = urlsplit(address.location)
     with (
         suppress(OSError, UnicodeError),

@@ -32,19 +32,25 @@ class NoVideoThere(CameraFault):
 class Feed:
     decoder: av.VideoCodecContext
     packets: Iterator["av.Packet[Any] | None"]
-    """None stands for anything that is not video, so that sound alone cannot hide a stalled picture."""
+    """The packets as they come.
+
+    None stands for any packet that is not video, so that sound alone cannot hide a stalled picture.
+    """
     pixel_aspect: Fraction | None = None
-    """Where the container overrules the video, which may change its own at any key frame."""
+    """The shape of a pixel, if the container overrules the video's. The video may change its own at any key frame."""
     rate: float | None = None
-    """Frames a second, of a feed that would otherwise come faster than it plays."""
+    """The frames a second at which to play a feed that would otherwise come faster than it plays."""
     repeats: bool = False
-    """Whether its end is no fault."""
+    """Whether the feed is a recording or a picture, so that its end is no fault."""
     clock: Clock | None = None
-    """None where frames have no stamps, and come as they are taken."""
+    """The clock of the frames' stamps. It is None where frames have no stamps, and come as they are taken."""
 
 
 def fault_of(error: av.FFmpegError | OSError) -> CameraFault:
-    """Never from `str(error)`: FFmpeg's holds the whole URL, password included."""
+    """Turns an error of FFmpeg or of the system into a fault in words for the user.
+
+    It never uses `str(error)`, because FFmpeg's message holds the whole URL, password included.
+    """
     match error:
         case av.error.HTTPUnauthorizedError() | av.error.HTTPForbiddenError():
             return NoAccess(REFUSED_LOGIN)

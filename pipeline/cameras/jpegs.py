@@ -9,11 +9,17 @@ START = b"\xff\xd8\xff"
 LARGEST = 50_000_000
 END_OF_IMAGE, START_OF_IMAGE = 0xD9, 0xD8
 _MARKER = re.compile(rb"\xff[^\x00\xd0-\xd7\xff]")
-"""Within a scan, 0xFF is otherwise followed only by a stuffed zero, a restart marker or more padding."""
+"""Matches a JPEG marker.
+
+Within a scan, a 0xFF that begins no marker is followed only by a stuffed zero, a restart marker or more padding.
+"""
 
 
 def split_jpegs(chunks: Iterable[bytes]) -> Iterator[bytes]:
-    """Each as soon as its last byte has come. One without an end marker ends with the next, or with the stream."""
+    """Yields each JPEG in a stream of bytes, as soon as its last byte has come.
+
+    A JPEG without an end marker ends where the next one begins, or where the stream ends.
+    """
     buffer, start, position = bytearray(), -1, 0
     for chunk in chunks:
         buffer += chunk

@@ -1,4 +1,7 @@
-"""What becomes of a camera's small stream when its main one gets another address. Both are sent the same login."""
+"""What becomes of a camera's small stream when its main stream gets another address.
+
+This matters because both streams are sent the same login.
+"""
 
 from urllib.parse import urlsplit
 
@@ -8,7 +11,7 @@ USUAL_PORTS = {"rtsp": 554, "rtsps": 322, "rtmp": 1935, "http": 80, "https": 443
 
 
 def kept_watch(watch: str, old: Address, new: Address) -> str | None:
-    """Where the small stream that the camera had is after the change, or None if that cannot be known."""
+    """Returns where the camera's existing small stream is after the change, or None if that cannot be known."""
     if _server(old.location) == _server(new.location):
         return watch
     if _server(watch) != _server(old.location):
@@ -20,7 +23,10 @@ def kept_watch(watch: str, old: Address, new: Address) -> str | None:
 
 
 def chosen_watch(watch: str, old: Address, new: Address) -> str | None:
-    """A small stream that is given anew with the change, unless it would take a new login to the host that was left."""
+    """Returns the small stream that was given anew with the change, or None if it must not be used.
+
+    It must not be used if it would send a new login to the host that the main stream has left.
+    """
     is_left_behind = _host(watch) == _host(old.location) != _host(new.location)
     has_new_login = (old.username, old.password) != (new.username, new.password)
     return None if is_left_behind and has_new_login else watch
@@ -31,7 +37,7 @@ def _host(location: str) -> str | None:
 
 
 def _server(location: str) -> tuple[str | None, int | None]:
-    """The host and the port, since each port of a router may lead to another camera."""
+    """Returns a URL's host and port. The port counts, since each port of a router may lead to another camera."""
     url = urlsplit(location)
     return url.hostname, url.port or USUAL_PORTS.get(url.scheme)
 

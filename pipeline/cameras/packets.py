@@ -12,14 +12,17 @@ import av
 from facelearn.pipeline.cameras.feeds import Feed
 
 MAX_AGE, OLDEST = 0.8, 3.0
-"""Seconds that a frame may have waited: as a rule, and while cameras queue for the cores."""
+"""The most seconds that a frame may have waited: as a rule, and while cameras queue for the cores."""
 MOST_HELD = 300
-"""Packets that wait undecoded while a camera rests. Where key frames are further apart, the rest are decoded."""
+"""The most packets that wait undecoded while a camera rests.
+
+If the key frames are further apart than that, the older packets are decoded.
+"""
 
 
 class Arrival(NamedTuple):
     at: float
-    """By the monotonic clock."""
+    """When the packet came, by the monotonic clock."""
     packet: "av.Packet[av.VideoStream]"
 
 
@@ -30,7 +33,10 @@ class Decoded(NamedTuple):
 
 @dataclass
 class Backlog:
-    """One thread appends to it, and one other does all the rest."""
+    """The packets of one connection that wait to be decoded.
+
+    One thread appends to it, and one other thread does all the rest.
+    """
 
     feed: Feed
     packets: deque[Arrival] = field(default_factory=deque)
@@ -40,7 +46,10 @@ class Backlog:
     _glimpsed_at: float = 0.0
 
     def newest(self) -> Decoded | None:
-        """Takes all that waits. What is too old is skipped, as far as key frames allow."""
+        """Decodes the waiting packets, and returns the newest frame, or None if no frame is fresh enough.
+
+        Packets that are too old are skipped, as far as the key frames allow.
+        """
         started, count = time.monotonic(), len(self.packets)
         if count and (self.needs_key_frame or started - self.packets[0].at > MAX_AGE):
             self.skip_to(started)
@@ -53,7 +62,11 @@ class Backlog:
         return newest if newest and time.monotonic() - newest.at <= MAX_AGE else None
 
     def next_within(self, seconds: float, *, may_skip: bool) -> Decoded | None:
-        """For a machine that cannot decode everything: a late frame that is cheap, in place of the newest."""
+        """Returns a frame at most `seconds` after the oldest waiting packet, in place of the newest frame.
+
+        Such a frame is late but cheap, which suits a machine that cannot decode everything. If the waiting packets are
+        too old, it may skip to a key frame and return that instead.
+        """
         now, count = time.monotonic(), len(self.packets)
         self.needs_key_frame |= now - self.packets[0].at > OLDEST
         if self.needs_key_frame or (may_skip and now - self.packets[0].at > MAX_AGE):
@@ -63,17 +76,20 @@ class Backlog:
         return self.as_of(self.packets[0].at + (seconds if len(self.packets) >= count else 0))
 
     def as_of(self, moment: float) -> Decoded | None:
-        """The last frame that had come by then, however old, unless it has been given already."""
+        """Returns the last frame that had come by this moment, however old, unless it has been given already."""
         return next(iter(deque(filter(None, self._decoded(moment)), maxlen=1)), None)
 
     def hold(self, moment: float) -> None:
-        """Keeps what it takes to show this moment and all since."""
+        """Drops the packets that are not needed to show this moment and everything since."""
         self.skip_to(moment)
         if len(self.packets) > MOST_HELD:
             self.as_of(self.packets[-MOST_HELD - 1].at)
 
     def skip_to(self, moment: float) -> None:
-        """To the last key frame that had come by then, or else to the first if the decoder has nothing to go on."""
+        """Drops the packets before the last key frame that had come by this moment.
+
+        If none had come and the decoder needs a key frame, it drops the packets before the first key frame.
+        """
         waiting = list(self.packets.copy())
         keys = [n for n, (_, packet) in enumerate(waiting) if packet.is_keyframe]
         first = (keys[0] if keys else len(waiting)) if self.needs_key_frame else 0
@@ -85,7 +101,10 @@ class Backlog:
         self.needs_key_frame &= not keys
 
     def key_frame(self, moment: float) -> Decoded | None:
-        """The newest one if it has not been given yet, decoded by itself. What is held then starts with a key frame."""
+        """Decodes the newest key frame by itself and returns it, unless it has been given already.
+
+        The packets that are still held then start with a key frame.
+        """
         keys = [each for each in self.packets.copy() if each.packet.is_keyframe]
         if not keys or keys[-1].at <= self._glimpsed_at:
             return None
@@ -99,7 +118,7 @@ class Backlog:
         return Decoded(keys[-1].at, frames[0]) if frames else None
 
     def _decoded(self, until: float) -> Iterator[Decoded | None]:
-        """Something for each packet."""
+        """Decodes the packets that had come by `until`, and yields a frame or None for each that it decodes."""
         decoder = self.feed.decoder
         while self.packets and self.packets[0].at <= until:
             at, packet = self.packets.popleft()

@@ -27,7 +27,7 @@ SILENCE = 2 * TIMEOUT
 class Frame(NamedTuple):
     picture: Picture
     time: float
-    """When it arrived, in seconds since the epoch."""
+    """When the frame arrived, in seconds since the epoch."""
 
     @property
     def image(self) -> Image:
@@ -35,12 +35,18 @@ class Frame(NamedTuple):
 
 
 class CameraStream:
-    """A file plays at its own pace, again and again."""
+    """Gives the fresh frames of one camera, and keeps the camera connected.
+
+    A file plays at its own pace, again and again.
+    """
 
     def __init__(
         self, address: Address, *, fps: float, rotate: int = 0, aspect: str | None = None, roughly: bool = False
     ) -> None:
-        """`roughly` leaves the edges of blocks unsmoothed, which is cheaper and good enough to see motion."""
+        """Starts to connect to the camera, on a thread of its own.
+
+        `roughly` leaves the edges of blocks unsmoothed, which is cheaper and good enough to see motion.
+        """
         self._address, self._roughly = address, roughly
         self._period = 1 / fps
         self._due = 0.0
@@ -51,7 +57,7 @@ class CameraStream:
         self._arrival = threading.Event()
         self._closed = threading.Event()
         self.dropped = 0
-        """Frames that were due for analysis but were passed over for lack of time."""
+        """The number of frames that were due for analysis, but were passed over for lack of time."""
         threading.Thread(target=self._receive, name="camera-reader", daemon=True).start()
 
     @property
@@ -65,12 +71,12 @@ class CameraStream:
         return ("online" if stream.decoded else "connecting"), None
 
     def close(self) -> None:
-        """Returns at once; a reader that waits on a silent camera ends with its timeout."""
+        """Closes the stream, and returns at once. A reader that waits on a silent camera ends with its timeout."""
         self._closed.set()
         self._arrival.set()
 
     def read(self, timeout: float) -> Frame | None:
-        """The newest frame, no sooner than the rate allows."""
+        """Returns the newest frame, no sooner than the rate allows, or None if no frame comes in time."""
         deadline = max(time.monotonic(), self._due) + timeout
         while self.wait(max(deadline - max(time.monotonic(), self._due), 0)):
             if (frame := self.take()) or time.monotonic() > deadline:
@@ -78,7 +84,10 @@ class CameraStream:
         return None
 
     def wait(self, timeout: float) -> bool:
-        """Until a frame is due and a packet is there. It raises any error of our own that the reader has met."""
+        """Waits until a frame is due and a packet is there, and returns whether one came in time.
+
+        If the reader's thread has met an error of our own, this raises that error.
+        """
         self._raise_any_crash()
         if (early := self._due - time.monotonic()) > 0:
             self._closed.wait(early)
@@ -89,7 +98,11 @@ class CameraStream:
         return bool(self._stream and self._stream.packets) and not self._closed.is_set()
 
     def take(self, stride: float | None = None) -> Frame | None:
-        """The newest frame, at once. With a `stride`, which spares decoding, one at most so many seconds on."""
+        """Returns the newest frame at once, or None if there is none.
+
+        With a `stride`, it returns a frame at most that many seconds after the oldest waiting one, which spares
+        decoding.
+        """
         if (stream := self._stream) is None or not stream.packets:
             return None
         waiting, late = len(stream.packets), time.monotonic() - max(self._due, stream.packets[0].at)
@@ -105,7 +118,7 @@ class CameraStream:
         return self._frame(stream, decoded)
 
     def take_each(self) -> list[Frame]:
-        """After a short pause: the frames that were due meanwhile, or only the newest if it has been too long."""
+        """Returns the frames that were due during a short pause, or only the newest if the pause was too long."""
         stream, now = self._stream, time.monotonic()
         if not (stream and stream.packets) or stream.needs_key_frame or now - stream.packets[0].at > MAX_AGE:
             return list(filter(None, [self.take()]))
@@ -115,18 +128,21 @@ class CameraStream:
         return [self._frame(stream, decoded) for moment in moments if (decoded := stream.as_of(moment))]
 
     def rest(self, seconds: float) -> None:
-        """In place of reading. It decodes nothing, and keeps what `replay` needs to go back so far."""
+        """Lets the stream rest: call this in place of reading.
+
+        It keeps the packets that `replay` needs to go back by `seconds`, and decodes nothing unless too many pile up.
+        """
         self._raise_any_crash()
         if stream := self._stream:
             stream.hold(time.monotonic() - seconds)
 
     def key_frame(self, seconds: float) -> Frame | None:
-        """While it rests: the newest key frame, once."""
+        """Returns the newest key frame of a resting stream, unless that frame has been given already."""
         decoded = (stream := self._stream) and stream.key_frame(time.monotonic() - seconds)
         return self._frame(stream, decoded) if stream and decoded else None
 
     def replay(self, seconds: float) -> Iterator[Frame]:
-        """After resting: the frames of the last seconds at the usual rate, until they have caught up."""
+        """Yields the frames of the last `seconds` after a rest, at the usual rate, until they have caught up."""
         moment, stream = time.monotonic() - seconds, self._stream
         while stream and not self._closed.is_set() and moment < time.monotonic():
             if decoded := stream.as_of(moment):
@@ -163,7 +179,7 @@ class CameraStream:
             self._closed.wait(RETRY_DELAYS[failures])
 
     def _queue_packets(self, feed: Feed) -> str | None:
-        """Returns why the stream stopped, or None at the end of a recording."""
+        """Queues a feed's packets until it stops. Returns why it stopped, or None at the end of a recording."""
         feed.decoder.thread_count = 1
         if self._roughly:
             feed.decoder.options = {"skip_loop_filter": "all"}

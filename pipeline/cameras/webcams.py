@@ -1,7 +1,7 @@
-"""MJPEG and snapshots over HTTP.
+"""Reads cameras that serve MJPEG or single photos over HTTP.
 
-FFmpeg is kept from these: it takes a snapshot's URL for a numbered sequence of files, knows only MD5 digests, and
-wants a boundary before the first picture.
+FFmpeg is not used for these. It takes a photo's URL for a numbered sequence of files, knows only MD5 digests, and wants
+a boundary before the first picture.
 """
 
 import io
@@ -34,7 +34,7 @@ from facelearn.pipeline.media.mjpeg import START, is_mjpeg
 
 DECODERS = {START: "mjpeg", b"\x89PNG": "png", b"BM": "bmp", b"II*\0": "tiff", b"MM\0*": "tiff"}
 HEAD = 512
-"""Bytes that tell what a reply is, with room for the headers of a first part."""
+"""How many of a reply's first bytes are read to tell what it is. There is room for the headers of a first part."""
 MOST_REDIRECTS = 5
 
 
@@ -42,14 +42,20 @@ class OtherFormat(Exception):
     """The camera answers, but with something for FFmpeg, such as HLS or MPEG-TS."""
 
     def __init__(self, *, head: bytes = b"", url: str = "", challenges: str = "", format: str | None = None) -> None:
-        """`url` is where any redirects ended. `format` is given where FFmpeg would guess it wrong."""
+        """Notes what FFmpeg needs to open the stream.
+
+        `url` is where any redirects ended. `format` is given where FFmpeg would guess it wrong.
+        """
         self.url, self.challenges, self.format = url, challenges, format
         self.is_playlist, self.is_encrypted = b"#EXTM3U" in head, b"#EXT-X-KEY" in head
 
 
 @contextmanager
 def open_webcam(address: Address, *, period: float) -> Iterator[Feed]:
-    """A snapshot is asked for again every `period` seconds."""
+    """Opens a camera over HTTP, and gives its feed. Raises OtherFormat if the stream is one for FFmpeg.
+
+    A camera that serves a single photo is asked again every `period` seconds.
+    """
     with _client(address) as client, _explained():
         camera = _Webcam(client, address)
         with closing(camera.get()) as reply:
@@ -74,7 +80,10 @@ def open_webcam(address: Address, *, period: float) -> Iterator[Feed]:
 
 @contextmanager
 def fetching(address: Address) -> Iterator[Callable[[str, int, dict[str, str]], BinaryIO]]:
-    """PyAV's `io_open` for HLS. Left to itself, FFmpeg opens each segment without the playlist's TLS settings."""
+    """Gives a function that fetches the parts of an HLS stream, to be passed to PyAV as `io_open`.
+
+    Left to itself, FFmpeg opens each segment without the playlist's TLS settings.
+    """
     with _client(address) as client:
         camera = _Webcam(client, address)
 
@@ -98,7 +107,10 @@ class _Webcam:
         self.challenges = ""
 
     def get(self, location: str | None = None) -> httpx.Response:
-        """Follows redirects itself, since a digest signs the path. The login stays with the camera's own host."""
+        """Requests a location, by default the camera's own, and returns the successful reply.
+
+        It follows redirects itself, since a digest signs the path. The login is sent only to the camera's own host.
+        """
         url, home = httpx.URL(location or self._address.location), httpx.URL(self._address.location)
         for _ in range(MOST_REDIRECTS + 1):
             reply = self._send(url, with_login=url.host == home.host)
@@ -147,12 +159,12 @@ def _peek(reply: httpx.Response) -> tuple[bytes, Iterator[bytes]]:
 
 
 def _is_file(reply: httpx.Response) -> bool:
-    """Whether the reply has an end. Some cameras make up a length for their endless stream."""
+    """Whether the reply has an end. A multipart one has none, though some cameras make up a length for it."""
     return "content-length" in reply.headers and not _says_multipart(reply)
 
 
 def _sniffed(chunks: Iterator[bytes]) -> tuple[Iterator[bytes], bool]:
-    """The same chunks, and whether they are raw MJPEG."""
+    """Tells whether the chunks are raw MJPEG without using them up. Returns the same chunks, and the answer."""
     chunks, copy = tee(chunks)
     return chunks, is_mjpeg(copy)  # The copy ends here, and so holds on to no later chunk.
 
