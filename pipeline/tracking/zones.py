@@ -13,7 +13,7 @@ from facelearn.pipeline.faces import Box, Image
 class Zone:
     mode: Literal["watch", "ignore"]
     points: Sequence[Sequence[float]]
-    """The polygon's corners as (x, y), in fractions of the frame, so that it survives a change of resolution."""
+    """The polygon's corners as (x, y), in fractions of the frame, so that the zone survives a change of resolution."""
 
     @property
     def is_flat(self) -> bool:
@@ -35,7 +35,10 @@ class Zone:
 
 
 def is_watched(zones: Sequence[Zone], box: Box, image: Image) -> bool:
-    """By the box's center. Ignoring wins over watching, and with no zone to watch the whole frame is watched."""
+    """Whether a box's center lies in a watched part of the picture.
+
+    A zone to ignore wins over a zone to watch. If there is no zone to watch, all the rest of the frame is watched.
+    """
     x, y = box.center[0] / image.shape[1], box.center[1] / image.shape[0]
     modes = {zone.mode for zone in zones if zone.contains(x, y)}
     return "ignore" not in modes and ("watch" in modes or all(zone.mode == "ignore" for zone in zones))
@@ -47,7 +50,7 @@ def ignored(zones: Sequence[Zone]) -> list[Sequence[Sequence[float]]]:
 
 
 def watched_cells(zones: Sequence[Zone], cells: Image) -> Image:
-    """For a small picture of the frame, 1 where it is watched and 0 elsewhere."""
+    """Returns a mask in the shape of a small picture of the frame, with 1 where it is watched and 0 elsewhere."""
     if not zones:
         return np.ones(cells.shape, np.uint8)
     height, width = cells.shape
