@@ -4,17 +4,21 @@ from collections.abc import Mapping, Sequence, Set
 from statistics import fmean
 
 GAIN = 0.15
-"""A move reconnects a camera, so cameras move only if that takes this share off the busiest worker's load."""
+"""The share of the busiest worker's load that moving cameras must take off, or else no camera moves.
+
+A move has a cost, because it reconnects the camera.
+"""
 LEAST_LOAD = 0.01
-"""Cores. It keeps cameras that are offline spread out."""
+"""The least load that a camera counts as, in cores. It keeps cameras that are offline spread over the workers."""
 
 
 def share(
     holders: Mapping[str, str | None], workers: Sequence[str], pinned: Set[str], loads: Mapping[str, float]
 ) -> dict[str, str]:
-    """The cameras that should change hands, so that all are watched and the workers' loads are about even.
+    """Returns the cameras that should change hands, each with its new worker.
 
-    A camera whose load is not known counts as an average one. A pinned one is never handed out or moved.
+    The aim is that all cameras are watched, and that the workers' loads are about even. A camera whose load is not
+    known counts as an average one. A pinned camera is never handed out or moved.
     """
     if not workers:
         return {}

@@ -5,10 +5,16 @@ from collections import deque
 
 RATE_SECONDS = 5.0
 FEWEST = 3
-"""Frames for a rate, which may reach further back: a camera that rests can go ten seconds between key frames."""
+"""The fewest frames from which a rate is worked out.
+
+These frames may be older than RATE_SECONDS, because a camera that rests can go ten seconds between key frames.
+"""
 OLDEST = 30.0
 LOAD_EVERY, LOAD_SECONDS = 10.0, 600.0
-"""The load is a mean over so long, so that one visitor moves no camera to another worker."""
+"""How often the load is measured, and over how many seconds it is averaged.
+
+The mean is so long that one visitor moves no camera to another worker.
+"""
 
 
 class Meter:
@@ -19,7 +25,7 @@ class Meter:
         self._looks: deque[float] = deque(maxlen=300)
 
     def note(self, *, has_looked: bool) -> None:
-        """On the camera's thread."""
+        """Notes one step of the camera, and whether it looked at a frame. Call it on the camera's own thread."""
         now = time.monotonic()
         if has_looked:
             self._looks.append(now)

@@ -12,7 +12,7 @@ from facelearn.service.store.scopes import EVERY_CAMERA
 from facelearn.service.store.wishes import CameraEventType
 
 GRACE = 5.0
-"""Seconds. A camera that reconnects at once is no news."""
+"""The seconds that a camera must be offline before that is announced. A camera that reconnects at once is no news."""
 
 
 class Outages:

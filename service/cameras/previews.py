@@ -18,7 +18,10 @@ Outlined = list[tuple[Box, RecognitionRow | None]]
 
 
 def preview(context: Context, scope: CameraScope, camera_id: str, width: int) -> tuple[Preview, Outlined, Outlined]:
-    """With its faces, and the bodies of those whose face does not show. Each has its recognition, if any yet."""
+    """Returns a camera's newest picture, its faces, and the bodies of the people whose face does not show.
+
+    Each face and body comes with its visit, if it has one yet.
+    """
     with context.database.read() as connection:
         health = cameras.health(camera := cameras.get(connection, scope, camera_id))
     if not camera.location:

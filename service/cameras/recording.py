@@ -13,11 +13,14 @@ from facelearn.service.errors import Unavailable
 from facelearn.service.store.cameras import CameraSetup
 
 RECONNECT_SECONDS = 4.0
-"""An offline camera gets one more attempt to connect before the caller is told."""
+"""The seconds that an offline camera gets for one more attempt to connect, before the caller is told."""
 
 
 class Recording:
-    """Its seconds count from the first frame, so that a camera which is still connecting loses none."""
+    """Collects samples from a camera's frames for one request, and sends them to the caller.
+
+    The recording's seconds count from its first frame, so that a camera which is still connecting loses none.
+    """
 
     def __init__(self, context: Context, request: RecordingRequest, setup: CameraSetup) -> None:
         self._context, self._request = context, request

@@ -1,4 +1,4 @@
-"""A picture that a doorbell or a recorder sends, logged as a camera's frame would be."""
+"""Logs a photo that a doorbell or a recorder sends, as a camera's frame would be logged."""
 
 import time
 from collections.abc import Sequence
@@ -29,18 +29,21 @@ from facelearn.service.store.cameras import CameraRow
 from facelearn.service.store.recognitions import RecognitionRow, TrackName
 
 UNJUDGED = replace(NOBODY, evidence=Evidence(frames=1))
-"""For a face that is too poor, or silenced."""
+"""The decision that stands in for a face that is too poor to judge, or that a correction has silenced."""
 FRIGATE_SECONDS = 60.0
-"""Each person in one of Frigate's frames is logged by themselves, and up to so long before or after the others."""
+"""The most seconds that may lie between the logging of two people who are in one of Frigate's frames.
+
+Each person in such a frame is logged separately.
+"""
 
 
 class Snapped(NamedTuple):
     answer: Answer
     """The decision on this face alone."""
     visit: RecognitionRow | None
-    """None if the face is too poor, or silenced."""
+    """The face's visit, or None if the face is too poor or silenced."""
     is_usable: bool
-    """False in the same cases."""
+    """False if the face is too poor or silenced."""
 
 
 class SnappedBody(NamedTuple):
@@ -51,7 +54,7 @@ class SnappedBody(NamedTuple):
 def log_posted(
     context: Context, camera: CameraRow, photo: Image, taken_at: float
 ) -> tuple[list[Snapped], list[SnappedBody]]:
-    """Logs a picture's faces. If it has no usable one and the camera follows bodies, it logs the largest person."""
+    """Logs a photo's faces. If none is usable and the camera follows bodies, it logs the largest person's body."""
     photo = turned(reshaped(photo, camera.aspect), camera.rotate)
     faces = log_snapshot(context, camera, photo, taken_at)
     if not camera.bodies or any(face.is_usable for face in faces):
@@ -69,7 +72,10 @@ def log_posted(
 def log_snapshot(
     context: Context, camera: CameraRow, photo: Image, taken_at: float, *, of: tuple[str, Box] | None = None
 ) -> list[Snapped]:
-    """Its faces within the zones, largest first. `of` is a track's id and its person's box, whose face alone counts."""
+    """Logs the faces of a photo that lie within the camera's zones, and returns them, largest first.
+
+    `of` is a track's id and the box of its person. With it, only that person's face counts.
+    """
     if not camera.enabled:
         raise Conflict("The camera is paused.")
     with context.database.read() as connection:
@@ -129,7 +135,10 @@ def _log(context: Context, camera: CameraRow, reports: Sequence[TrackReport]) ->
 
 
 def _as_stored(decision: Decision, stored: TrackName | None) -> Decision:
-    """A name counts only if its track has it in the history. That of somebody who has just left the staff does not."""
+    """Returns the decision, but without its name unless the history has a name for the track.
+
+    For example, the name of somebody who has just left the staff is not stored, and so does not count.
+    """
     return decision if stored and stored.person_id else decision.refused()
 
 
