@@ -1,4 +1,4 @@
-"""What a user's word changes in the history."""
+"""Changes the history when a user says who was in a visit."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
@@ -14,7 +14,7 @@ from facelearn.service.store.scopes import EVERY_CAMERA
 
 
 def confirm_visits(context: Context, connection: Connection, ids: Iterable[str], label: int | None) -> None:
-    """Notes that a user has said who these were, which no worker may change."""
+    """Notes that a user has said who was in these visits. No worker may change that afterwards."""
     word = Decision(label, float(label is not None), label)
     rename_visits(context, connection, dict.fromkeys(ids, word), by_user=True)
 
@@ -22,7 +22,10 @@ def confirm_visits(context: Context, connection: Connection, ids: Iterable[str],
 def rename_visits(
     context: Context, connection: Connection, decisions: Mapping[str, Decision], *, by_user: bool = False
 ) -> None:
-    """Gives visits a name or takes it, and announces that. No track and no undelivered event still says otherwise."""
+    """Gives visits a name or takes their name away, and announces the change.
+
+    Afterwards, no track and no undelivered event still says otherwise.
+    """
     before = {visit.id: visit for visit in recognitions.several(connection, EVERY_CAMERA, decisions)}
     by_name = defaultdict[tuple[int | None, bool | None], dict[str, float]](dict)
     for id in before:
@@ -46,7 +49,11 @@ def rename_visits(
 
 
 def _explain(connection: Connection, id: str, decision: Decision, *, by_user: bool) -> None:
-    """Gives a visit that has no name now its reason. If no face was judged, it is as it was before the name."""
+    """Stores the reason why a visit has no verified name now.
+
+    If a user took the name away and the visit has a face, the reason is `stranger`. Otherwise, if no face was judged,
+    the visit gets back the reason that it had before its name.
+    """
     reason = decision.reason if decision.evidence.frames else None
     if by_user and not recognitions.is_faceless(connection, id):
         reason = "stranger"
@@ -54,7 +61,10 @@ def _explain(connection: Connection, id: str, decision: Decision, *, by_user: bo
 
 
 def remove_visit(connection: Connection, id: str, correction_id: str | None) -> None:
-    """Deletes a visit that was no face. Its last event is in words that every client knows: corrected to nobody."""
+    """Deletes a visit that was no face.
+
+    Its last event says that it was corrected to nobody, which every client understands.
+    """
     visit = recognitions.get(connection, EVERY_CAMERA, id)
     gone = replace(visit, label=None, score=0, ended=True, verified=True)
     events.add(connection, [Happening("corrected", gone, replaces=id, before=visit)])

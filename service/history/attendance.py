@@ -23,7 +23,7 @@ LAST = datetime(9000, 1, 1, tzinfo=UTC).timestamp()
 
 @dataclass(frozen=True)
 class Figures:
-    """Of one person on one day. By default, they are those of somebody who was absent."""
+    """One person's attendance on one day. The defaults are those of somebody who was absent."""
 
     first_seen: float | None = None
     last_seen: float | None = None
@@ -36,7 +36,7 @@ class Figures:
 
 @dataclass(frozen=True)
 class DaySheet:
-    """One day, or the part of it that was asked for, with its rows by name."""
+    """The attendance of one day, or of the part of it that was asked for. Its rows are sorted by name."""
 
     day: date
     start: float
@@ -53,7 +53,10 @@ class Register:
     days: Days
 
     def present(self, since: float | None, until: float | None) -> Iterator[DaySheet]:
-        """Oldest first. A visit or a stay that lasts into the next day counts on both, each with its part."""
+        """Yields a sheet of the people who were there for each day, oldest first.
+
+        A visit or a stay that lasts into the next day counts on both days, on each with the part that lies in it.
+        """
         start, until = _bounded(since, until)
         while True:
             with self.context.database.read() as connection:
@@ -69,7 +72,10 @@ class Register:
             start = end
 
     def absent(self, since: float | None, until: float | None) -> Iterator[DaySheet]:
-        """Those who were expected and are not `present`, from the history's first whole day until now."""
+        """Yields a sheet of the people who were expected and are not `present`, for each day.
+
+        The days run from the history's first whole day until now, at most.
+        """
         start, until = _bounded(since, until)
         start, until = max(start, self._first_whole_day()), min(until, time.time())
         while start < until:
@@ -91,7 +97,10 @@ class Register:
         return {each.label for each in found if each.since < end and not each.doubtful}
 
     def _first_whole_day(self) -> float:
-        """When it began. Somebody whose visits have expired was not absent."""
+        """Returns the time at which the history's first whole day began.
+
+        An earlier day must not count, because somebody whose visits have expired was not absent.
+        """
         with self.context.database.read() as connection:
             first = attendance.first_from(connection, self.scope, AttendanceFilter(), 0)
         now = time.time()
@@ -100,7 +109,7 @@ class Register:
         return self.days.end(day) if has_expired else self.days.beginning(day)
 
     def _figures(self, connection: Connection, start: float, end: float) -> dict[int, Figures]:
-        """By the label of everybody who was there."""
+        """Returns the figures of everybody who was there between `start` and `end`, by their label."""
         gap, longest = self.context.settings.visit_gap, self.context.settings.longest_stay
         seen = {each.label: each for each in attendance.seen(connection, self.scope, self.wanted, start, end)}
         found = {label: _of_visits(each, start, end) for label, each in seen.items()}
@@ -122,7 +131,10 @@ def _of_visits(seen: Seen, start: float, end: float) -> Figures:
 
 
 def _with_passages(seen: Figures | None, own: Sequence[Stay], start: float, end: float) -> Figures:
-    """A manual passage counts as a sighting. Somebody who has neither was inside, unseen, from start to end."""
+    """Returns a person's figures, with each of their manual passages counted as a sighting.
+
+    Somebody who has neither a visit nor a manual passage in the span was inside, unseen, from its start to its end.
+    """
     sightings = [each for stay in own for each in stay.sightings]
     manual = (each.first_seen for each in sightings if each.camera_id is None)
     if times := [_within(moment, start, end) for moment in manual if start <= moment <= end]:

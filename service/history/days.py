@@ -1,4 +1,4 @@
-"""Local days that start at a chosen hour. One is an hour shorter or longer when the clocks change."""
+"""Local days that start at a chosen hour. A day is an hour shorter or longer when the clocks change."""
 
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
@@ -11,14 +11,18 @@ class Days:
     starts: time = time()
 
     def beginning(self, day: date) -> float:
-        """If the clocks skip that time, it is as if they had not changed yet. If they repeat it, the first counts."""
+        """Returns the moment at which a day begins.
+
+        If the clocks skip the starting time, it is as if they had not changed yet. If they repeat that time, its first
+        occurrence counts.
+        """
         return datetime.combine(day, self.starts, self.zone).timestamp()
 
     def end(self, day: date) -> float:
         return self.beginning(day + timedelta(1))
 
     def day_of(self, moment: float) -> date:
-        """A day has the date on which it begins."""
+        """Returns the day in which a moment lies. A day has the date on which it begins."""
         day = datetime.fromtimestamp(moment, self.zone).date() + timedelta(1)
         while self.beginning(day) > moment:
             day -= timedelta(1)

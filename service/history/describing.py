@@ -1,4 +1,4 @@
-"""Gives a visit its vector from its crops, such as one that an earlier release or another front end stored."""
+"""Computes a visit's vector from its crops, as for a visit that an earlier release or another front end stored."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -15,13 +15,16 @@ from facelearn.service.store.rows import batches
 from facelearn.service.store.scopes import EVERY_CAMERA, CameraScope
 
 READ = 2
-"""Crops of each visit."""
+"""How many of each visit's crops are read."""
 AT_ONCE = 50
-"""So many are described within a request, which then need not wait for the background."""
+"""The most visits that are described within a request, which then need not wait for the work in the background."""
 
 
 def describe(context: Context, visit_ids: Sequence[str]) -> None:
-    """Crops in which no face is found get a vector that resembles nobody."""
+    """Computes and stores the vector of each of these visits.
+
+    A visit in whose crops no face is found gets a vector that resembles nobody.
+    """
     space, readings = context.front_end.space, {}
     for id in visit_ids:
         crops = []
@@ -38,7 +41,7 @@ def describe(context: Context, visit_ids: Sequence[str]) -> None:
 
 
 def catch_up(context: Context, scope: CameraScope, wanted: Filter, most: int | None = AT_ONCE) -> int:
-    """The newest of these visits. Returns how many are left."""
+    """Describes the `most` newest of the wanted visits that lack a vector, and returns how many still lack one."""
     with context.database.read() as connection:
         lacking = faces.lacking(connection, scope, context.front_end.space.id, wanted)[::-1]
     for batch in batches(now := lacking[:most]):

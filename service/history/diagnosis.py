@@ -1,4 +1,7 @@
-"""Why a camera logs visits and names nobody. It may just have seen strangers, so only a likely cause is reported."""
+"""Finds out why a camera logs visits and names nobody.
+
+The camera may just have seen strangers, so it is reported only if there is a likely cause.
+"""
 
 import time
 from collections import Counter
@@ -21,9 +24,9 @@ from facelearn.service.store.scopes import EVERY_CAMERA, CameraScope
 Cause = Literal["too_small", "too_dark", "too_turned", "front_end"]
 
 LATEST, WITHIN = 20, 24 * 3600
-"""So many visits are looked at, on a camera that has named nobody for so many seconds."""
+"""How many of a camera's latest visits are looked at, and for how many seconds it must have named nobody."""
 FEWEST, SHORTEST = 3, 15
-"""It takes so many visits, or so many seconds in view."""
+"""What a diagnosis needs: either this many visits, or this many seconds in view."""
 EXAMINED = 5
 CAUSES: dict[Condition, Cause] = {
     Condition.SMALL: "too_small",
@@ -38,7 +41,10 @@ ADVICE: dict[Cause, str] = {
 }
 REMEMBERED = 1000
 _examined: dict[tuple[str, float], Condition] = {}
-"""By a visit's id and its best crop's quality, since the page asks every few seconds."""
+"""The conditions of the crops that have been examined, by a visit's id and its best crop's quality.
+
+They are remembered because the page asks every few seconds.
+"""
 
 
 @dataclass(frozen=True)
@@ -83,7 +89,10 @@ def _nameless(connection: Connection, camera_id: str, since: float) -> list[Reco
 
 
 def _hindrance(connection: Connection, front_end: FrontEnd, visit: RecognitionRow) -> Condition | None:
-    """What was the matter with a visit's picture. Nothing was, if it sufficed to tell that this is a stranger."""
+    """Returns what was the matter with a visit's picture, or None.
+
+    Nothing was the matter if the picture sufficed to tell that this is a stranger.
+    """
     if visit.reason == "stranger":
         return None
     try:

@@ -16,18 +16,22 @@ class VisitDocument(BaseModel):
 
     id: str
     camera_id: str
-    person: PersonName | None = Field(description="Null if it has no name.")
+    person: PersonName | None = Field(description="Who it is, or null if the visit has no name.")
     verified: bool | None = Field(None, description=VERIFIED)
     reason: WhyNameless | None = Field(None, description=REASON)
     candidates: list[PersonName] = Field([], description=CANDIDATES)
     stranger_id: str | None = Field(
-        None, description="Which stranger it is, once their face has been compared with the others."
+        None,
+        description="The id of the stranger whose visit this is. It is set once the face has been compared with those "
+        "of other unknown visits.",
     )
     score: float = Field(description=SCORE)
     first_seen: Time
     last_seen: Time
-    ended: bool = Field(description="True once they have been out of sight for the visit gap, 30 s by default.")
-    has_scene: bool = Field(False, description="Whether a picture of the whole frame is kept with it.")
+    ended: bool = Field(
+        description="True once the person has been out of sight for `--visit-gap`, which is 30 seconds by default."
+    )
+    has_scene: bool = Field(False, description="Whether a picture of the whole frame is kept with the visit.")
 
 
 class Recognition(VisitDocument):
@@ -48,7 +52,8 @@ class Event(VisitDocument):
     time: Time
     camera_name: str | None
     replaces: str | None = Field(
-        description="A recognition that is gone: a part of this one, or this very one if it was no face."
+        description="The id of a recognition that is gone. It has become a part of this one, or it is this very one, "
+        "if that was no face."
     )
 
     @classmethod

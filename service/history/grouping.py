@@ -1,4 +1,4 @@
-"""Puts unknown visits into the groups of returning strangers, and keeps the groups' summaries current."""
+"""Matches unknown visits to returning strangers, and keeps each stranger's summary current."""
 
 import time
 from collections.abc import Iterable
@@ -14,15 +14,18 @@ from facelearn.service.store.scopes import EVERY_CAMERA
 from facelearn.service.store.strangers import FaceRow
 
 FACES, NOTES = 25, 200
-"""So many faces are placed in one step, and so many notes of changed groups worked off."""
+"""How many faces are placed in one step, and how many notes of changed strangers are worked off in it."""
 LATEST = 64
-"""A group's mean is that of so many faces, so that a regular costs no more than a newcomer."""
+"""How many of a stranger's latest faces make up their mean, so that a regular costs no more than a newcomer."""
 REMEMBERED_SECONDS = 3600.0
-"""The means are read anew after so long, which frees the room of groups that have gone."""
+"""The seconds after which the means are read anew, which frees the memory of strangers who have gone."""
 
 
 class Grouping:
-    """The means in memory only suggest groups. Each decision is made on what the store holds, and before writing."""
+    """Decides, for each new unknown visit, which stranger it belongs to.
+
+    The means in memory only suggest strangers. Each decision is made on what the store holds, and before writing.
+    """
 
     def __init__(self, context: Context) -> None:
         self._database, self._space = context.database, context.front_end.space
@@ -31,7 +34,7 @@ class Grouping:
         self._read_at: float | None = None
 
     def step(self) -> bool:
-        """Returns whether there was work."""
+        """Places some faces and renews some summaries. Returns whether there was any work."""
         if self._is_on and (self._read_at is None or time.monotonic() - self._read_at > REMEMBERED_SECONDS):
             self._read_centers()
         with self._database.read() as connection:
@@ -44,7 +47,7 @@ class Grouping:
         return self._summarize() or bool(due)
 
     def forget(self) -> None:
-        """For while another worker groups, whose changes this one does not see."""
+        """Drops the means from memory. Call it while another worker does this job, since its changes go unseen here."""
         if self._read_at is not None:
             self._centers, self._read_at = Centers(self._space.dimensions), None
 
@@ -85,7 +88,7 @@ class Grouping:
     def _others(
         self, connection: Connection, face: FaceRow, ids: Iterable[str], most: int | None
     ) -> dict[str, list[FaceRow]]:
-        """The faces of these groups, without this one."""
+        """Returns the faces of each of these strangers, leaving out `face` itself."""
         groups = {id: self._members(connection, id, most) for id in ids}
         return {id: [each for each in own if each.recognition_id != face.recognition_id] for id, own in groups.items()}
 
@@ -97,7 +100,10 @@ class Grouping:
         return joined_by(face.member, members, self._space.calibration)
 
     def _summarize(self) -> bool:
-        """Works off the notes of changed groups. A mean so leaves the memory with its crops."""
+        """Renews the summaries and the means of the strangers who have changed. Returns whether there were any.
+
+        That is how a stranger's mean leaves the memory once their crops have gone.
+        """
         with self._database.read() as connection:
             if not (notes := stranger_list.stale(connection, NOTES)):
                 return False

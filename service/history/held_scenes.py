@@ -1,4 +1,7 @@
-"""A camera sends each scene once, since it is large. That may be seconds before its track has a visit to keep it."""
+"""Holds a track's scene until the track has a visit to keep it.
+
+A camera sends each scene only once, since it is large. That may be seconds before the track has a visit.
+"""
 
 from dataclasses import replace
 
@@ -8,15 +11,18 @@ from facelearn.pipeline.tracking.tracks import LONGEST_HOLD
 from facelearn.service.bus.messages import CameraReport
 
 HELD_SECONDS = 2 * LONGEST_HOLD
-"""By then the track's visit has been stored, and has taken the scene."""
+"""How long a scene is held. By then the track's visit has been stored, and has taken the scene."""
 
 
 class HeldScenes:
-    """Adds each track's latest scene to its next reports. If one is lost, the track's last report brings it again."""
+    """Adds each track's latest scene to its next reports.
+
+    If a scene is lost, the track's last report brings it again.
+    """
 
     def __init__(self) -> None:
         self._held: dict[str, tuple[Scene, float]] = {}
-        """By track, with the time at which it came."""
+        """Each track's latest scene and the time at which it came, by the track's id."""
 
     def completed(self, message: CameraReport, now: float) -> CameraReport:
         self._held |= {report.track_id: (report.scene, now) for report in message.reports if report.scene}

@@ -1,4 +1,4 @@
-"""From cameras' messages to their visits."""
+"""Turns the cameras' messages into visits."""
 
 import math
 import time
@@ -27,11 +27,14 @@ class Decided(NamedTuple):
     message: CameraReport
     judged: Judged
     learning: Recognizer
-    """The one that says what may be learned. A lenient camera may name more, but what is learned serves all cameras."""
+    """The recognizer that says what may be learned: the stricter of the camera's and the service's.
+
+    A lenient camera may name more, but what is learned serves all cameras.
+    """
 
 
 def read_by(front_end: FrontEnd, message: CameraReport) -> CameraReport:
-    """The message in this front end's feature space."""
+    """Returns the message with its reports translated into this front end's feature space."""
     if message.space == front_end.space.id:
         return message
     reports = (translated(report, front_end) for report in message.reports)
@@ -77,7 +80,10 @@ def _decide(context: Context, connection: Connection, messages: Sequence[CameraR
 
 
 def _storable(connection: Connection, decided: Sequence[Decided], now: float) -> list[tuple[str, Judged]]:
-    """The reports that bring back nobody who was erased, each with its camera."""
+    """Returns the reports that may be stored, each with its camera.
+
+    A report is left out if it may bring back somebody who was erased, is too old, or names somebody who is inactive.
+    """
     voted_for = {label for each in decided for label, _ in each.judged.decision.votes}
     existing = people.by_label(connection, voted_for | {each.judged.decision.label for each in decided})
     active = {label for label, person in existing.items() if is_active(person, now)}

@@ -39,13 +39,16 @@ class RollCall:
 def inside(
     connection: Connection, scope: CameraScope, settings: Settings, now: float, *, labels: Iterable[int]
 ) -> list[Present]:
-    """Those of these people who are inside, in no order."""
+    """Returns those of these people who are inside, in no particular order."""
     entries = stored.entries(connection, scope, labels, now)
     return [Present(**vars(each), doubtful=now - each.since > settings.longest_stay) for each in entries]
 
 
 def roll_call(context: Context, scope: CameraScope, group: str | None, paging: Paging) -> RollCall:
-    """By name. A page begins after a name, so that nobody is passed over because another has left meanwhile."""
+    """Returns a page of the people who are inside, sorted by name, with the totals.
+
+    A page begins after a name, so that nobody is passed over because somebody else has left meanwhile.
+    """
     now = time.time()
     with context.database.read() as connection:
         places = stored.places(connection, scope, group)

@@ -1,4 +1,4 @@
-"""The visits that show a given face."""
+"""Finds the visits that show a given face."""
 
 from collections.abc import Iterable
 from typing import BinaryIO, NamedTuple
@@ -24,14 +24,17 @@ from facelearn.service.store.recognitions import Filter
 from facelearn.service.store.scopes import CameraScope
 
 STRONG = SETTLED
-"""A hit with a lower likeness is weak. Among many visits, look-alikes reach the likenesses just above the threshold."""
+"""The likeness below which a hit is weak.
+
+Among many visits, look-alikes reach the likenesses just above the threshold.
+"""
 
 
 class Hits(NamedTuple):
     likenesses: list[tuple[str, float]]
-    """By recognition, best first."""
+    """Each visit's id with its likeness, best first."""
     unread: int
-    """Visits that could not be compared yet."""
+    """The number of visits that could not be compared yet."""
 
 
 def face_of_person(context: Context, scope: CameraScope, id: str) -> SampleTable:
@@ -66,7 +69,7 @@ def search(context: Context, scope: CameraScope, face: SampleTable, wanted: Filt
 def passing_for(
     face: SampleTable, tables: Iterable[FaceTable], calibration: Calibration, strictness: float
 ) -> list[tuple[str, float]]:
-    """The visits that would be named if this face were all that is enrolled, with their scores."""
+    """Returns the visits that would be named if only this face were enrolled, with their scores."""
     candidates, found = Candidates.of(face.vectors, face.labels, face.qualities), []
     gate = Gate(calibration, candidates, strictness=strictness)
     for visits in tables:

@@ -1,4 +1,7 @@
-"""Whether to believe the clock. What expires is gone for good, so a clock that has jumped must first prove itself."""
+"""Decides whether to believe the clock.
+
+What expires is gone for good, so a clock that has jumped must first prove itself.
+"""
 
 import logging
 import math
@@ -17,16 +20,19 @@ log = logging.getLogger(__name__)
 JUMP = 60.0
 """Seconds by which the clock may be set without being doubted."""
 PROBATION = 3600.0
-"""A clock that has jumped is believed once it has run on for so long."""
+"""The seconds for which a clock that has jumped must run on before it is believed."""
 USUAL_PAUSE = 7 * DAY
-"""A machine that was off for less waits out the probation too, but that is not called a problem."""
+"""The longest time that a machine may have been off without that being reported as a problem.
+
+After a shorter pause, the clock still has to wait out the probation.
+"""
 SETTLING = 5.0
 """Seconds for which reports with the wrong times may still come, once the clock is right again."""
 
 
 @dataclass(frozen=True)
 class _Lapse:
-    """What a wrong clock showed first and last, and by how much it was then set."""
+    """A time in which the clock was wrong: what it showed first and last, and by how much it was then set."""
 
     start: float
     end: float
@@ -48,7 +54,10 @@ class Timekeeper:
         self._log_doubt()
 
     def now(self) -> float:
-        """Looks at the clock. While that is doubted, the answer is the earlier of its time and the believed one."""
+        """Checks the clock for a jump, and returns the time up to which things may expire.
+
+        While the clock is doubted, that is the earlier of the clock's time and the believed time.
+        """
         wall, steady = time.time(), time.monotonic()
         expected = self._wall + steady - self._steady
         self._believed += steady - self._steady
@@ -71,7 +80,7 @@ class Timekeeper:
         return self._lapse is not None
 
     def problem(self) -> str | None:
-        """Another thread calls this."""
+        """Returns a sentence about the doubted clock, or None if there is no problem. Another thread calls this."""
         if (since := self._doubted_since) is None or self._is_usual:
             return None
         return self._doubt(since)
@@ -92,7 +101,7 @@ class Timekeeper:
             self._log_doubt()
 
     def _mend(self, lapse: _Lapse) -> None:
-        """Moves the times that the wrong clock gave, where no right ones can lie among them."""
+        """Corrects the stored times that the wrong clock gave, but only where no right times can lie among them."""
         start, end = lapse.start - JUMP / 2, lapse.end + JUMP / 2
         with self._database.write() as connection:
             if start > self._wall:
@@ -115,7 +124,7 @@ class Timekeeper:
 
 
 def _resumed(stored: ClockRow, wall: float) -> tuple[float, float | None]:
-    """At a start, the time to believe, and since when the clock is doubted if it is."""
+    """Returns the time to believe when the service starts, and since when the clock is doubted, if it is."""
     believed, since = stored.clock_at, stored.doubted_since
     if since is not None and since <= wall:
         if wall - since < PROBATION:
@@ -125,7 +134,7 @@ def _resumed(stored: ClockRow, wall: float) -> tuple[float, float | None]:
 
 
 def _ended_lapse(stored: ClockRow, wall: float) -> _Lapse | None:
-    """At a start, the lapse of a clock that was doubted in the last run, and has been set right since."""
+    """Returns the lapse of a clock that was doubted in the last run and has been set right since, if any."""
     if stored.doubted_since is None or stored.doubted_until is None:
         return None
     by = stored.clock_at - stored.doubted_until

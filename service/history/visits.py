@@ -1,4 +1,4 @@
-"""Keeps the history: reads a camera's visits, puts a report to the rules, and writes what they say."""
+"""Keeps the history: reads a camera's visits, applies the rules of visits to a report, and writes the result."""
 
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -21,9 +21,12 @@ from facelearn.service.store.scopes import EVERY_CAMERA
 from facelearn.service.store.wishes import VisitEventType
 
 ENDINGS = 100
-"""Visits that one transaction ends."""
+"""The most visits that one transaction ends."""
 LATELY = 5.0
-"""Seconds. A track that was last stored longer ago is looked up by itself."""
+"""The seconds within which a track must have been stored to be read with the others.
+
+A track that was last stored longer ago is looked up by itself.
+"""
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class VisitLog:
     gap: float
     keeps_strangers: bool = True
     keeps_named: bool = True
-    """Whether visits with no name, and with one, get crops."""
+    """Whether named visits keep crops. `keeps_strangers` says the same of the visits with no name."""
 
     @classmethod
     def of(cls, context: Context) -> Self:
@@ -45,10 +48,10 @@ class VisitLog:
         return VisitRules.of(self.space, gap=self.gap)
 
     def record(self, connection: Connection, reports: Sequence[tuple[str, Judged]], now: float) -> None:
-        """Reports with their cameras, in their order.
+        """Writes judged reports into the history, in their order. Each report comes with its camera's id.
 
-        Most only prolong a visit, and all of those are read and written together. Any other is taken by itself, as is
-        whatever follows it from its camera.
+        Most reports only prolong a visit, and all of those are read and written together. Any other report is taken by
+        itself, and so is every later report from its camera.
         """
         if not reports:
             return
@@ -86,14 +89,14 @@ class VisitLog:
         events.add(connection, [each for each in news if each.visit.id not in gone], self.space)
 
     def due_to_end(self, connection: Connection, now: float) -> dict[str, str]:
-        """Each one's camera, by its id."""
+        """Returns the visits that are due to end, as each visit's camera by the visit's id."""
         unseen = visits.longest_unseen(connection, ENDINGS)
         return {visit.id: camera_id for camera_id, visit in unseen if self.rules.is_over(visit, now)}
 
     def end_due(
         self, connection: Connection, camera_ids: Collection[str], now: float, also: Collection[str] = ()
     ) -> None:
-        """Ends these cameras' visits that are due, and `also` these visits."""
+        """Ends these cameras' visits that are due, and the visits in `also`, and announces that."""
         ids = [id for id, camera_id in self.due_to_end(connection, now).items() if camera_id in camera_ids]
         ids = visits.end(connection, [*ids, *also])
         ended = sorted(recognitions.several(connection, EVERY_CAMERA, ids), key=lambda visit: visit.last_seen)
@@ -110,7 +113,7 @@ class StoredLogbook(Logbook):
         super().__init__(log.rules)
         self._log, self._connection, self._camera_id = log, connection, camera_id
         self.news: list[Happening] = []
-        """The events that its caller has to add."""
+        """The events that the logbook's caller has to add."""
 
     def _near(self, judged: Judged) -> Sequence[VisitState]:
         return visits.around(self._connection, self._camera_id, judged, self._log.gap, self._log.space)
@@ -150,7 +153,7 @@ class StoredLogbook(Logbook):
 
 
 def _former_reason(step: Step, replaced: str | None) -> WhyNameless | None:
-    """That of the step's event, which may tell of a visit that it has replaced."""
+    """Returns the `former_reason` for a step's event. `replaced` is the replaced visit that it tells of, if any."""
     if replaced is None:
         return step.former_reason
     return "no_face" if replaced in step.faceless and not (step.is_news or step.former_reason) else None
