@@ -21,12 +21,18 @@ from facelearn.service.store.webhooks import Delivery, Failure, WebhookRow
 from facelearn.service.store.wishes import Wishes
 
 RECENT_SECONDS = 3600
-"""A person hears of a correction only so long after the visit: one undo may correct a month of them."""
+"""The seconds after a visit within which a notification address is told of its correction.
+
+There is a limit because one undo may correct a month of visits.
+"""
 TEST = Wording("A test from facelearn", "This is a test from facelearn. Its alerts will arrive here.")
 
 
 def send(context: Context, delivery: Delivery, event: EventRow) -> Failure | None:
-    """Returns what went wrong, in words that never quote the address: its path is often the secret."""
+    """Sends an event to a webhook. Returns None, or what went wrong.
+
+    The failure's words never quote the address, because its path is often the secret.
+    """
     wishes = Wishes(**delivery.wishes)
     jpeg = _picture(context, event.recognition_id, wishes) if event.recognition_id and wishes.include_image else None
     if service := service_of(delivery.url):
@@ -43,7 +49,7 @@ def send_test(webhook: WebhookRow) -> Failure | None:
 
 
 def shown_address(url: str) -> str:
-    """The part of an address that is no secret."""
+    """Returns the part of an address that is no secret."""
     if service := service_of(url):
         return shown(service, url)
     parts = HttpUrl(url)
@@ -51,7 +57,10 @@ def shown_address(url: str) -> str:
 
 
 def is_needless(connection: Connection, delivery: Delivery, event: EventRow) -> bool:
-    """Whether it would trouble a person with a false alarm, or with an old visit. A program gets every event."""
+    """Whether this delivery would trouble a person with a false alarm, or with an old visit.
+
+    No delivery to a program is needless: a program gets every event.
+    """
     if not service_of(delivery.url):
         return False
     if event.type in ("unknown", "no_face"):

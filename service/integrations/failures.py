@@ -1,4 +1,7 @@
-"""Why a receiver could not be reached, in words of our own: a library's may quote the address, which is a secret."""
+"""Says in our own words why a receiver could not be reached.
+
+A library's words may quote the address, which is a secret.
+"""
 
 import smtplib
 import socket

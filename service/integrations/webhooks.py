@@ -57,7 +57,10 @@ def _refusal(status: int, retry_after: str) -> Failure:
 
 
 def _seconds(retry_after: str) -> float:
-    """The header holds whole seconds or a date (RFC 9110, 10.2.3). Anything else asks for nothing."""
+    """Returns the seconds that a `Retry-After` header asks us to wait.
+
+    The header holds whole seconds or a date (RFC 9110, 10.2.3). Anything else counts as 0.
+    """
     if retry_after.isdecimal():
         return float(retry_after)
     try:

@@ -1,4 +1,7 @@
-"""Checks a notification address, and makes Apprise's plug-in of it. No message quotes it, since it holds tokens."""
+"""Checks a notification address, and makes Apprise's plug-in for it.
+
+No message quotes the address, since it holds tokens.
+"""
 
 import pkgutil
 import re
@@ -10,7 +13,10 @@ from facelearn.service.integrations.notifications.causes import overheard
 from facelearn.service.integrations.notifications.services import COMMON_OPTIONS, NotificationService
 
 TIMEOUT = 15.0
-"""Longer than a program's. A phone cannot tell a repeat, and one that was only slow would get the alert twice."""
+"""The seconds to wait for a notification service, which is longer than for a program.
+
+A phone cannot tell that an alert is a repeat. So if the service was only slow, the phone would get the alert twice.
+"""
 ASSET = {
     "app_id": "facelearn",
     "allow_templates": False,
@@ -25,23 +31,29 @@ ASSET = {
 AUTHORITY = re.compile(
     r"\w+://(?:[^:@/?#]*(?::[^:@/?#]*)?@)?(?P<host>\[[\da-f:]+\]|[\w.-]*)(?::(?P<port>\d{1,5}))?(?=[/?]|$)", re.I | re.A
 )
-"""Apprise cuts a login at a second `@` or `:`, and would take the rest of the password for the host."""
+"""Matches the start of an address whose login, host and port are unambiguous.
+
+Apprise cuts a login at a second `@` or `:`, and would take the rest of the password for the host.
+"""
 DISCORD = r"https://(?:ptb\.|canary\.)?discord(?:app)?\.com/api(?:/v\d+)?/webhooks/(\d+/[\w-]+)/?"
 NATIVE = {
     DISCORD: r"discord://\1",
     rf"{DISCORD}\?thread_id=(\d+)": r"discord://\1?thread=\2",
     r"https://hooks\.slack\.com/services/(\w+/\w+/\w+)/?": r"slack://\1",
 }
-"""The addresses that these services hand out. They refuse any JSON but their own."""
+"""The addresses that Discord and Slack hand out, each with the notification address that it stands for.
+
+These services refuse any JSON but their own, so they cannot be treated as programs.
+"""
 
 
 def as_notification(url: str) -> str:
-    """The notification address for one that Discord or Slack has given. Any other stays as it is."""
+    """Turns an address that Discord or Slack has given into a notification address. Any other stays as it is."""
     return next((found.expand(form) for given, form in NATIVE.items() if (found := re.fullmatch(given, url))), url)
 
 
 def shown(service: NotificationService, url: str) -> str:
-    """Its scheme, and its host if that is no secret."""
+    """Returns the part of a notification address that may be shown: its scheme, and its host if that is no secret."""
     scheme, found = url.partition("://")[0].lower(), AUTHORITY.match(url)
     if not (service.has_a_host and found):
         return f"{scheme}://"
@@ -49,7 +61,10 @@ def shown(service: NotificationService, url: str) -> str:
 
 
 def plugin_for(service: NotificationService, url: str) -> Any:
-    """Raises Refusal for an address that is incomplete, or asks for more than to be sent a message."""
+    """Makes the Apprise plug-in that sends to this address.
+
+    Raises Refusal for an address that is incomplete, or that asks for more than to be sent a message.
+    """
     from apprise import AppriseAsset
     from apprise.utils.parse import parse_list
 

@@ -1,4 +1,7 @@
-"""Why Apprise has failed. It tells that only to its log, in lines that hold tokens, so none of them is passed on."""
+"""Finds out why Apprise has failed.
+
+Apprise tells that only to its log. The lines hold tokens, so none of them is passed on.
+"""
 
 import logging
 import re
@@ -11,15 +14,15 @@ from dataclasses import dataclass
 from facelearn.service.integrations.failures import in_words
 
 STATUS = re.compile(r"error=(\d{3})\d*\.?$")
-"""How its plug-ins end the line about a refusal. ntfy adds two digits of its own."""
+"""Matches the HTTP status with which Apprise's plug-ins end a line about a refusal. ntfy adds two digits of its own."""
 
 
 @dataclass
 class Overheard:
     status: int | None = None
-    """Of the last request that was refused."""
+    """The HTTP status of the last request that was refused."""
     cause: str | None = None
-    """Of the last error that it has caught."""
+    """The cause, in words, of the last error that Apprise has caught."""
 
 
 _current = ContextVar[Overheard | None]("overheard", default=None)

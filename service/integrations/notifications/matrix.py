@@ -31,8 +31,8 @@ class MatrixPlugin(NotifyMatrix):  # type: ignore[misc]
             return super()._fetch(path, *arguments, attachment=stored, **options)
 
     def _register(self) -> bool:
-        """After a refused login, Apprise would sign up."""
+        """Makes no account. After a refused login, Apprise would otherwise sign up."""
         return False
 
     def _room_create(self, room: str) -> None:
-        """For a mistyped room it would make a new one, in which nobody reads the alerts."""
+        """Makes no room. For a mistyped room, Apprise would otherwise make a new one, in which nobody reads alerts."""

@@ -10,7 +10,10 @@ from facelearn.service.integrations.notifications.services import NotificationSe
 from facelearn.service.store.webhooks import Failure
 
 PICTURE_REFUSED = (400, 413)
-"""ntfy answers so if it is not set up for attachments, or if they have used up their quota."""
+"""The statuses that may mean that only the picture was refused.
+
+ntfy answers with them if it is not set up for attachments, or if the attachments have used up their quota.
+"""
 THROTTLE_SECONDS = 10.0
 """The pause after a 429. Apprise does not pass `Retry-After` on."""
 HINTS = {
@@ -20,11 +23,14 @@ HINTS = {
 }
 
 _signed_in: dict[str, Any] = {}
-"""By address, the plug-ins that hold a session. A Matrix server allows only a few logins in an hour."""
+"""The plug-ins that hold a session, by address. A Matrix server allows only a few logins in an hour."""
 
 
 def notify(service: NotificationService, url: str, wording: Wording, jpeg: bytes | None) -> Failure | None:
-    """Returns what went wrong, in words that never quote the address. A refused picture is left out."""
+    """Sends a message to a notification address. Returns None, or what went wrong.
+
+    The failure's words never quote the address. If the picture is refused, the text is sent again without it.
+    """
     try:
         plugin = _signed_in.pop(url, None) or plugin_for(service, url)
     except Refusal as refusal:
@@ -42,7 +48,7 @@ def notify(service: NotificationService, url: str, wording: Wording, jpeg: bytes
 
 
 def _send(plugin: Any, headline: str, sentence: str, jpeg: bytes | None) -> Overheard | None:
-    """Returns None if it has arrived."""
+    """Sends a message through a plug-in. Returns None if it has arrived, and otherwise what Apprise logged of it."""
     from apprise import Apprise, NotifyFormat
     from apprise.attachment.memory import AttachMemory
 

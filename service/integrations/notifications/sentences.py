@@ -16,7 +16,10 @@ class Wording(NamedTuple):
 
 
 def wording_of(event: EventRow, tz: str | None, as_text: Callable[[str], str]) -> Wording:
-    """In the past tense, since it may be read late. Without a time zone, it gives this machine's time."""
+    """Puts an event into a headline and a sentence.
+
+    They are in the past tense, since they may be read late. Without a time zone, the time is this machine's.
+    """
     camera = "a camera that has been removed" if event.camera_name is None else as_text(event.camera_name)
     who, time, more = _who(event, as_text), event.last_seen, ""
     match event.type:

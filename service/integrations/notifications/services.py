@@ -1,4 +1,7 @@
-"""The services that an address may name, and what each needs. Apprise knows many more, some of them on this machine."""
+"""The services that a notification address may name, and what each needs.
+
+Apprise knows many more, which are not allowed. Some of those act on this machine itself.
+"""
 
 import re
 from collections.abc import Callable, Sequence
@@ -18,12 +21,12 @@ def _without_markdown(text: str) -> str:
 
 
 def _without_line_breaks(text: str) -> str:
-    """Beside a picture, ntfy reads a backslash and an n as a line break."""
+    """Parts each backslash from an n after it. Beside a picture, ntfy would read the two as a line break."""
     return text.replace("\\n", f"\\{UNSEEN}n")
 
 
 def _without_encoded_words(text: str) -> str:
-    """A mail program would decode `=?utf-8?…?=` in the subject."""
+    """Parts each `=` from a `?` after it. A mail program would decode `=?utf-8?…?=` in the subject."""
     return text.replace("=?", f"={UNSEEN}?")
 
 
@@ -32,19 +35,22 @@ class NotificationService:
     title: str
     schemes: tuple[str, ...]
     plugin: str
-    """Apprise's class. Asking Apprise for it by the scheme would load all of its plug-ins."""
+    """The import path of Apprise's class. Asking Apprise for the class by its scheme would load all of its plug-ins."""
     form: str
     """What its address looks like."""
     options: tuple[str, ...]
-    """The keys that the query may have. None of them reads a file, or makes markup of the text."""
+    """The keys that an address's query may have. None of them reads a file, or makes markup of the text."""
     recipients: Callable[[Any, list[str]], Sequence[object]] = lambda *_: [None]
-    """Those whom an address names, from its plug-in and its targets. With none, Apprise would guess whom to tell."""
+    """Returns the recipients that an address names, given its plug-in and its targets.
+
+    An address must name one, or Apprise would guess whom to tell.
+    """
     has_a_host: bool = False
-    """If not, a token stands in the host's place."""
+    """Whether the address names a host. If it does not, a token stands in the host's place."""
     has_headline: bool = False
     keeps_a_session: bool = False
     as_text: Callable[[str], str] = str
-    """Makes a name harmless that the service would take for a mention or for markup."""
+    """Escapes a name, so that the service does not take it for a mention or for markup."""
 
 
 SERVICES = (
@@ -141,5 +147,5 @@ BY_SCHEME = {scheme: service for service in SERVICES for scheme in service.schem
 
 
 def service_of(url: str) -> NotificationService | None:
-    """None for the address of a program, which gets JSON."""
+    """Returns the service that an address names, or None for the address of a program, which gets JSON."""
     return BY_SCHEME.get(url.partition("://")[0].lower())

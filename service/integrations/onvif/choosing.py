@@ -15,7 +15,8 @@ class OnvifProfile:
     width: int
     height: int
     source_width: int
-    """Of the picture that is encoded. Like the other sizes, it is 0 if the device does not state it."""
+    """The width of the source picture that is encoded. Like the other sizes, it is 0 if the device does not state it.
+    """
 
     @property
     def pixels(self) -> int:
@@ -23,10 +24,10 @@ class OnvifProfile:
 
 
 def largest_first(profiles: list[OnvifProfile]) -> list[OnvifProfile]:
-    """Sorts profiles that are in the device's order.
+    """Sorts profiles by their size, largest first. They must be given in the device's order.
 
-    One of unknown size counts as the largest, since it is the main stream that cameras encode in H.265. But it counts
-    as the smallest if it follows a profile of its channel that looks like a main stream.
+    A profile of unknown size counts as the largest, since it is the main stream that cameras encode in H.265. But it
+    counts as the smallest if it follows a profile of its channel that looks like a main stream.
     """
     sizes: list[float] = []
     with_main: set[int] = set()
@@ -38,14 +39,17 @@ def largest_first(profiles: list[OnvifProfile]) -> list[OnvifProfile]:
 
 
 def small_one(main: OnvifProfile, others: list[OnvifProfile]) -> OnvifProfile | None:
-    """The smallest of a channel's other profiles, or failing that one of unknown size."""
+    """Picks the small stream: the smallest of a channel's other profiles, or failing that one of unknown size."""
     smaller = [each for each in others if 0 < each.pixels < (main.pixels or math.inf)]
     unknown = [each for each in others if not each.pixels]
     return min(smaller, key=lambda each: each.pixels) if smaller else next(iter(unknown), None)
 
 
 def doubt_about(main: OnvifProfile, largest: OnvifProfile) -> str | None:
-    """Why the chosen profile may not be the main stream. `largest` is the one that was wanted."""
+    """Says why the chosen profile may not be the main stream, or returns None if there is no doubt.
+
+    `largest` is the profile that was wanted.
+    """
     size = f" ({main.width}×{main.height})" if main.pixels else ""
     if main != largest:
         return f'"{main.name}"{size} is used in place of "{largest.name}". Faces in it may be too small.'

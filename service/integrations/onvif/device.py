@@ -52,7 +52,10 @@ class _Reply:
 
     @property
     def cause(self) -> str:
-        """Of the device's own words it holds only a fault's code, since the rest might quote a password."""
+        """Says what the device did in place of giving a result, in words for a DeviceFault.
+
+        Of the device's own words, only a fault's code is kept, since the rest might quote a password.
+        """
         if self.is_refusal:
             return "denies this user access"
         codes = [] if self.body is None else [soap.text_at(value, ".") for value in self.body.iter("Value")]
@@ -62,7 +65,10 @@ class _Reply:
 
 
 class OnvifDevice:
-    """Every request goes to the host and port that were given, whatever addresses the device names."""
+    """A camera or recorder that is asked over ONVIF.
+
+    Every request goes to the host and port that were given, whatever addresses the device names.
+    """
 
     def __init__(self, http: httpx.AsyncClient, host: str, port: int, username: str, password: str) -> None:
         self.host = host
@@ -79,7 +85,10 @@ class OnvifDevice:
         self._is_logged_in = False
 
     async def call(self, request: SoapRequest) -> Element:
-        """The result of a request. Raises `Refusal` for a wrong login, so that it is not tried again."""
+        """Sends a request, logging in if need be, and returns its result.
+
+        A wrong login raises `Refusal`, so that the login is not tried again.
+        """
         reply = await self._send(request, self._digest, self._offset)
         lacks_token = reply.is_refusal and reply.status != 401 and self._offset is None
         if lacks_token or not self._is_logged_in:
@@ -89,7 +98,10 @@ class OnvifDevice:
         return reply.result
 
     def stream_address(self, uri: str) -> str:
-        """The URI with no login, at the host that was asked. Behind a router, a device names its inner address."""
+        """Returns a stream's URI without a login, and with the host that was asked.
+
+        The host is replaced because a device behind a router names its inner address.
+        """
         with suppress(ValueError):
             parts = urlsplit(uri.replace(f":{self._password}@", "@"))
             if parts.scheme and parts.netloc:
@@ -97,7 +109,10 @@ class OnvifDevice:
         raise DeviceFault("gave no valid address")
 
     async def _log_in(self, request: SoapRequest, first: _Reply) -> _Reply:
-        """Tries a token if the `first` reply has no result. Not every device says that a login is what it lacks."""
+        """Returns the `first` reply if it has a result, and otherwise sends the request again with a token.
+
+        A token is tried after any failure, because not every device says that a login is what the request lacks.
+        """
         if first.result is not None:
             self._is_logged_in = first.had_digest
             return first
@@ -120,7 +135,10 @@ class OnvifDevice:
         return self._token_refusal or first
 
     async def _clock_offsets(self, digest: httpx.DigestAuth | None) -> list[timedelta]:
-        """How far the device's clock may be ahead, likeliest first. It refuses a token that is not of its own time."""
+        """Returns the amounts by which the device's clock may be ahead of ours, likeliest first.
+
+        A device refuses a token that is not of its own time.
+        """
         request = SoapRequest(DEVICE, DEVICE_PATH, "GetSystemDateAndTime")
         try:
             reply = await self._send(request, digest, None)
@@ -149,7 +167,7 @@ class OnvifDevice:
         return words if self._is_clock_known else f"{words} It does not tell its time, so check its clock too."
 
     async def _send(self, request: SoapRequest, digest: httpx.DigestAuth | None, offset: timedelta | None) -> _Reply:
-        """Sends a token if there is an `offset`, and a digest if the device asks for one."""
+        """Sends one request: with a token if there is an `offset`, and with a digest if the device asks for one."""
         token = ""
         if offset is not None:
             token = soap.username_token(self._username, self._password, datetime.now(UTC) + offset)

@@ -1,4 +1,4 @@
-"""From a host and a login to the streams of one channel."""
+"""Finds the streams of one channel, given a host and a login."""
 
 import asyncio
 from collections import defaultdict
@@ -22,7 +22,7 @@ OTHER_CHANNELS_SECONDS = 10.0
 
 
 async def find_streams(host: str, port: int, username: str, password: str, channel: int | None) -> FoundStreams:
-    """Without a `channel`, it takes the one with the largest stream."""
+    """Asks a device for the streams of one channel. Without a `channel`, it takes the one with the largest stream."""
     # A device may close an idle connection at any time, so each request has its own. No TLS is spoken.
     limits = httpx.Limits(max_keepalive_connections=0)
     timeout = httpx.Timeout(None, connect=REQUEST_SECONDS / 2)
@@ -76,7 +76,11 @@ class _Survey:
         self._unasked: list[OnvifProfile] = []
 
     async def ask(self, channels: list[int], start: float) -> None:
-        """One request at a time, which any recorder bears. Once a channel has a stream, the rest get less time."""
+        """Asks for the address of each profile of these channels.
+
+        It sends one request at a time, which any recorder bears. Once a channel has a stream, the other channels get
+        less time.
+        """
         self._unasked = [profile for number in channels for profile in self.channels[number]]
         try:
             for number in channels:

@@ -49,7 +49,7 @@ class MediaService:
         self._path = "/" + re.sub(r"^\w+://[^/]*|\s.*", "", address, flags=re.DOTALL).removeprefix("/")
 
     async def profiles(self) -> list[OnvifProfile]:
-        """Those with video, in the device's order."""
+        """Returns the profiles that have video, in the device's order."""
         version = self._version
         listed = (await self._call("GetProfiles", version.profile_arguments)).findall("Profiles")
         signs = [version.encoder_path] if version.lists_every_encoder else [version.encoder_path, version.source_path]
@@ -65,7 +65,10 @@ class MediaService:
         return self._device.stream_address(text_at(await self._call("GetStreamUri", arguments), ".//Uri"))
 
     async def _inputs(self) -> list[str]:
-        """The tokens of all video sources. They keep a channel's number when one before it has no profile."""
+        """Returns the tokens of all video sources.
+
+        With them, a channel keeps its number even if a channel before it has no profile.
+        """
         with suppress(DeviceFault):
             result = await self._call("GetVideoSourceConfigurations")
             return [text_at(each, "SourceToken") for each in result.findall("Configurations")]
@@ -85,7 +88,10 @@ class MediaService:
 
 
 async def media_services(device: OnvifDevice) -> list[MediaService]:
-    """Those that the device has, the newer first. An old device names its own only in GetCapabilities."""
+    """Returns the media services that the device has, the newer version first.
+
+    An old device names its service only in GetCapabilities.
+    """
     try:
         request = SoapRequest(DEVICE, DEVICE_PATH, "GetServices", "<IncludeCapability>false</IncludeCapability>")
         listed = (await device.call(request)).findall("Service")

@@ -36,7 +36,7 @@ class SoapRequest:
 
 
 def username_token(username: str, password: str, now: datetime) -> str:
-    """A header that proves the password without holding it. `now` is in UTC, by the device's clock."""
+    """Returns a header that proves the password without holding it. `now` is in UTC, by the device's clock."""
     nonce = secrets.token_bytes(16)
     created = f"{now:%Y-%m-%dT%H:%M:%SZ}"
     digest = sha1(nonce + created.encode() + password.encode()).digest()
@@ -53,7 +53,10 @@ def username_token(username: str, password: str, now: datetime) -> str:
 
 
 def body_of(content: bytes) -> Element | None:
-    """What an envelope holds, with plain tags. Devices mix up namespaces, and leave the & of an address unescaped."""
+    """Parses a SOAP envelope, and returns what its body holds, with plain tags. Returns None if there is nothing.
+
+    The parsing is lenient, because devices mix up namespaces, and leave the & of an address unescaped.
+    """
     text = content.decode("utf-8-sig", errors="replace").strip()
     text = re.sub(r"(<!\[CDATA\[[^<]*?]]>)|&(?!#?\w+;)", lambda match: match[1] or "&amp;", text)
     parser = etree.XMLParser(encoding="utf-8", recover=True, resolve_entities=False, remove_comments=True)
