@@ -1,4 +1,4 @@
-"""Who a request means."""
+"""Works out which person a request means."""
 
 from dataclasses import dataclass
 from typing import Self
@@ -13,7 +13,10 @@ from facelearn.service.store import audit, people
 
 @dataclass(frozen=True)
 class Enrollee:
-    """As of when the request came. Examining its files or recording can take minutes."""
+    """The person whom a request means, as of when the request came.
+
+    Examining the request's files, or recording from a camera, can take minutes. The gallery may change meanwhile.
+    """
 
     name: str
     label: int | None
@@ -48,7 +51,7 @@ class Enrollee:
 
     @classmethod
     def with_external_id(cls, context: Context, external_id: str, name: str | None) -> Self:
-        """The `name` is for somebody new."""
+        """The person who has this external id. If nobody has it, a new person with the `name` is meant."""
         external_id = clean_name(external_id, context.settings.max_name_length, "external id")
         with context.database.read() as connection:
             if person := people.with_external_id(connection, external_id):
@@ -58,7 +61,7 @@ class Enrollee:
         return cls(clean_name(name, context.settings.max_name_length), None, external_id)
 
     def label_now(self, connection: Connection) -> tuple[int, bool]:
-        """And whether they were made just now."""
+        """Returns the person's label, making the person if need be, and whether they were made just now."""
         if self.label is not None:
             if not people.by_label(connection, [self.label]):
                 raise Conflict("The person was deleted while this enrollment was under way, so nothing was stored.")

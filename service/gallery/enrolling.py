@@ -29,7 +29,10 @@ from facelearn.service.store.enrollments import EnrollmentRow
 from facelearn.service.store.scopes import EVERY_CAMERA
 
 HOLD_OUT_FROM, HOLD_OUT_EVERY = 12, 6
-"""Of this many frames or more, every sixth is held out. Photos never are: each may show a look that no other does."""
+"""Which frames are held out: every sixth, in a submission with at least HOLD_OUT_FROM of them.
+
+Photos are never held out, because each may show a look that no other photo does.
+"""
 LEARN_SECONDS = 1.0
 PHOTO_WARNING = (
     "The {} front end needs frontal faces enrolled on the camera that will see them. From photos alone it will "
@@ -45,7 +48,11 @@ def enroll(
     replace: bool = False,
     listed: str | None = None,
 ) -> EnrollmentRow:
-    """`replace` removes all earlier samples. `listed` is the digest of a staff list's files, which replace its last."""
+    """Stores the usable submissions as an enrollment of this person, and returns the enrollment.
+
+    `replace` removes all of the person's earlier samples. `listed` is the digest of a staff list's files, and those
+    files replace the ones that the list gave last.
+    """
     lookalikes = lookalikes_of(context, person.label, submitted)
     with editing(context) if replace or listed else context.database.write() as connection:
         label, is_first = person.label_now(connection)
@@ -73,7 +80,10 @@ def enroll(
 
 
 def _listed_already(connection: Connection, label: int, digest: str, submitted: Sequence[Submission]) -> str | None:
-    """The enrollment that holds these very photos of a staff list, as after a sync that ran beside this one."""
+    """Returns the id of the enrollment that already holds these very photos of a staff list, if there is one.
+
+    There is one after a sync that ran beside this one, for example.
+    """
     earlier = enrollments.listed(connection, label)
     if not earlier or people.by_label(connection, [label])[label].photo_digest != digest:
         return None
@@ -83,7 +93,10 @@ def _listed_already(connection: Connection, label: int, digest: str, submitted: 
 
 
 def once_learned(context: Context, enrollment: EnrollmentRow) -> EnrollmentRow:
-    """Waits a moment for the learner, so that the caller's very next request usually finds the person known."""
+    """Waits a moment for the learner, and returns the enrollment as it then stands.
+
+    The caller's very next request then usually finds the person known.
+    """
     context.bus.notify(GALLERY_CHANGED)
     with suppress(*OUTAGES):  # It is stored, and the reply must say so.
         with context.database.read() as connection:
@@ -98,7 +111,7 @@ def once_learned(context: Context, enrollment: EnrollmentRow) -> EnrollmentRow:
 def store_submissions(
     connection: Connection, context: Context, label: int, submitted: Sequence[Submission], **details: Any
 ) -> str | None:
-    """The new enrollment's id, or None if nothing was usable."""
+    """Stores the usable submissions as samples of a new enrollment. Returns its id, or None if nothing was usable."""
     accepted, rejected = _sift(submitted, samples.digests(connection, label))
     if not accepted:
         return None
@@ -128,7 +141,10 @@ def store_submissions(
 
 
 def _changing(connection: Connection, label: int, visit_ids: Sequence[str]) -> list[str]:
-    """Those of these visits that get this name from the enrollment. One that was only guessed to be theirs does."""
+    """Returns those of these visits that get this person's name from the enrollment.
+
+    That includes a visit that was only guessed to be theirs.
+    """
     visits = recognitions.several(connection, EVERY_CAMERA, visit_ids)
     return [visit.id for visit in visits if visit.label != label or not visit.verified]
 
@@ -151,7 +167,10 @@ def _sift(
 
 
 def _remarks(accepted: Sequence[tuple[Submission, list[Shot]]], known: Sequence[Vectors]) -> list[tuple[str, str]]:
-    """Finds the files that show bystanders, or are unlike the person's samples; for somebody new, unlike the others."""
+    """Finds the files that show bystanders, or that are unlike the person's samples.
+
+    Somebody new has no samples yet, so each of their files is compared with their other files.
+    """
     unlike, crowded = [], []
     for submission, shots in accepted:
         others = known or [shot.vector for other, its in accepted if other is not submission for shot in its]
@@ -168,7 +187,10 @@ def _warnings(context: Context, submitted: Sequence[Submission]) -> list[str]:
 
 
 def lookalikes_of(context: Context, own: int | None, submitted: Sequence[Submission]) -> list[tuple[str, int]]:
-    """Each file with everybody whom it would pass for, so that one misfiled photo among many is noticed."""
+    """Returns a pair of file and label for each other person whom a file would pass for.
+
+    Each file is judged by itself, so that one misfiled photo among many is noticed.
+    """
     with context.database.read() as connection:
         try:
             recognizer = context.model.current(connection).recognizer

@@ -1,4 +1,7 @@
-"""Warnings about an enrollment's files. They are worded when read, so that a name can leave with its person."""
+"""Warnings about an enrollment's files.
+
+A warning is put into words only when it is read, so that a name can be erased with its person.
+"""
 
 import re
 import time
@@ -18,11 +21,14 @@ WORDS = {
 }
 ERASED = "(name erased)"
 SHORTEST = 4
-"""A word of so many Latin letters or more also counts inside another word, as in `gracehopper.jpg`."""
+"""The fewest Latin letters with which a word also counts inside another word, as in `gracehopper.jpg`."""
 
 
 def warnings_of(row: EnrollmentRow, people: Mapping[int | None, PersonRow]) -> list[str]:
-    """All of an enrollment's warnings. `people` holds its person and those whom its files resemble, if they exist."""
+    """Returns all of an enrollment's warnings, in words.
+
+    `people` holds the enrollment's person and the people whom its files resemble, as far as they still exist.
+    """
     names: dict[str, list[str]] = {}
     for file, label in resemblances(row):
         if label in people:
@@ -36,7 +42,10 @@ def warnings_of(row: EnrollmentRow, people: Mapping[int | None, PersonRow]) -> l
 
 
 def _why_unnamed(person: PersonRow | None) -> list[str]:
-    """Enrolling a visitor who has come back does not admit them again."""
+    """Returns a warning if the person is inactive, and so will not be named.
+
+    Enrolling a visitor who has come back does not admit them again.
+    """
     if person is None or is_active(person, time.time()):
         return []
     if Standing.of(person).is_admitted:
@@ -45,12 +54,18 @@ def _why_unnamed(person: PersonRow | None) -> list[str]:
 
 
 def resemblances(row: EnrollmentRow) -> list[tuple[str, int]]:
-    """Each file with the label of somebody whom it resembles. The first release noted one person, and no file."""
+    """Returns each of an enrollment's files that resembles somebody, with that person's label.
+
+    The first release noted one person, and no file.
+    """
     return row.lookalikes or ([("these files", row.resembles)] if row.resembles else [])
 
 
 def words_in(names: Iterable[str]) -> set[str]:
-    """Runs of letters and runs of digits, without case or accents. A single Latin letter is no word."""
+    """Returns the words in these names: runs of letters and runs of digits, without case or accents.
+
+    A single Latin letter is no word.
+    """
     runs = (run for name in names for run in re.findall(r"[^\W\d]+|\d+", search_key(name)))
     return {run for run in runs if len(run) > 1 or run.isdigit() or not run.isascii()}
 

@@ -18,7 +18,7 @@ from facelearn.service.store.enrollments import EnrollmentRow
 from facelearn.service.store.scopes import EVERY_CAMERA
 
 MOST_ENROLLED = 6
-"""The best so many visits give their crops as samples."""
+"""How many of the best visits give their crops as samples."""
 DENIED = (
     "A correction says that {} of these visits did not show this person, and that still holds. To name such a "
     "visit after all, correct it by itself."
@@ -39,7 +39,11 @@ def name_stranger(context: Context, id: str, person: Enrollee, left_out: Collect
 
 
 def name_visits(context: Context, visit_ids: Collection[str], person: Enrollee) -> EnrollmentRow:
-    """Names all of these visits or none, but for those that a user has said are not this person's."""
+    """Gives these visits a person's name, enrolls the person from the best of them, and returns the enrollment.
+
+    Either all of the visits are named or none is. The exception is a visit of which a user has said that it is not this
+    person's: that visit is left out.
+    """
     with context.database.read() as connection:
         best = faces.best_first(connection, _undenied(connection, visit_ids, person.label))[:MOST_ENROLLED]
     offered = []

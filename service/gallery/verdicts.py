@@ -1,4 +1,4 @@
-"""A user's word on a recognition. It mends the history, takes back what was learned, and keeps the error away."""
+"""A user's verdict on a visit. It mends the history, takes back what was learned, and keeps the error away."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -23,7 +23,7 @@ from facelearn.service.store.scopes import EVERY_CAMERA, CameraScope
 
 
 def is_person(context: Context, id: str, person: Enrollee) -> None:
-    """Its crops, if it still has any, become that person's samples."""
+    """Applies the verdict that a visit showed this person. The visit's crops, if it has any, become their samples."""
     offered = []
     with suppress(Gone):
         offered.append(submissions.from_recognition(context, id))
@@ -49,7 +49,8 @@ def is_stranger(context: Context, id: str) -> None:
 def only_mend(context: Context, scope: CameraScope, id: str, person_id: str | None) -> None:
     """Gives a visit this person's name, or none. Its face is neither learned nor held against anybody.
 
-    That is all that a limited scope may do, since either would change whom every other camera names.
+    That is all that a limited scope may do, since learning the face or holding it against somebody would change whom
+    every other camera names.
     """
     with editing(context) as connection:
         _correctable(connection, scope, id)
@@ -82,7 +83,10 @@ def undo(context: Context, scope: CameraScope, correction_id: str) -> None:
 
 
 def samples_like(context: Context, scope: CameraScope, correction_id: str) -> list[SampleRow]:
-    """Those of the person's own samples that show the face which is held against them, and so can outweigh that."""
+    """Returns the samples that show a correction's face, among those of the person whom it is held against.
+
+    Such samples can outweigh the correction.
+    """
     space = context.front_end.space
     with context.database.read() as connection:
         label, vectors, _ = corrections.face(connection, scope, correction_id, space.id)
@@ -100,7 +104,10 @@ def samples_like(context: Context, scope: CameraScope, correction_id: str) -> li
 
 
 def _correctable(connection: Connection, scope: CameraScope, id: str) -> RecognitionRow:
-    """The visit, unless a new verdict would undo what a user has taught the whole site, and the scope is limited."""
+    """Returns the visit, or raises Forbidden if this scope may not correct it.
+
+    A limited scope may not if a new verdict would undo what a user has taught the whole site.
+    """
     visit = recognitions.get(connection, scope, id)
     if scope.is_limited:
         is_enrolled = any(sample.origin != "learned" for sample in samples.from_visit(connection, id))
@@ -115,14 +122,20 @@ def _correctable(connection: Connection, scope: CameraScope, id: str) -> Recogni
 def _hold_against(
     context: Context, connection: Connection, visit: RecognitionRow, labels: Sequence[int | None]
 ) -> None:
-    """Keeps the gate from giving this face those names, or offering them, unless nothing is left of the face."""
+    """Keeps the gate from giving this visit's face the names of these labels, or offering them as candidates.
+
+    It does nothing if nothing is left of the face.
+    """
     if any(labels) and (face := _face_of(context, connection, visit.id)):
         for label in filter(None, labels):
             corrections.add(connection, visit, label, context.front_end.space.id, *face)
 
 
 def _face_of(context: Context, connection: Connection, id: str) -> tuple[Vectors, Crop | None] | None:
-    """The visit's features, and a crop from which another front end can compute its own."""
+    """Returns the visit's vectors, and a crop from which another front end can compute its own.
+
+    It returns None if nothing is left of the face.
+    """
     space, crops = context.front_end.space, []
     with suppress(Gone):
         crops = [crop for crop, _ in recognitions.face_crops(connection, EVERY_CAMERA, id)]
