@@ -32,18 +32,25 @@ class Switch:
     total: int = 0
     error: str | None = None
     is_stored: bool = False
-    """Whether the stored choice has changed. From then on, the learn worker can finish it alone."""
+    """Whether the stored choice has changed. From then on, the learn worker can finish the switch alone."""
     cancelled: threading.Event = field(default_factory=threading.Event)
 
 
 class Switchboard:
-    """The store changes only once the new front end has read the whole gallery here. Every process then follows."""
+    """Carries out a switch to another front end, on a thread of its own.
+
+    The store changes only once the new front end has read the whole gallery in this process. Every process then
+    follows.
+    """
 
     def __init__(self, database: Database, load: Callable[[choices.Choice], FrontEnd]) -> None:
         self._database = database
         self._load = load
         self._left: dict[str, choices.Choice] = {}
-        """So that going back to a front end brings back its projection or embedder."""
+        """The choices that were switched away from, by their front end.
+
+        With them, going back to a front end brings back its projection or embedder.
+        """
         self._switch: Switch | None = None
         self._thread: threading.Thread | None = None
         self._lock = threading.Lock()
@@ -70,7 +77,10 @@ class Switchboard:
                 self._thread.start()
 
     def progress(self, context: Context, connection: Connection) -> Switch | None:
-        """The latest switch, until its front end serves in this context. Ask before anything else is read."""
+        """Returns the latest switch until its front end serves in this context, and None after that.
+
+        Call this before anything else is read.
+        """
         if (switch := self._switch) is None or not switch.is_stored:
             return switch
         is_overtaken = choices.get(connection).front_end != switch.front_end
@@ -124,7 +134,10 @@ class Switchboard:
         return switch.is_stored
 
     def _store(self, switch: Switch, staging: Staging, front_end: FrontEnd) -> None:
-        """Stores the readings, and pauses after each transaction for as long, to give other writers their turn."""
+        """Stores the new front end's readings of the samples, a few in each transaction.
+
+        After each transaction it pauses for as long as that took, to give other writers their turn.
+        """
         has_more, pause = True, 0.0
         while has_more and not switch.cancelled.wait(pause):
             with self._database.write() as connection:
