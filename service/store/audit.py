@@ -65,7 +65,7 @@ WORDS: dict[Action, str] = {
     "store.restore": "Restored a backup",
 }
 _NAMED = {"camera": cameras, "key": keys, "webhook": webhooks}
-"""The kinds of subject whose names are kept. A person's never is, so that erasing them leaves nothing."""
+"""The kinds of subject whose names are kept. A person's name never is, so that erasing them leaves nothing."""
 
 
 class Actor(NamedTuple):
@@ -95,22 +95,28 @@ class AuditRow:
 
 @dataclass(frozen=True, kw_only=True)
 class AuditFilter:
-    """Each field is a parameter of the list's route."""
+    """Which of the audit's entries to list. Each field is a parameter of the list's route."""
 
-    since: float | None = asks("Entries at or after this time.", is_time=True)
-    until: float | None = asks("Entries before this time.", is_time=True)
-    action: str | None = asks("Such as `person.delete`, or `person` for all that begin so.")
-    subject_id: str | None = asks("Entries about this id.")
+    since: float | None = asks("Only entries at or after this time.", is_time=True)
+    until: float | None = asks("Only entries before this time.", is_time=True)
+    action: str | None = asks(
+        "Only entries with this action, such as `person.delete`. The first part alone, such as `person`, gives all "
+        "the actions that begin with it."
+    )
+    subject_id: str | None = asks("Only entries about the person or thing with this id.")
 
 
 def note(connection: Connection, action: Action, *subject_ids: str | None) -> None:
-    """Add an entry for each subject, or one without. A camera, key or webhook must exist, to give its name."""
+    """Adds an entry for each subject, or one entry without a subject if none is given.
+
+    A camera, key or webhook must exist at this point, so that the entry can take its name.
+    """
     at, names = time.time(), _names(connection, action, subject_ids)
     connection.execute(insert(audit), [vars(_entry(at, action, id, names.get(id))) for id in subject_ids or [None]])
 
 
 def note_in_any_format(connection: Connection, action: Action, *subject_ids: str) -> None:
-    """Add entries to a store that may not have been migrated. The earliest formats have no audit, and get none."""
+    """Adds entries to a store that may not have been migrated. The earliest formats have no audit, and get none."""
     if audit.name not in tables_of(stored_format(connection)):
         return
     if has_column(connection, audit.c.subject_name):
@@ -123,7 +129,10 @@ def note_in_any_format(connection: Connection, action: Action, *subject_ids: str
 
 
 def note_reading(database: Database, action: Action, subject_id: str | None = None) -> None:
-    """Add an entry for an export or a search. If the store cannot be written, it is logged now and stored later."""
+    """Adds an entry for an export or a search.
+
+    If the store cannot be written, the entry is logged now and stored later.
+    """
     entry = _entry(time.time(), action, subject_id)
     if error := database.deferred.put(entry.id, entry):
         log.warning(
@@ -149,7 +158,10 @@ def page(connection: Connection, wanted: AuditFilter, paging: Paging) -> RowPage
 
 
 def latest(connection: Connection) -> float:
-    """The time of the newest entry. One that lies ahead was made before the clock went back, and is passed over."""
+    """Returns the time of the newest entry.
+
+    An entry whose time lies ahead was made before the clock went back, and is passed over.
+    """
     return connection.scalar(select(func.max(audit.c.at)).where(audit.c.at <= time.time())) or 0.0
 
 

@@ -33,17 +33,17 @@ class CameraHealth:
     suggested_rotate: int | None = None
     watch_error: str | None = None
     load: float = 0.0
-    """The cores that it has taken over the last minutes, or 0 if that is not known yet."""
+    """The cores that the camera has taken over the last minutes, or 0 if that is not known yet."""
     suggested_aspect: str | None = None
 
 
 @dataclass(frozen=True)
 class CameraSetup:
-    """All that a user chooses."""
+    """All the settings of a camera that a user chooses."""
 
     name: str
     address: Address
-    """Without a location, its pictures are sent to us."""
+    """Where the camera is. If the address has no location, the camera's photos are sent to the service."""
     zones: Sequence[Zone] = ()
     rotate: int = 0
     watch_location: str | None = field(default=None, repr=False)
@@ -195,20 +195,23 @@ def removed(connection: Connection, scope: CameraScope) -> list[RemovedRow]:
 
 
 def names(connection: Connection, scope: CameraScope) -> dict[str, str]:
-    """Of all that the history may show, by id."""
+    """Returns the name of every camera that the history may show, removed ones too, by the camera's id."""
     return {each.id: f"{each.name} (removed)" for each in removed(connection, scope)} | {
         each.id: each.name for each in every(connection, scope)
     }
 
 
 def forget_unseen(connection: Connection) -> None:
-    """The removed ones that have left the history."""
+    """Deletes the records of the removed cameras that have no visit left in the history."""
     is_seen = select(recognitions.c.id).where(recognitions.c.camera_id == removed_cameras.c.id).exists()
     connection.execute(delete(removed_cameras).where(~is_seen))
 
 
 def manners(connection: Connection, ids: Collection[str], strictness: float) -> dict[str, Manner]:
-    """Each of these cameras'. One that has no strictness of its own, or has been removed, gets this one."""
+    """Returns how the faces of each of these cameras are judged, by the camera's id.
+
+    A camera that has no strictness of its own, or has been removed, gets the given `strictness`.
+    """
     rows = connection.execute(_MANNERS, {"ids": list(ids)})
     own = {row.id: Manner(strictness if row.strictness is None else row.strictness, row.closed_set) for row in rows}
     return dict.fromkeys(ids, Manner(strictness)) | own
@@ -219,7 +222,7 @@ def set_missed(connection: Connection, id: str, is_missed: bool) -> None:
 
 
 def note_dropped(connection: Connection, id: str) -> None:
-    """Counts a picture that was sent to this camera, and refused for lack of time."""
+    """Counts a photo that was sent to this camera, and refused for lack of time."""
     values = {"dropped": cameras.c.dropped + 1, "overloaded": True, "status_at": time.time()}
     connection.execute(update(cameras).where(cameras.c.id == id).values(values))
 
@@ -230,7 +233,10 @@ def assign(connection: Connection, id: str, worker_id: str) -> None:
 
 
 def report(connection: Connection, worker_id: str, healths: Mapping[str, tuple[CameraSetup, CameraHealth]]) -> None:
-    """Ignored for a camera that has been given another worker meanwhile, or has to reconnect."""
+    """Stores the health that a capture worker reports for its cameras.
+
+    The report is ignored for a camera that has been given another worker meanwhile, or that has to reconnect.
+    """
     rows = [
         {"which": camera.id, **asdict(healths[camera.id][1]), "status_at": time.time()}
         for camera in all_of(CameraRow, connection, select(cameras).where(cameras.c.worker_id == worker_id))
@@ -241,9 +247,10 @@ def report(connection: Connection, worker_id: str, healths: Mapping[str, tuple[C
 
 
 def adopt(connection: Connection, addresses: Sequence[Address], *, only: bool) -> None:
-    """Add the cameras of the settings; one that is there already keeps all but its login.
+    """Adds the cameras that the settings name. A camera that is there already keeps all but its login.
 
-    With `only`, this is the whole service: cameras from other settings go, and nothing is being watched yet.
+    `only` says that this process is the whole service. The cameras that came from other settings are then removed, and
+    every camera's health is reset, since nothing is being watched yet.
     """
     wanted = {at.location: at for at in addresses}
     for camera in every(connection, EVERY_CAMERA):

@@ -1,4 +1,4 @@
-"""One vector for each visit that has crops, to search the history and to group strangers by."""
+"""One vector for each visit that has crops, by which the history is searched and a stranger's visits are matched."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -30,7 +30,7 @@ class FaceTable(NamedTuple):
 
 
 def put(connection: Connection, visit_id: str, space: str, reading: Reading) -> None:
-    """Nothing is stored for a visit without crops."""
+    """Stores a visit's vector, in place of any earlier one. Nothing is stored for a visit without crops."""
     if (crop := connection.scalar(_BEST_CROP, {"which": visit_id})) is None:
         return
     row = {
@@ -48,12 +48,12 @@ def put(connection: Connection, visit_id: str, space: str, reading: Reading) -> 
 
 
 def unplace(connection: Connection, visit_id: str) -> None:
-    """For a visit that has got or lost a name."""
+    """Marks a visit's face to be matched with the strangers anew, because the visit has got or lost a name."""
     connection.execute(update(faces).where(_OWN).values(is_placed=False), {"which": visit_id})
 
 
 def lacking(connection: Connection, scope: CameraScope, space: str, wanted: Filter) -> list[str]:
-    """Visits with crops and no vector in this space, oldest first."""
+    """Returns the ids of the visits that have crops but no vector in this space, oldest first."""
     has_one = select(faces.c.crop).where(faces.c.recognition_id == recognitions.c.id, faces.c.space == space).exists()
     query = select(*recognitions.c["first_seen", "id", "camera_id"])
     # They are few. With the scope in the query, SQLite would leave the index of visits with crops for a slower one.
@@ -63,7 +63,7 @@ def lacking(connection: Connection, scope: CameraScope, space: str, wanted: Filt
 
 
 def readings(connection: Connection, scope: CameraScope, space: FeatureSpace, wanted: Filter) -> dict[str, Reading]:
-    """By visit, without those in whose crops no face was found."""
+    """Returns each wanted visit's vector and quality by its id, leaving out visits in whose crops no face was found."""
     rows = (row for table in tables(connection, scope, space, wanted) for row in zip(*table, strict=True))
     return {id: Reading(vector, float(quality)) for id, vector, quality in rows if vector.any()}
 
@@ -71,7 +71,7 @@ def readings(connection: Connection, scope: CameraScope, space: FeatureSpace, wa
 def tables(
     connection: Connection, scope: CameraScope, space: FeatureSpace, wanted: Filter, *, only_ungrouped: bool = False
 ) -> Iterator[FaceTable]:
-    """The faces of these visits, some thousands at a time."""
+    """Yields the faces of the wanted visits, some thousands at a time."""
     query = select(faces.c.recognition_id, type_coerce(faces.c.vector, LargeBinary), faces.c.quality).where(
         faces.c.space == space.id
     )
@@ -85,7 +85,7 @@ def tables(
 
 
 def best_first(connection: Connection, visit_ids: Iterable[str]) -> list[str]:
-    """Those that have crops, by the quality of their best."""
+    """Returns those of these visits that have crops, sorted by the quality of their best crop, highest first."""
     query = select(func.max(crops.c.quality), crops.c.recognition_id).group_by(crops.c.recognition_id)
     found = (
         row

@@ -52,18 +52,19 @@ def _counted(scope: CameraScope, space: str) -> Query:
 
 @dataclass(frozen=True, kw_only=True)
 class PeopleFilter:
-    """Each field is a parameter of the list's route."""
+    """Which people to list. Each field is a parameter of the list's route."""
 
     q: str | None = asks(
-        "Words of the name, or parts of them, in any order. Case, accents and punctuation are ignored. Or their id or "
-        "external id, or a part of the external id that has a digit."
+        "Searches for people. Give words of the name, or parts of those words, in any order. Case, accents and "
+        "punctuation are ignored. Or give the person's id, their external id, or a part of the external id that has a "
+        "digit."
     )
-    name: str | None = asks("The whole name. Case, spacing and Unicode form are ignored.")
-    external_id: str | None = asks("The one with this external id.")
-    groups: str | None = asks("Those in this group.")
-    group: str | None = asks("The same as `groups`.")
-    active: bool | None = asks("False for those who are no longer named.")
-    order: Literal["name"] | None = asks("By name, and not by first enrollment.")
+    name: str | None = asks("Only people with this whole name. Case, spacing and Unicode form are ignored.")
+    external_id: str | None = asks("Only the person with this external id.")
+    groups: str | None = asks("Only the people in this group.")
+    group: str | None = asks("Only the people in this group. It means the same as `groups`.")
+    active: bool | None = asks("With true, only active people. With false, only the people who are no longer named.")
+    order: Literal["name"] | None = asks("With `name`, the list is sorted by name, and not by first enrollment.")
 
 
 def page(
@@ -100,7 +101,10 @@ def _has_id_like(text: str) -> ColumnElement[bool]:
 
 
 def group_sizes(connection: Connection) -> dict[str, int]:
-    """How many people each group has, in the order of the groups' names. One spelling stands for all of a group's."""
+    """Returns how many people each group has, in the order of the groups' names.
+
+    If a group's name is spelled in several ways, one spelling stands for them all.
+    """
     kinds = select(func.min(people.c.label).label("label"), func.count().label("size")).group_by(people.c.group_keys)
     alike = kinds.subquery()
     query = select(people.c.groups, alike.c.size).join(alike, alike.c.label == people.c.label).order_by(people.c.label)
@@ -125,7 +129,10 @@ def get(connection: Connection, id: str) -> CountedPerson:
 
 
 def counted(connection: Connection, scope: CameraScope, id: str, space: str) -> CountedPerson:
-    """With the samples that this scope sees. `unusable_samples` counts for this feature space."""
+    """Returns a person with the counts of the samples that this scope sees.
+
+    `unusable_samples` counts the samples that cannot be used in this feature space.
+    """
     if person := first_of(CountedPerson, connection, _counted(scope, space).where(people.c.id == id)):
         return person
     raise Missing("person", id)
@@ -135,7 +142,7 @@ _BY_LABEL = select(people).where(people.c.label.in_(bindparam("labels", expandin
 
 
 def by_label(connection: Connection, labels: Iterable[int | None]) -> dict[int | None, PersonRow]:
-    """Only those who still exist."""
+    """Returns the people with these labels, by label. Anybody who no longer exists is left out."""
     found = (all_of(PersonRow, connection, _BY_LABEL, labels=batch) for batch in batches(set(labels) - {None}))
     return {person.label: person for rows in found for person in rows}
 
@@ -147,7 +154,7 @@ def called(connection: Connection, name: str) -> list[PersonRow]:
 
 
 def label_of(connection: Connection, name: str) -> int | None:
-    """Refuses a name that several people have."""
+    """Returns the label of the person with this name, or None. Raises Conflict if several people have the name."""
     found = called(connection, name)
     if not any(each.external_id for each in found):  # The first release stored names that only look the same.
         found = [each for each in found if spelling_key(each.name) == spelling_key(name)] or found
@@ -189,7 +196,7 @@ def _readmit(connection: Connection, external_id: str | None) -> None:
 
 
 def change(connection: Connection, person: PersonRow, **details: Any) -> bool:
-    """Returns whether anything was different."""
+    """Changes a person's details, and returns whether any of them was different."""
     if not (details := {name: value for name, value in details.items() if getattr(person, name) != value}):
         return False
     if "external_id" in details or name_key(details.get("name", person.name)) != name_key(person.name):
@@ -212,7 +219,10 @@ def _update(connection: Connection, label: int, details: dict[str, Any]) -> None
 
 
 def _check(connection: Connection, label: int | None, name: str, external_id: str | None) -> None:
-    """Only an external id tells namesakes apart."""
+    """Raises Conflict if somebody else has this external id, or has this name while there is no external id.
+
+    Only an external id tells namesakes apart.
+    """
     if external_id is None and any(other.label != label for other in called(connection, name)):
         raise Conflict(f"Another person already has the name {name!r}.")
     if external_id is not None and (other := with_external_id(connection, external_id)) and other.label != label:

@@ -51,7 +51,7 @@ class RecognitionRow:
     candidates: list[CandidateRow]
     has_scene: bool
     verified: bool
-    """False if its name is only a guess."""
+    """False if the visit's name is only a guess."""
 
     @property
     def has_verified_name(self) -> bool:
@@ -67,16 +67,16 @@ class TrackName:
 
 @dataclass(frozen=True, kw_only=True)
 class Filter:
-    """Each field is a parameter of the history's routes, and a condition in `matching`."""
+    """Which visits are wanted. Each field is a parameter of the history's routes, and a condition in `matching`."""
 
-    person_id: str | None = asks("Visits of this person.")
-    camera_id: str | None = asks("Visits to this camera.")
-    stranger_id: str | None = asks("Visits of this stranger.")
-    known: bool | None = asks("True for named visits, false for those without a name.")
-    reason: WhyNameless | None = asks("Visits that have no name for this reason.")  # noqa: RUF009 (a field)
-    bodies: bool | None = asks("True to list the visits with `no_face` among the others.")
-    since: float | None = asks("Visits last seen at or after this time.", is_time=True)
-    until: float | None = asks("Visits first seen before this time.", is_time=True)
+    person_id: str | None = asks("Only the visits of this person.")
+    camera_id: str | None = asks("Only the visits to this camera.")
+    stranger_id: str | None = asks("Only the visits of this stranger.")
+    known: bool | None = asks("With true, only named visits. With false, only visits without a name.")
+    reason: WhyNameless | None = asks("Only the visits that have no name for this reason.")  # noqa: RUF009 (a field)
+    bodies: bool | None = asks("With true, the visits that have the reason `no_face` are listed among the others.")
+    since: float | None = asks("Only the visits that were last seen at or after this time.", is_time=True)
+    until: float | None = asks("Only the visits that were first seen before this time.", is_time=True)
 
 
 def matching(scope: CameraScope, wanted: Filter) -> list[ColumnElement[bool]]:
@@ -109,7 +109,10 @@ def matching(scope: CameraScope, wanted: Filter) -> list[ColumnElement[bool]]:
 
 
 def page(connection: Connection, scope: CameraScope, wanted: Filter, paging: Paging) -> RowPage[RecognitionRow]:
-    """Newest first. No index holds several cameras' visits in that order, so a limited scope asks for each camera."""
+    """Returns a page of the wanted visits, newest first.
+
+    No index holds several cameras' visits in that order, so a limited scope asks for each camera separately.
+    """
     if scope.camera_ids is None:
         return _walk(connection, wanted, paging)
     asked = (replace(wanted, camera_id=id) for id in scope.camera_ids if wanted.camera_id in (None, id))
@@ -117,7 +120,10 @@ def page(connection: Connection, scope: CameraScope, wanted: Filter, paging: Pag
 
 
 def _walk(connection: Connection, wanted: Filter, paging: Paging) -> RowPage[RecognitionRow]:
-    """Each mix of filters walks an index in the page's order, so its time does not grow with the history."""
+    """Returns a page of the wanted visits, whatever the scope.
+
+    Each mix of filters walks an index in the page's order, so the time that it takes does not grow with the history.
+    """
     is_named, is_nameless = wanted.person_id is not None or wanted.known, wanted.known is False or wanted.reason
     if is_named and is_nameless:
         return RowPage([], None)
@@ -144,19 +150,25 @@ def get(connection: Connection, scope: CameraScope, id: str) -> RecognitionRow:
 
 
 def several(connection: Connection, scope: CameraScope, ids: Iterable[str]) -> list[RecognitionRow]:
-    """Those that exist."""
+    """Returns the visits with these ids, leaving out any that do not exist or that the scope does not see."""
     queries = (_NAMED.where(recognitions.c.id.in_(batch)) for batch in batches(ids))
     return [row for query in queries for row in all_of(RecognitionRow, connection, query) if scope.sees(row.camera_id)]
 
 
 def of_track(connection: Connection, track_id: str) -> RecognitionRow | None:
-    """For whoever handles that track. No request can name one, so this takes no scope."""
+    """Returns the visit that a track belongs to, if it has one.
+
+    This is for whoever handles that track. No request can name a track, so this takes no scope.
+    """
     own = select(tracks.c.recognition_id).where(tracks.c.id == track_id).scalar_subquery()
     return first_of(RecognitionRow, connection, _NAMED.where(recognitions.c.id == own))
 
 
 def name_of_track(connection: Connection, track_id: str) -> TrackName | None:
-    """The decision on one track by itself. A face that the gate refused may be part of a visit that has a name."""
+    """Returns the decision on one track by itself.
+
+    It may differ from the visit's, because a face that the gate refused may be part of a visit that has a name.
+    """
     query = select(people.c.id.label("person_id"), people.c.name, tracks.c.score).outerjoin_from(tracks, people)
     return first_of(TrackName, connection, query.where(tracks.c.id == track_id))
 
@@ -173,7 +185,7 @@ def pictured_since(connection: Connection, scope: CameraScope, *, is_named: bool
 
 
 def best_crops(connection: Connection, scope: CameraScope, id: str) -> list[tuple[Crop, float]]:
-    """With their qualities, best first."""
+    """Returns a visit's crops with their qualities, best first. Raises Gone if it has none."""
     query = (
         select(crops).where(crops.c.recognition_id == get(connection, scope, id).id).order_by(crops.c.quality.desc())
     )
@@ -183,7 +195,10 @@ def best_crops(connection: Connection, scope: CameraScope, id: str) -> list[tupl
 
 
 def face_crops(connection: Connection, scope: CameraScope, id: str) -> list[tuple[Crop, float]]:
-    """The same, for a caller that reads faces: the crop of a body is left out."""
+    """Returns a visit's crops of a face with their qualities, best first. Raises Gone if it has none.
+
+    Unlike `best_crops`, this leaves out the crop of a body, for a caller that reads faces.
+    """
     if found := [(crop, quality) for crop, quality in best_crops(connection, scope, id) if quality >= USABLE]:
         return found
     raise Gone("No face was seen in this recognition, only a body.")
@@ -197,7 +212,10 @@ def is_faceless(connection: Connection, id: str) -> bool:
 
 
 def explain(connection: Connection, id: str, reason: WhyNameless | None, labels: Sequence[int] = ()) -> None:
-    """Notes why a visit has lost its name, and whom it may be. With no reason it keeps the one from before its name."""
+    """Notes why a visit has lost its name, and who it may be.
+
+    If no reason is given, the visit keeps the reason that it had before its name.
+    """
     kept = func.coalesce(recognitions.c.reason, "stranger")
     connection.execute(update(recognitions).where(recognitions.c.id == id).values(reason=reason or kept))
     if reason:

@@ -27,16 +27,19 @@ from facelearn.service.store.schema import (
 DAY = 86_400
 EVENT_DAYS = 3
 ROW_BYTES = 1000
-"""What a recognition is taken to occupy, with its indexes, apart from its crops."""
+"""The bytes that a visit is taken to occupy, with its indexes, apart from its crops."""
 BATCH, LIGHT_BATCH = 50, 500
-"""Visits a transaction, or rows without crops, so that a camera never waits long for its turn."""
+"""The most visits that one transaction handles, and the most rows of the kinds that have no crops.
+
+The batches are small so that a camera never waits long for its turn.
+"""
 TRACK_SECONDS = 600
 
 _VISIT = recognitions.c
 
 
 def enforce(database: Database, settings: Settings, now: float, seconds: float = math.inf) -> bool:
-    """Deletes what is past a limit, for about so many seconds at most. Returns whether all is done."""
+    """Deletes what is past a limit, for about `seconds` at most. Returns whether all is done."""
     began = time.monotonic()
     for _ in _deletions(database, settings, now):
         if time.monotonic() - began > seconds:
@@ -51,7 +54,7 @@ def size(connection: Connection) -> int:
 
 
 def _deletions(database: Database, settings: Settings, now: float) -> Iterator[None]:
-    """Yields after each transaction."""
+    """Deletes everything that is past a limit, and yields after each transaction."""
     oldest = now - settings.history_days * DAY
     # Manual entries go first and manual exits last, so that nobody who has left seems to be inside meanwhile.
     yield from _expire(database, passages.c.id, (passages.c.at < oldest) & passages.c.inside)
@@ -107,7 +110,10 @@ def _add_up_growth(database: Database) -> Iterator[None]:
 
 
 def _shrink(database: Database, quota: float) -> Iterator[None]:
-    """The oldest crops go first. A visit goes only once no crop is left, since attendance needs it and no picture."""
+    """Shrinks the history to its quota, oldest first, and yields after each transaction.
+
+    The crops go first. A visit goes only once no crop is left, since attendance needs the visit but no picture.
+    """
     with database.read() as connection:
         excess = size(connection) - quota
     while excess > 0 and (rows := [*_oldest_pictured(database, False), *_oldest_pictured(database, True)]):
@@ -140,7 +146,7 @@ def _shrink(database: Database, quota: float) -> Iterator[None]:
 def _oldest_pictured(
     database: Database, is_named: bool, *conditions: ColumnElement[bool]
 ) -> Sequence[Row[str, float, int]]:
-    """Visits that have ended and have crops."""
+    """Returns a batch of the oldest visits that have ended and have crops, among the named visits or the others."""
     query = select(_VISIT.id, _VISIT.last_seen, _VISIT.crop_bytes).where(HAS_CROPS[is_named], *conditions)
     with database.read() as connection:
         # As an expression, `ended` cannot lead the database to an index that holds the visits without crops too.

@@ -40,7 +40,7 @@ class Time(TypeDecorator[float]):
 
 
 class Floats(TypeDecorator[Vectors]):
-    """Little-endian float32, which comes back flat."""
+    """Vectors, stored as little-endian float32. They come back as one flat array."""
 
     impl = LargeBinary
     cache_ok = True
@@ -53,7 +53,7 @@ class Floats(TypeDecorator[Vectors]):
 
     @staticmethod
     def stacked(packed: Iterable[bytes], dimensions: int) -> Vectors:
-        """Many that were read as bytes, which is far quicker than one by one."""
+        """Unpacks many vectors that were read as bytes into one matrix, which is far quicker than one by one."""
         return np.frombuffer(b"".join(packed), "<f4").reshape(-1, dimensions)
 
 
@@ -335,8 +335,10 @@ HAS_CROPS = {
     True: text("crop_bytes > 0 AND coalesce(label, 0) > 0"),
     False: text("crop_bytes > 0 AND coalesce(label, 0) = 0"),
 }
-"""For named visits and for strangers'. SQLite uses such an index only for a query with the very same words, and a plain
-`label IS NULL` would lead it to another that holds all strangers' visits.
+"""The condition that a visit has crops: under True for named visits, and under False for the others.
+
+SQLite uses a partial index only for a query with the very same words. A plain `label IS NULL` would lead it to another
+index, which holds all the visits without a name.
 """
 RETURNING = text("visits > 1")
 
@@ -435,7 +437,10 @@ growth = Table(
 )
 
 RETIRED = ""
-"""The space of a track that its visit no longer needs. Its row stays for a while, to tell a late report by."""
+"""The space that marks a track which its visit no longer needs.
+
+The track's row stays for a while, so that a late report of it can be recognized as late.
+"""
 
 # The working state of recent visits.
 tracks = Table(

@@ -1,6 +1,7 @@
-"""The list of returning strangers: a summary of each group, so that a page need not add up all visits.
+"""The list of returning strangers: a summary of each stranger, so that a page need not add up all their visits.
 
-Triggers note in `stale_groups` whenever a group changes. Until its summary is stored anew, readers work it out.
+Triggers make a note in `stale_groups` whenever a stranger's visits change. Until the summary is stored anew, readers
+work it out themselves.
 """
 
 from collections import defaultdict
@@ -51,22 +52,22 @@ class StrangerRow:
     dismissed: bool
     camera_ids: list[str]
     recognition_ids: list[str]
-    """The latest few."""
+    """The ids of the stranger's latest few visits."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class StrangerFilter:
-    """Each field is a parameter of the list's route."""
+    """Which strangers to list. Each field is a parameter of the list's route."""
 
-    since: float | None = asks("Those with a visit last seen at or after this time.", is_time=True)
-    until: float | None = asks("Those with a visit first seen before this time.", is_time=True)
-    camera_id: str | None = asks("Those with a visit to this camera.")
-    min_visits: int | None = asks("Those with so many visits in all, or more.", ge=0, le=2**31 - 1)
-    dismissed: bool | None = asks("True for those that were dismissed, which are otherwise left out.")
+    since: float | None = asks("Only strangers with a visit that was last seen at or after this time.", is_time=True)
+    until: float | None = asks("Only strangers with a visit that was first seen before this time.", is_time=True)
+    camera_id: str | None = asks("Only strangers with a visit to this camera.")
+    min_visits: int | None = asks("Only strangers who have at least this many visits in all.", ge=0, le=2**31 - 1)
+    dismissed: bool | None = asks("With true, only the strangers who were dismissed. Otherwise, those are left out.")
 
 
 def page(connection: Connection, scope: CameraScope, wanted: StrangerFilter, paging: Paging) -> RowPage[StrangerRow]:
-    """Those who were seen last come first. Only visits within the scope count."""
+    """Returns a page of strangers, beginning with the one who was seen last. Only visits within the scope count."""
     before = position_of(paging.cursor) if paging.cursor else None
     if wanted.camera_id is not None and not scope.sees(wanted.camera_id):
         return RowPage([], None)
@@ -99,19 +100,19 @@ _STALE = select(stale_groups).order_by(stale_groups.c.serial).limit(bindparam("m
 
 
 def stale(connection: Connection, most: int) -> dict[int, str]:
-    """The oldest notes of a change: a group's id by the note's serial."""
+    """Returns the oldest notes of a change, as a stranger's id by the note's serial."""
     return {row.serial: row.stranger_id for row in connection.execute(_STALE, {"most": most})}
 
 
 def summaries(connection: Connection, scope: CameraScope, ids: Iterable[str]) -> list[StrangerRow]:
-    """Works out the summaries of those among these groups that still have a visit."""
+    """Works out the summaries of those among these strangers who still have a visit."""
     return [_summary(own) for own in _members(connection, scope, ids)]
 
 
 def put(connection: Connection, notes: dict[int, str], rows: Sequence[StrangerRow]) -> None:
     """Stores the summaries that were worked out when these notes were read, unless another worker has been first.
 
-    A group that has changed again since then is left out, since it may have been erased.
+    A stranger who has changed again since then is left out, since they may have been erased.
     """
     own = stale_groups.c.serial.in_(notes)
     if connection.scalar(select(func.count()).where(own)) == len(notes):
@@ -124,7 +125,7 @@ def put(connection: Connection, notes: dict[int, str], rows: Sequence[StrangerRo
 
 
 def forget_outdated(connection: Connection) -> None:
-    """Deletes the summaries of changed groups, which nobody reads and which may tell of erased visits."""
+    """Deletes the summaries of strangers who have changed. Nobody reads those, and they may tell of erased visits."""
     connection.execute(delete(strangers).where(strangers.c.id.in_(_CHANGED)))
 
 
@@ -140,9 +141,10 @@ def _walk(connection: Connection, query: Query, paging: Paging) -> RowPage[Stran
 def _first_within(
     connection: Connection, scope: CameraScope, query: Query, is_listed: Callable[[StrangerRow], bool], count: int
 ) -> list[StrangerRow]:
-    """Groups as the scope sees them, among which are the first `count` in its order.
+    """Returns strangers as the scope sees them, among whom are the first `count` in the scope's order.
 
-    Leaving visits out can only move a group down the list. So the walk ends once enough lie above where it has come.
+    Leaving visits out can only move a stranger down the list. So the walk through the stored list ends once enough
+    strangers lie above the place that it has reached.
     """
     found: list[StrangerRow] = []
     paging = Paging(count)
@@ -155,7 +157,7 @@ def _first_within(
 
 
 def _cut_to(connection: Connection, scope: CameraScope, rows: Sequence[StrangerRow]) -> list[StrangerRow]:
-    """Takes the other cameras' visits out of stored summaries."""
+    """Returns stored summaries without the visits to cameras outside the scope."""
     wider = {row.id for row in rows if not all(map(scope.sees, row.camera_ids))}
     return [row for row in rows if row.id not in wider] + summaries(connection, scope, wider)
 
@@ -182,7 +184,10 @@ def _narrowing(scope: CameraScope, wanted: StrangerFilter) -> Iterable[ColumnEle
 
 
 def _visits(conditions: Sequence[ColumnElement[bool]]) -> Query:
-    """Those of a group's that meet the conditions. With a join, SQLite would go through a camera's whole history."""
+    """Builds the query for those of a stranger's visits that meet the conditions.
+
+    It uses no join, because SQLite would then go through a camera's whole history.
+    """
     meeting = select(recognitions.c.id).where(recognitions.c.id == faces.c.recognition_id, _UNKNOWN, *conditions)
     return select(faces.c.crop).where(faces.c.stranger_id == strangers.c.id, meeting.exists())
 

@@ -1,4 +1,7 @@
-"""The faces in groups of unknown visits. A group is the `stranger_id` of its visits' faces, and goes with the last."""
+"""The faces of the strangers' visits.
+
+A stranger is only the `stranger_id` on the faces of their visits, and so is gone when the last of those faces goes.
+"""
 
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
@@ -39,7 +42,7 @@ class FaceRow:
 
 
 def members(connection: Connection, id: str, most: int | None = None) -> list[FaceRow]:
-    """A group's faces, those that were stored last first."""
+    """Returns a stranger's faces, beginning with the one that was stored last."""
     query = _MEMBERS if most is None else _LATEST_MEMBERS
     return [typed(FaceRow, row) for row in connection.execute(query, {"id": id, "most": most})]
 
@@ -50,7 +53,7 @@ def faces_of(connection: Connection, visit_ids: Iterable[str]) -> list[FaceRow]:
 
 
 def groups_beside(connection: Connection, face: FaceRow) -> set[str | None]:
-    """The groups of the other unknown visits that were in this one's picture."""
+    """Returns the strangers of the other unknown visits that were in the picture together with this face."""
     columns = recognitions.c
     # With the camera and the end alone in the inner query, only that index can serve it.
     lasting = select(columns.id).where(columns.camera_id == face.camera_id, columns.last_seen >= face.first_seen)
@@ -65,7 +68,7 @@ def groups_beside(connection: Connection, face: FaceRow) -> set[str | None]:
 
 
 def grouped(connection: Connection, space: FeatureSpace) -> Iterator[tuple[tuple[str, ...], Vectors]]:
-    """Every grouped face's group and vector, some thousands at a time."""
+    """Yields the stranger's id and the vector of every face that belongs to a stranger, some thousands at a time."""
     query = select(faces.c.stranger_id, type_coerce(faces.c.vector, LargeBinary)).where(faces.c.space == space.id)
     rows = connection.execute(query.where(faces.c.stranger_id.is_not(None)).execution_options(yield_per=2000))
     for part in rows.partitions():
@@ -81,7 +84,7 @@ def to_place(connection: Connection, most: int) -> list[FaceRow]:
 
 
 def place(connection: Connection, visit_ids: Iterable[str], id: str | None) -> None:
-    """Puts faces into a group, or with None into none, which also ends their dismissal."""
+    """Gives these visits' faces to a stranger. With None they belong to no stranger, and are no longer dismissed."""
     values = {"stranger_id": id, "is_placed": True} | ({} if id else {"dismissed": False})
     for batch in batches(visit_ids):
         connection.execute(update(faces).where(faces.c.recognition_id.in_(batch)).values(values))
