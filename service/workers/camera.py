@@ -37,13 +37,13 @@ from facelearn.service.workers.masking import secrets_in
 from facelearn.service.workers.worker import Worker
 
 QUEUED_SECONDS = 0.25
-"""A camera that has waited longer for its turn decodes no more than it must."""
+"""The seconds of waiting for its turn after which a camera decodes no more than it must."""
 ANSWER_SECONDS = 1.0
-"""For so long after a report, the bus is asked whether its tracks were named."""
+"""The seconds after a report during which the bus is asked whether the report's tracks were named."""
 ASK_EVERY, WATCHED_SECONDS = 0.3, 2.0
-"""How often the bus is asked for requests; and for how long after a preview it is asked at every frame."""
+"""The seconds between two looks for requests on the bus, and the seconds after a preview with a look at each frame."""
 PASSING_SECONDS = 3.0
-"""After a change of front end, the faces in view get so long to pass before their tracks are cut in two."""
+"""The seconds that the faces in view get to pass after a change of front end, before their tracks are cut in two."""
 BODIES_RETRY_SECONDS = 60.0
 
 
@@ -52,11 +52,11 @@ class CameraWorker(Worker):
         super().__init__(context, f"camera {camera_id}")
         self.camera_id, self.setup = camera_id, setup
         self.forgotten_at = 0.0
-        """Tracks from before the last deletion start anew, without their crops."""
+        """The time of the last erasure. Tracks from before then start anew, without their crops."""
         self.is_heard = True
         """Whether reports are judged as they come. If not they pile up, and only each track's last one is sent."""
         self._piled_up = deque[float](maxlen=faces_of(camera_id).capacity)
-        """When each of those was sent."""
+        """When each of the reports that have piled up was sent."""
         settings, watch = context.settings, setup.watch_address
         fps, min_face = setup.wanted_fps or settings.fps, setup.min_face or settings.min_face
         stream = partial(CameraStream, rotate=setup.rotate, aspect=setup.aspect)
@@ -70,7 +70,7 @@ class CameraWorker(Worker):
         self._turns, self._period = turns, 1 / fps
         self._min_face = min_face
         self._front_end = context.front_end
-        """The watcher's, which lags behind that of a new `context`."""
+        """The front end that the watcher uses. After a switch, it lags behind that of the new `context`."""
         self._outdated_at: float | None = None
         self._bodies: BodyDetector | None = None
         self._bodies_fault: str | None = None
@@ -103,7 +103,10 @@ class CameraWorker(Worker):
         return [*super().problems(), *filter(None, [self._bodies_fault])]
 
     def secrets(self) -> list[str]:
-        """The store may have another address for this camera by now."""
+        """Returns the secrets to keep out of the log, including those in the address that this thread uses.
+
+        The store may have another address for this camera by now.
+        """
         return [*super().secrets(), *secrets_in(self.setup)]
 
     def stop(self) -> None:
@@ -154,7 +157,10 @@ class CameraWorker(Worker):
             self._outdated_at = None
 
     def _load_bodies(self) -> None:
-        """Without the detector, which this machine may lack, the camera goes on with faces alone and says so."""
+        """Loads the body detector, if the camera wants it and does not have it yet.
+
+        This machine may lack the detector. The camera then goes on with faces alone, and says so.
+        """
         if not self.setup.bodies or self._bodies or time.monotonic() < self._bodies_due:
             return
         try:
@@ -179,7 +185,7 @@ class CameraWorker(Worker):
             self._displaced += 1
 
     def _analyse(self) -> Frame | None:
-        """The next frame, once this camera's turn has come."""
+        """Waits for this camera's turn, analyses its next frame and sends the reports. Returns the frame, if any."""
         if time.monotonic() - self._sent_at < ANSWER_SECONDS:
             self._take_answers()
         need, since = self._watcher.need, self._waiting_since or time.monotonic()
@@ -197,7 +203,7 @@ class CameraWorker(Worker):
         return frame
 
     def _take_answers(self) -> None:
-        """What the match worker has made of the last report."""
+        """Takes from the bus what the match worker has made of the last report, and tells the watcher."""
         with suppress(Unavailable):
             for channel, note in ((surely_named, self._watcher.name), (firmly_decided, self._watcher.spare)):
                 if track_ids := self.context.bus.take(channel(self.camera_id), 0):

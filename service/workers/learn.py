@@ -45,7 +45,7 @@ class LearnWorker(Worker):
         self._database, self._space = context.database, context.front_end.space
         self._serving = ModelSnapshot(LEARNERS[context.choice.learner].empty())
         self._header: snapshots.Header | None = None
-        """Of the snapshot that `_serving` is, once there is one."""
+        """The header of the stored snapshot that `_serving` is, once there is one."""
         self._swarm: OptimizerState | None = None
         self._run: _Run | None = None
         self._rebuilt = False
@@ -68,7 +68,10 @@ class LearnWorker(Worker):
         return Progress(max(time.time() - self._queued_since, 0) if self._queued_since else 0, self._published)
 
     def _leads(self) -> bool:
-        """Takes over if nobody does, and then trusts nothing that it remembers."""
+        """Returns whether this worker leads, and takes the lead if nobody has it.
+
+        A worker that takes the lead trusts nothing that it remembers.
+        """
         with self._database.read() as connection:
             if leases.token(connection) == self._token:
                 self._queued_since = enrollments.oldest_queued(connection)
@@ -96,7 +99,10 @@ class LearnWorker(Worker):
             yield connection
 
     def _learn(self) -> None:
-        """One iteration of the swarm at most, so that a new enrollment never waits for a whole update."""
+        """Learns what is new, and then does one step of optimizing.
+
+        That step is one iteration of the swarm at most, so that a new enrollment never waits for a whole update.
+        """
         self._learn_at_once()
         if self.stopping.is_set():
             return
@@ -143,7 +149,11 @@ class LearnWorker(Worker):
     def _publish(
         self, connection: Connection, serving: ModelSnapshot, *, is_same: bool = True
     ) -> snapshots.Header | None:
-        """`serving` has caught up within this transaction. It `is_same` as the stored one, but for that."""
+        """Stores `serving` as the snapshot that serves, and returns the stored header.
+
+        `serving` must have caught up within this transaction. `is_same` says that, apart from this catching up, it is
+        the same as the stored snapshot.
+        """
         # A process that had yet to follow a change of front end may just have stored samples in the old one's space.
         is_whole = not samples.undescribed(connection, self._space.id)
         revision, stored = (
@@ -165,7 +175,7 @@ class LearnWorker(Worker):
         return snapshots.header(connection, "serving", self._space.id)
 
     def _optimize(self) -> bool:
-        """Returns whether there is more to do."""
+        """Does one step of the swarm's work, and returns whether there is more to do."""
         if not LEARNERS[self.context.choice.learner].has_swarm:
             with self._database.read() as connection:
                 waiting = enrollments.with_status(connection, Status.LEARNED)
@@ -235,7 +245,10 @@ class LearnWorker(Worker):
         self._serving, self._header = winner, header
 
     def _store_swarm(self, swarm: OptimizerState) -> None:
-        """Losing this write loses no sample: the swarm's next block is whatever its stored copy lacks."""
+        """Stores the swarm's state.
+
+        Losing this write loses no sample, because the swarm's next block is whatever its stored copy lacks.
+        """
         packed = swarm.pack()
         with self._write() as connection:
             if swarm.forget_outdated(samples.listing(connection, self._space.id, set(swarm.listing.labels.tolist()))):
