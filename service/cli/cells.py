@@ -1,4 +1,4 @@
-"""A yes or a no, and the end of a pass, as people write them. Each function raises ValueError for anything else."""
+"""Reads a yes or a no, and the end of a pass, as people write them. Anything else raises ValueError."""
 
 import re
 from contextlib import suppress
@@ -14,12 +14,12 @@ TRANSLATED = {
     **dict.fromkeys(["ja", "oui", "si", "sim"], True),
     **dict.fromkeys(["nein", "nee", "nei", "nej", "non", "nao"], False),
 }
-"""A spreadsheet saves TRUE and FALSE in its own language."""
+"""Yes and no in other languages, since a spreadsheet saves TRUE and FALSE in its own language."""
 
 DAY_AND_TIME = re.compile(r"(.+?)(?:(?:T|,? +)(\d\d?:\d\d.*))?")
 DAYS = ["%Y %m %d", "%d %m %Y", "%m %d %Y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y"]
 FIRST_YEAR, NEVER = 1971, 3000
-"""Personnel systems write a year such as 9999 for no end."""
+"""A year before the first is refused. From the second on it means no end, for which personnel systems write 9999."""
 
 
 def is_yes(text: str) -> bool:
@@ -32,7 +32,10 @@ def is_yes(text: str) -> bool:
 
 
 def pass_end(text: str) -> datetime | None:
-    """In UTC, or None for no end. A day alone lasts to its end, and a time without an offset is this machine's."""
+    """Read the moment at which a pass ends, in UTC. Return None if the pass has no end.
+
+    A day without a time lasts to that day's end. A time without an offset is in this machine's time zone.
+    """
     if not (parts := DAY_AND_TIME.fullmatch(" ".join(text.upper().split()))):
         return None
     day, clock = _day(parts[1], text), _time(parts[2], text) if parts[2] else None

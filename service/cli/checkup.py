@@ -122,7 +122,7 @@ class Checkup:
 
 
 def cores_for_cameras(settings: Settings) -> int:
-    """The budget, as far as those cores are there and there are processes enough to fill them."""
+    """How many cores the cameras can use: the budget, limited by the allowed cores and by the capture processes."""
     cores = min(core_budget(), allowed_cores())
     if settings.redis_url:  # The user starts the workers then.
         return cores

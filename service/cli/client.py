@@ -17,11 +17,16 @@ from facelearn.service.cli.output import Json
 from facelearn.service.errors import Refusal
 
 PANEL = "Finding the service"
-Url = Annotated[str | None, typer.Option(help="Its address, or FACELEARN_URL.", rich_help_panel=PANEL)]
-ApiKey = Annotated[str | None, typer.Option(help="Its key, or FACELEARN_API_KEY.", rich_help_panel=PANEL)]
+Url = Annotated[str | None, typer.Option(help="The service's address. Or set FACELEARN_URL.", rich_help_panel=PANEL)]
+ApiKey = Annotated[
+    str | None, typer.Option(help="A key for the service. Or set FACELEARN_API_KEY.", rich_help_panel=PANEL)
+]
 DataDir = Annotated[
     Path | None,
-    typer.Option(help="Its data folder, which holds both; or FACELEARN_DATA_DIR.", rich_help_panel=PANEL),
+    typer.Option(
+        help="The service's data folder, which holds its address and key. Or set FACELEARN_DATA_DIR.",
+        rich_help_panel=PANEL,
+    ),
 ]
 
 
@@ -47,7 +52,7 @@ class Client:
 
     @classmethod
     def under(cls, context: typer.Context, url: str | None, api_key: str | None, data_dir: Path | None) -> Self:
-        """For a subcommand, whose options may also stand before its name."""
+        """Find the service for a subcommand. The options may stand before or after the subcommand's name."""
         outer = context.parent.params if context.parent else {}
         return cls.find(url or outer.get("url"), api_key or outer.get("api_key"), data_dir or outer.get("data_dir"))
 
@@ -58,13 +63,26 @@ class Client:
         self._http.close()
 
     def call(self, method: str, path: str, **request: Any) -> Json:
-        """An error's further fields, such as `rejected`, are in the refusal's `extra`."""
+        """Send a request, and return the reply's JSON.
+
+        An error raises a Refusal, whose `extra` holds the error's further fields, such as `rejected`.
+        """
         return self._document(self._send(method, path, **request))
 
     def check_group(self, group: str) -> None:
         """Refuses a group that nobody is in. Its empty list would otherwise read as if nobody had come."""
         if not self.items("/v1/people", most=1, group=group)["items"]:
             raise Refusal(f"Nobody is in the group {group!r}. `facelearn people` shows the groups.")
+
+    def whole_url(self, path: str) -> httpx.URL:
+        """The URL at which this client reaches a route. It holds no login, so it may be printed."""
+        return self._http.build_request("GET", path).url.copy_with(userinfo=b"")
+
+    def camera_names(self) -> dict[str, str]:
+        """Each camera's name by its id, including the removed cameras that the history still shows."""
+        present = {camera["id"]: camera["name"] for camera in self.items("/v1/cameras")["items"]}
+        removed = {camera["id"]: f"{camera['name']} (removed)" for camera in self.items("/v1/cameras/removed")["items"]}
+        return present | removed
 
     def download(self, path: str) -> bytes:
         if not (reply := self._send("GET", path)).is_success:
@@ -88,7 +106,7 @@ class Client:
         raise Refusal(str(detail), **document)
 
     def items(self, path: str, *, most: int | None = None, **filters: object) -> Json:
-        """As one page, however many it takes."""
+        """Fetch a list, or its first `most` items, and return them as one page, however many requests that takes."""
         query = {name: value for name, value in filters.items() if value is not None}
         page = self.call("GET", path, params=query)
         items, size = page["items"], len(page["items"])
@@ -101,7 +119,10 @@ class Client:
         return page | {"items": items}
 
     def id_of(self, path: str, kind: str, name_or_id: str) -> str:
-        """People are looked up by the service, since there may be very many."""
+        """Find the id of the person, camera or webhook that the user means. Refuse an unknown or ambiguous name.
+
+        For people, the service filters the list by the name, since there may be very many of them.
+        """
         items = self.items(path, name=name_or_id if kind == "person" else None)["items"]
         items = [item for item in items if item["name"] is not None]
         found = [item["id"] for item in items if name_key(name_or_id) == name_key(item["name"])]
@@ -118,7 +139,7 @@ class Client:
         return str(found[0])
 
     def enrollee(self, name_or_id: str) -> Json:
-        """The field of a request that says who."""
+        """The field by which a request says whom to enroll: `person_id` for a person's id, and otherwise `name`."""
         return {"person_id" if self._is_id("/v1/people", name_or_id) else "name": name_or_id}
 
     def _is_id(self, path: str, text: str) -> bool:

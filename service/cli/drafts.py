@@ -1,4 +1,7 @@
-"""A folder for a file that is not whole yet. One that a killed command has left is cleared by the next."""
+"""A temporary folder for a file that is still being written.
+
+If a command is killed and leaves its folder behind, the next command removes that folder.
+"""
 
 import secrets
 import shutil
@@ -8,12 +11,12 @@ from pathlib import Path
 
 PREFIX = "facelearn-draft-"
 NO_LOCK = (OSError, NotImplementedError)
-"""Somebody else holds the lock, or the file system has none."""
+"""What taking a lock raises if another process holds the lock, or if the file system has no locks."""
 
 
 @contextmanager
 def draft_folder(parent: Path) -> Iterator[Path]:
-    """A new folder in `parent`, for the owner alone. It is removed when the block ends."""
+    """Make a new folder in `parent` that only its owner can read, and remove it when the block ends."""
     for other in parent.glob(PREFIX + "[0-9a-f]" * 16):
         with suppress(*NO_LOCK), _holding(other):
             shutil.rmtree(other)

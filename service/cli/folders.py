@@ -18,7 +18,10 @@ LISTED = 10
 
 
 def entries(folder: Path) -> list[Path]:
-    """Without what systems leave behind. A skipped folder is reported, since it might have been meant."""
+    """List a folder, without the hidden files and folders that operating systems leave behind.
+
+    A skipped folder is reported, since the user might have meant to include it.
+    """
     kept = []
     for path in sorted(folder.iterdir()):
         if not is_litter(path):
@@ -42,7 +45,10 @@ def files_in(paths: Iterable[Path]) -> Iterator[Path]:
 
 
 def people_in(folder: Path) -> dict[Path, str]:
-    """Each subfolder's person. Names that the service takes for one are one here, as first spelled."""
+    """Map each subfolder to its person's name.
+
+    Names that the service treats as the same name get one spelling here, which is the first.
+    """
     names: dict[str, str] = {}
     subfolders = (path for path in entries(folder) if path.is_dir())
     return {path: names.setdefault(name_key(path.name), normalize("NFC", path.name)) for path in subfolders}

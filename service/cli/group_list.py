@@ -17,7 +17,7 @@ class GroupList:
     members: dict[str, list[str]]
     """Each group's people, in order of the groups' names."""
     header: int | None
-    """The number of the line that is taken for one."""
+    """The number of the line that is taken for the header, if there is a header."""
     warnings: list[str]
 
 
@@ -26,11 +26,14 @@ class _Row(NamedTuple):
     name: str
     group: str
     person: str | None
-    """None if no folder has that name."""
+    """The person whom the row names, or None if no folder has that name."""
 
 
 def read_group_list(path: Path, encoding: str, people: Collection[str]) -> GroupList:
-    """Names and groups that differ only in case, spacing or Unicode form are the same."""
+    """Read which of `people` is in which group, with warnings about the rows and people that are left out.
+
+    Names that differ only in case, spacing or Unicode form are the same name. That holds for groups too.
+    """
     from facelearn.pipeline.evaluation.report import some
 
     rows = _read(path, encoding, {name_key(person): person for person in people})
@@ -56,7 +59,7 @@ def read_group_list(path: Path, encoding: str, people: Collection[str]) -> Group
 
 
 def _read(path: Path, encoding: str, people: Mapping[str, str]) -> list[_Row]:
-    """The rows that are not blank, by the separator with which the most rows name a folder."""
+    """Read the rows that are not blank. The separator is the one with which the most rows name a folder."""
     lines = read_lines(path, encoding)
 
     def rows(delimiter: str) -> Iterator[_Row]:
@@ -73,7 +76,7 @@ def _read(path: Path, encoding: str, people: Mapping[str, str]) -> list[_Row]:
 
 
 def _each_once(path: Path, rows: list[_Row]) -> dict[str, _Row]:
-    """The first row that gives each person a group."""
+    """For each person, find the first row that gives them a group. Refuse a person who is in two groups."""
     grouped: dict[str, _Row] = {}
     for row in rows:
         if row.person and row.group:
@@ -87,11 +90,14 @@ def _each_once(path: Path, rows: list[_Row]) -> dict[str, _Row]:
 
 
 def _header(rows: list[_Row]) -> int | None:
-    """The line of the first row with two cells, if it names neither a folder nor a group that another row has."""
+    """Find the header's line number, or None if the file has no header.
+
+    The first row with two cells is the header, unless it names a folder, or a group that another row has too.
+    """
     first, *rest = (row for row in rows if row.group)
     return None if first.person or name_key(first.group) in {name_key(row.group) for row in rest} else first.line
 
 
 def _place(group: str) -> list[str | int]:
-    """A key for sorting, by which 2 comes before 10."""
+    """A key that sorts groups by name, and the numbers in their names by value, so that 2 comes before 10."""
     return [int(part) if part.isdecimal() else part for part in re.split(r"(\d+)", name_key(group))]

@@ -44,7 +44,10 @@ def print_json(document: Json) -> None:
 
 
 def print_table(headers: Sequence[str], rows: Iterable[Sequence[object]], *, empty: str, folds: bool = True) -> None:
-    """Unless it `folds` its cells to fit a terminal, each of them can be copied in one piece."""
+    """Print a table, or the sentence `empty` if there are no rows.
+
+    Long cells are wrapped to fit a terminal. With `folds=False` they are not, so that each can be copied in one piece.
+    """
     table = Table(
         *(Column(header, overflow="fold", no_wrap=header == "Id") for header in headers), box=None, pad_edge=False
     )
@@ -69,7 +72,10 @@ def progress_bar(*, counts: bool = True) -> Progress:
 
 
 def who(person: Json | None, decided: Json | None = None) -> Text:
-    """A name, or why the face or visit that was `decided` has none. That is in brackets, since it could be a name."""
+    """A table's cell for a face or visit: the person's name, or else the reason why `decided` has no name.
+
+    The reason stands in brackets, since it could otherwise be taken for a name.
+    """
     if person:
         is_guess = (decided or {}).get("verified") is False
         return Text.assemble(person["name"], (" (unverified)" if is_guess else "", "dim"))
@@ -79,8 +85,14 @@ def who(person: Json | None, decided: Json | None = None) -> Text:
     return Text(f"({words.get((decided or {}).get('reason', ''), 'unknown')})", style="dim")
 
 
+def counted(count: float, one: str, several: str | None = None) -> str:
+    """A number with the right form of its noun: "1 sample", "2 samples". Give `several` unless it just adds an s."""
+    number = f"{count:g}" if isinstance(count, float) else str(count)
+    return f"{number} {one if count == 1 else several or one + 's'}"
+
+
 def local_time(time: str) -> str:
-    """With its offset and as one word, so that it can be pasted after --since."""
+    """Write a time in the local zone, with its offset and as one word, so that it can be pasted after --since."""
     return datetime.fromisoformat(time).astimezone().isoformat(timespec="seconds")
 
 
@@ -89,5 +101,5 @@ def box_text(box: Json) -> str:
 
 
 def _printable(text: str) -> str:
-    """A file's name may hold escape codes, or bytes that are not text."""
+    """Replace what a terminal must not get, since a file's name may hold escape codes or bytes that are not text."""
     return "".join("?" if "\ud800" <= char <= "\udfff" or (char < " " and char != "\n") else char for char in text)

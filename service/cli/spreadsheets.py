@@ -18,11 +18,11 @@ DELIMITERS = ",;\t|"
 class Record:
     line: int
     cells: list[str] | None
-    """None if it has a stray quote."""
+    """The row's cells, or None if the row has a stray quotation mark."""
     flaws: dict[int, str] = field(default_factory=dict)
     """By column, why a workbook's cell has no value."""
     is_unfinished: bool = False
-    """Whether the file ends in it, without a line break."""
+    """Whether this is the file's last row and lacks a line break."""
 
 
 def read_lines(path: Path, encoding: str) -> list[str]:
@@ -30,7 +30,7 @@ def read_lines(path: Path, encoding: str) -> list[str]:
 
 
 def lines_in(path: Path, content: bytes, encoding: str) -> list[str]:
-    """With their ends. A file that begins with the mark of UTF-16 is read as that."""
+    """Decode a file into lines, which keep their line breaks. A byte order mark for UTF-16 overrides `encoding`."""
     if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         encoding = "utf-16"
     try:
@@ -43,7 +43,10 @@ def lines_in(path: Path, content: bytes, encoding: str) -> list[str]:
 
 
 def records(lines: list[str], start: int, delimiter: str) -> Iterator[tuple[int, list[str] | None]]:
-    """Each with its first line's number. One with a stray quote is None, and takes no later line with it."""
+    """Parse the lines from `start` on. Yield the number of each row's first line, and the row's cells.
+
+    A row with a stray quotation mark has None for its cells, and does not swallow the lines after it.
+    """
     while start < len(lines):
         rest = (lines[number] for number in range(start, len(lines)))
         reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=True)
@@ -64,6 +67,6 @@ def records(lines: list[str], start: int, delimiter: str) -> Iterator[tuple[int,
 
 
 def cell_text(cell: str) -> str:
-    """Without the marks by which spreadsheets keep a number as text."""
+    """Tidy a cell's text, and remove the marks by which spreadsheets keep a number as text."""
     cell = unicodedata.normalize("NFC", cell).replace("\xa0", " ").strip().strip("\ufeff\u200b\x1a").strip()
     return re.sub(r"""^="(.*)"$|^'(?=[\d=+@-])(.*)$""", r"\1\2", cell)

@@ -19,7 +19,7 @@ USUAL_HEADERS = {_key(field): field for field in FIELDS} | {"group": "groups", "
 
 
 def chosen_columns(options: Sequence[str]) -> dict[str, str]:
-    """By field, the header that a --column gives for it. An empty one means that the field is not read."""
+    """Map each field to the header that a --column gives for it. An empty header means that the field is not read."""
     chosen: dict[str, str] = {}
     for option in options:
         name, sign, header = option.partition("=")
@@ -35,13 +35,13 @@ def chosen_columns(options: Sequence[str]) -> dict[str, str]:
 
 @dataclass(frozen=True)
 class Columns:
-    """A row, taken for the header."""
+    """Which columns would give which field, if a certain row were the header."""
 
     headers: list[str]
     places: dict[str, list[int]]
     """By field, the columns that are joined for it."""
     lacking: list[str]
-    """What it would take to be the header."""
+    """The headers that are needed and that this row lacks."""
     doubled: list[str]
 
     @classmethod
@@ -69,19 +69,22 @@ class Columns:
         return [" ".join(header.split()) for n, header in enumerate(self.headers) if header and n not in used]
 
     def values(self, cells: Sequence[str]) -> dict[str, str]:
-        """By field. A cell that is empty or missing adds nothing to those that it is joined with."""
+        """Read each field's value from a row. Empty and missing cells are left out where several columns are joined."""
         return {
             field: (";" if field in LISTS else " ").join(cells[n] for n in own if n < len(cells) and cells[n])
             for field, own in self.places.items()
         }
 
     def is_header(self, cells: Sequence[str]) -> bool:
-        """Some reports repeat it on each page."""
+        """Whether a row repeats the header, as it does on each page of some reports."""
         return all(n < len(cells) and _key(cells[n]) == _key(self.headers[n]) for n in self.used)
 
 
 def _parts(wanted: str, headers: list[str]) -> list[tuple[str, list[int]]]:
-    """Each header that is asked for, with the columns that have it. A + joins two, unless a header holds it."""
+    """Split `wanted` into headers, and find the columns that have each.
+
+    A + joins two headers, unless the file has a header with that + in it.
+    """
     pieces, parts = wanted.split("+"), []
     while pieces:
         counts = range(len(pieces), 0, -1)
@@ -92,7 +95,10 @@ def _parts(wanted: str, headers: list[str]) -> list[tuple[str, list[int]]]:
 
 
 def _places(wanted: str, headers: list[str]) -> list[int]:
-    """Case and spacing never count. Punctuation and accents count only where they tell two headers apart."""
+    """Find the columns that have the header `wanted`.
+
+    Case and spacing never count. Punctuation and accents count only where they tell two headers apart.
+    """
     for key in (name_key, _key):
         if key(wanted) and (found := [n for n, header in enumerate(headers) if key(header) == key(wanted)]):
             return found

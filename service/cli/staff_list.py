@@ -1,4 +1,4 @@
-"""A staff list as a spreadsheet saves it. Ids and names stay text."""
+"""Reads a staff list as a spreadsheet saves it. Ids and names stay text."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -26,7 +26,7 @@ class StaffRow:
     external_id: str
     name: str
     groups: list[str] | None
-    """None if the list has no such column."""
+    """The person's groups, or None if the list has no column for groups."""
     photo: str
     active: bool
     has_pass_column: bool
@@ -36,15 +36,15 @@ class StaffRow:
 @dataclass
 class StaffList:
     unit: str
-    """What its numbers count: a line of text, or a row of a sheet."""
+    """What messages call a place in the list: a "line" in a text file, or a "row" in a workbook."""
     ignored: list[str]
     """The headers of the columns that are not read."""
     rows: list[StaffRow] = field(default_factory=list)
     faults: list[tuple[int, str]] = field(default_factory=list)
     ids: set[str] = field(default_factory=set)
-    """Those of bad rows too."""
+    """Every external id on the list, including the ids of bad rows."""
     is_whole: bool = True
-    """False if somebody may be on it whose id could not be read."""
+    """False if the list may hold somebody whose id could not be read."""
 
 
 class _Table(NamedTuple):
@@ -56,7 +56,7 @@ class _Table(NamedTuple):
 
 
 def read_staff_list(path: Path, encoding: str, columns: Sequence[str] = (), sheet: str | None = None) -> StaffList:
-    """`columns` and `sheet` are the options --column and --sheet."""
+    """Read a staff list from a CSV file or a workbook. `columns` and `sheet` are the options --column and --sheet."""
     chosen, content = chosen_columns(columns), path.read_bytes()
     if is_workbook(content):
         return _staff(path, _of_workbook(path, content, chosen, sheet), "row")
@@ -73,7 +73,7 @@ def _records(lines: list[str], start: int, delimiter: str) -> Iterator[Record]:
 
 
 def _of_workbook(path: Path, content: bytes, chosen: Mapping[str, str], title: str | None) -> _Table | None:
-    """From the sheet with that title, or else the only visible one that has the header."""
+    """Find the list in the sheet called `title`, or without a title in the only visible sheet that has the header."""
     every = sheets_in(path, content)
     sheets = [each for each in every if (name_key(each.title) == name_key(title) if title else not each.is_hidden)]
     if title and not sheets:
@@ -94,7 +94,10 @@ def _tables(readings: Iterable[Iterator[Record]], chosen: Mapping[str, str]) -> 
 
 
 def _likeliest(tables: Iterable[_Table]) -> _Table | None:
-    """The first whose header lacks nothing, since titles may stand above it. Otherwise the one that comes closest."""
+    """Choose the first table whose header lacks nothing, or else the table whose header comes closest.
+
+    The header need not be the file's first row, since titles may stand above it.
+    """
     others = []
     for table in tables:
         if not table.columns.lacking:

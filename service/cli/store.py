@@ -1,4 +1,4 @@
-"""For the commands that open the store themselves."""
+"""Opens the store for the commands that work on it directly, without a running service."""
 
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -17,19 +17,29 @@ if TYPE_CHECKING:
     from facelearn.service.store.database import Database
 
 PANEL = "Finding the store"
-DataDir = Annotated[Path | None, typer.Option(help="The data folder, or FACELEARN_DATA_DIR.", rich_help_panel=PANEL)]
-DatabaseUrl = Annotated[str | None, typer.Option(help="PostgreSQL, or FACELEARN_DATABASE_URL.", rich_help_panel=PANEL)]
+DataDir = Annotated[
+    Path | None, typer.Option(help="The service's data folder. Or set FACELEARN_DATA_DIR.", rich_help_panel=PANEL)
+]
+DatabaseUrl = Annotated[
+    str | None,
+    typer.Option(
+        help="The store's URL, if the store is in PostgreSQL. Or set FACELEARN_DATABASE_URL.", rich_help_panel=PANEL
+    ),
+]
 
 
 def require_store(settings: Settings) -> None:
-    """For a command that would otherwise make an empty one."""
+    """Refuse a data folder that has no store, since opening it would make an empty store."""
     if settings.database_url is None and not DataFolder(settings.data_dir).database.exists():
         raise Refusal(f"There is no store in {settings.data_dir}. See --data-dir and --database-url.")
 
 
 @contextmanager
 def opened(data_dir: Path | None, database_url: str | None) -> Iterator["Database"]:
-    """The store in the format that it has. Only a service's start migrates it, so that its own release can go on."""
+    """Open the store, and leave it in the format that it has.
+
+    Only a service's start migrates a store, so that a service of an older release can go on using it.
+    """
     settings = read_settings(data_dir=data_dir, database_url=database_url)
     prepare_process()
     from sqlalchemy.exc import DBAPIError

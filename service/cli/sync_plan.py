@@ -24,11 +24,11 @@ class SyncStep:
     name: str
     changes: list[str]
     details: Json = field(default_factory=dict)
-    """For PUT, unless only the photos have changed."""
+    """The body of the PUT request that changes the person. It is empty if only the photos have changed."""
     photos: list[Path] = field(default_factory=list)
     photo_digest: str | None = None
     keeps_pass: bool = False
-    """Whether somebody gets the id whose pass the list says nothing about, such as a visitor who was hired."""
+    """Whether the person gets the id and keeps a pass that the list does not mention, like a visitor who was hired."""
 
 
 @dataclass
@@ -51,7 +51,10 @@ def plan(
     barred: Set[str] = frozenset(),
     groups: Sequence[str] = (),
 ) -> SyncPlan:
-    """`barred` are the external ids of people who were erased. With `groups`, only their members can be leavers."""
+    """Compare a staff list with `everybody` in the gallery, and work out the changes. Nothing is changed yet.
+
+    `barred` are the external ids of people who were erased. With `groups`, only their members can be leavers.
+    """
     linked = {person["external_id"]: person for person in everybody if person["external_id"]}
     absent = {id: person for id, person in linked.items() if id not in staff.ids}
     by_number = {_number(id): id for id in absent}
@@ -145,12 +148,12 @@ def _step(row: StaffRow, person: Json | None, folder: Path) -> SyncStep:
 
 
 def _stored_end(person: Json | None) -> datetime | None:
-    """A service of an earlier release gives none."""
+    """When the person's pass ends, or None. A service of an earlier release gives no such field."""
     return datetime.fromisoformat(person["valid_until"]) if person and person.get("valid_until") else None
 
 
 def _photos(cell: str, folder: Path) -> list[Path]:
-    """A file or a folder, or several with ; between them, from the list's own folder."""
+    """The photos that a cell names: a file or a folder, or several with ; between them. Paths start at `folder`."""
     if not cell:
         return []
     names = [cell] if (folder / cell).exists() else filter(None, map(str.strip, cell.replace("\\", "/").split(";")))
@@ -165,12 +168,12 @@ def _digest(path: Path) -> bytes:
 
 
 def _number(id: str) -> str:
-    """As a spreadsheet may have changed it."""
+    """An id without leading zeros and without a trailing .0, since a spreadsheet may have changed those."""
     return re.sub(r"^0*(\d+)([.,]0+)?$", r"\1", id)
 
 
 def _strange_group(groups: Sequence[str], staff: StaffList, everybody: list[Json]) -> str | None:
-    """One that nobody is in, in the gallery or on the list, is most likely mistyped."""
+    """A message about the first of `groups` that nobody is in, in the gallery or on the list. It is probably a typo."""
     lists = [*(row.groups or () for row in staff.rows), *(person["groups"] for person in everybody)]
     known = {name_key(group): group for own in lists for group in own}
     if not (strange := [group for group in groups if name_key(group) not in known]):

@@ -16,7 +16,7 @@ from facelearn.service.errors import Refusal
 
 ZIP, OLD_OR_ENCRYPTED = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 MOST_MEGABYTES = 100
-"""Unpacked, and without its pictures, which are not read."""
+"""The largest size of an unpacked workbook. Its pictures do not count, since they are not read."""
 MOST_ROWS, MOST_COLUMNS = 2**20, 1000
 EXACT_DIGITS = 15
 MASK_PART = r'"([^"]*)"|\\(.)|([-0 ])'
@@ -26,7 +26,7 @@ class Sheet(NamedTuple):
     title: str
     is_hidden: bool
     rows: list[Record]
-    """Those that are not empty."""
+    """The rows that are not empty."""
 
 
 def is_workbook(content: bytes) -> bool:
@@ -65,7 +65,7 @@ def _sheets(path: Path, content: bytes) -> list[Sheet]:
 
 
 def _rows(values: Any, formulas: Any, *, has_false_zeros: bool) -> Iterator[Record]:
-    """From one sheet, opened once for its stored values and once for its formulas."""
+    """Yield a sheet's rows that are not empty. The sheet is given twice: with its stored values, and its formulas."""
     values.reset_dimensions()  # Some programs state a wrong size, and rows beyond it would be lost.
     formulas.reset_dimensions()
     for number, (row, typed) in enumerate(islice(zip(values.rows, formulas.rows, strict=True), MOST_ROWS), 1):
@@ -101,13 +101,13 @@ def _text(cell: Any) -> str:
 
 
 def _number(value: float, format: str) -> str:
-    """One with more digits than a spreadsheet keeps gets an exponent, as it does in a CSV file."""
+    """Write a cell's number as text. With more digits than a spreadsheet keeps, it gets an exponent, as in CSV."""
     digits = f"{value:.{EXACT_DIGITS}G}"
     return _masked(digits, format) if digits.isdecimal() and re.fullmatch(f"(?:{MASK_PART})+", format) else digits
 
 
 def _masked(digits: str, format: str) -> str:
-    """As a format of zeros and fixed text shows them, such as 000 or "E"00-00."""
+    """Write digits in a cell's number format, which consists of zeros and fixed text, such as 000 or "E"00-00."""
     parts = re.findall(MASK_PART, format)
     places = sum(plain == "0" for _, _, plain in parts)
     digits = digits.zfill(places)

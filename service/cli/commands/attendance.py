@@ -11,12 +11,14 @@ from facelearn.service.errors import Refusal
 
 
 def attendance(
-    tz: Annotated[str, typer.Option(help="The time zone whose days count, such as Europe/Oslo.")] = "UTC",
-    since: Annotated[str | None, typer.Option(help="The first day, such as 2026-01-05.")] = None,
-    until: Annotated[str | None, typer.Option(help="The day after the last.")] = None,
+    tz: Annotated[str, typer.Option(help="The time zone of the days and times, such as Europe/Oslo.")] = "UTC",
+    since: Annotated[str | None, typer.Option(help="The first day to list, such as 2026-01-05.")] = None,
+    until: Annotated[str | None, typer.Option(help="List only the days before this day.")] = None,
     group: Annotated[str | None, typer.Option(help="Only people in this group.")] = None,
     camera: Annotated[str | None, typer.Option(help="Only this camera, by name or id.")] = None,
-    day_starts: Annotated[str | None, typer.Option(help="When a day starts, such as 12:00 for night shifts.")] = None,
+    day_starts: Annotated[
+        str | None, typer.Option(help="The time at which a day starts, such as 12:00 for night shifts.")
+    ] = None,
     absent: Annotated[bool, typer.Option("--absent", help="List those who were not there instead.")] = False,
     as_json: AsJson = False,
     as_csv: AsCsv = False,

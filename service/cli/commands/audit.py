@@ -10,7 +10,12 @@ from facelearn.service.cli.output import AsJson, local_time, print_json, print_t
 
 
 def audit(
-    action: Annotated[str | None, typer.Option(help="Such as person.delete, or person.")] = None,
+    action: Annotated[
+        str | None,
+        typer.Option(
+            help="Only this action, such as person.delete. Its first word, such as person, gives all of that kind."
+        ),
+    ] = None,
     since: Since = None,
     until: Until = None,
     limit: Limit = 50,

@@ -11,7 +11,7 @@ import typer
 from facelearn.service.app.data_folder import DataFolder
 from facelearn.service.cli.commands.serve import read_settings
 from facelearn.service.cli.drafts import draft_folder
-from facelearn.service.cli.output import complain, say
+from facelearn.service.cli.output import complain, counted, say
 from facelearn.service.cli.store import DatabaseUrl, DataDir, opened, require_store
 from facelearn.service.errors import Refusal
 
@@ -20,7 +20,12 @@ if TYPE_CHECKING:
 
 
 def backup(
-    file: Annotated[Path, typer.Argument(dir_okay=False, help="It is replaced only once the new one is whole.")],
+    file: Annotated[
+        Path,
+        typer.Argument(
+            dir_okay=False, help="The file to write. An existing file is replaced only once the new backup is whole."
+        ),
+    ],
     data_dir: DataDir = None,
     database_url: DatabaseUrl = None,
 ) -> None:
@@ -47,12 +52,12 @@ def backup(
 
 
 def restore(
-    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False)],
+    file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help="A file that `backup` wrote.")],
     replace: Annotated[bool, typer.Option("--replace", help="Erase what the store holds now.")] = False,
     data_dir: DataDir = None,
     database_url: DatabaseUrl = None,
 ) -> None:
-    """Fill a store from a backup, on either database. Stop the service first."""
+    """Fill a store from a backup. The store may be in SQLite or in PostgreSQL. Stop the service first."""
     from facelearn.service.store import audit, backups, leases
     from facelearn.service.store.database import known_formats
 
@@ -98,4 +103,5 @@ def _write_draft(database: "Database", draft: Path) -> dict[str, int]:
 
 
 def _summary(counts: dict[str, int]) -> str:
-    return ", ".join(f"{counts[name]} {name}" for name in ("people", "samples", "cameras", "recognitions"))
+    nouns = {"people": "person", "samples": "sample", "cameras": "camera", "recognitions": "recognition"}
+    return ", ".join(counted(counts[several], one, several) for several, one in nouns.items())

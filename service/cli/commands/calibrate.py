@@ -13,7 +13,7 @@ from facelearn.pipeline.inference.table import open_runtime
 from facelearn.service.app.process import prepare_process
 from facelearn.service.cli.commands.serve import read_settings
 from facelearn.service.cli.folders import list_skipped, people_files
-from facelearn.service.cli.output import complain, progress_bar, say
+from facelearn.service.cli.output import complain, counted, progress_bar, say
 from facelearn.service.errors import Refusal
 from facelearn.service.settings import Settings
 
@@ -23,16 +23,21 @@ if TYPE_CHECKING:
     from facelearn.pipeline.frontends.deep.yunet import YuNet
 
 MOST_EACH, MOST = 10, 3000
-"""Faces. More would take longer and change little."""
+"""How many faces to take of each person, and in all. More would take longer and change little."""
 ENOUGH_PEOPLE = 30
 
 
 def calibrate(
-    folder: Annotated[Path, typer.Argument(exists=True, file_okay=False, help="Photos and clips, a folder a person.")],
+    folder: Annotated[
+        Path,
+        typer.Argument(
+            exists=True, file_okay=False, help="A folder with one subfolder of photos and clips for each person."
+        ),
+    ],
     embedder: Annotated[Path, typer.Option(exists=True, dir_okay=False, help="The ONNX file of a face network.")],
     model_dir: Annotated[Path | None, typer.Option(help="The folder with the deep front end's models.")] = None,
 ) -> None:
-    """Fit the gate to a face network of your own, and write the result beside it."""
+    """Fit the thresholds for names to a face network of your own, and write them to a file beside the network."""
     settings = read_settings(model_dir=model_dir)
     prepare_process()
     from facelearn.pipeline.calibrating import fitting
@@ -54,7 +59,7 @@ def calibrate(
     profile.write(beside(embedder))
 
     feeding, gate, people = profile.feeding, profile.gate, len({portrait.person for portrait in portraits})
-    say(f"Calibrated on {len(portraits)} faces of {people} people.")
+    say(f"Calibrated on {counted(len(portraits), 'face')} of {counted(people, 'person', 'people')}.")
     say(f"It reads best in {'RGB' if feeding.rgb else 'BGR'}, as (level - {feeding.center:g}) / {feeding.unit:g}.")
     say(f"Its cosine is {profile.own:.2f} for one person's faces, and {profile.strangers[0]:.2f} for two people's.")
     say(f"The thresholds start at {gate.floor:.2f} for a clear face, and {gate.chance:.2f} for a poor one.")

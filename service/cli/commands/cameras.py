@@ -2,6 +2,7 @@
 
 from typing import Annotated, Literal
 
+import httpx
 import typer
 
 from facelearn.service.cli.client import ApiKey, Client, DataDir, Url
@@ -20,10 +21,17 @@ from facelearn.service.cli.output import (
 )
 
 app = typer.Typer()
-BODIES = "Follow bodies too, and log those who show no face."
+BODIES = "Follow bodies too, and log people who show no face."
 SCENES = "Keep one picture of the whole frame for each visit."
+THIS_MACHINE = ("127.0.0.1", "::1", "localhost")
+OWN_SETTINGS = {
+    "strictness": "Its own strictness is {:g}.",
+    "min_face": "Its own smallest face is {} pixels.",
+    "wanted_fps": "Its own rate of analysis is {:g} fps.",
+}
 Direction = Annotated[
-    Literal["in", "out", "none"] | None, typer.Option(help="At a door: which way the people whom it sees are going.")
+    Literal["in", "out", "none"] | None,
+    typer.Option(help="For a camera at a door: which way the people whom it sees are going."),
 ]
 
 
@@ -41,18 +49,26 @@ def cameras(
 @app.command()
 def add(
     context: typer.Context,
-    name: str,
+    name: Annotated[str, typer.Argument(help="What to call the camera.")],
     stream: Annotated[
-        str, typer.Argument(help="Its rtsp, rtsps, rtmp, http or https URL; none if it sends pictures.")
+        str,
+        typer.Argument(
+            help="The stream's rtsp, rtsps, rtmp, http or https URL. Leave it out for a camera that sends photos."
+        ),
     ] = "",
     onvif: OnvifHost = None,
     channel: OnvifChannel = None,
-    username: Annotated[str | None, typer.Option(help="The password is then asked for, on standard input.")] = None,
-    rotate: Annotated[int, typer.Option(help="Degrees clockwise that make the picture upright: 90, 180 or 270.")] = 0,
+    username: Annotated[
+        str | None,
+        typer.Option(help="The user name of the camera's login. The password is then asked for, on standard input."),
+    ] = None,
+    rotate: Annotated[
+        int, typer.Option(help="Turn the picture clockwise to make it upright, by 90, 180 or 270 degrees.")
+    ] = 0,
     aspect: Aspect = None,
     verify_tls: Annotated[bool, typer.Option("--verify-tls", help="Refuse a self-signed certificate.")] = False,
     watch_url: Annotated[
-        str | None, typer.Option(help="A small stream of the same view, to look for motion in.")
+        str | None, typer.Option(help="The URL of a small stream of the same view, in which to look for motion.")
     ] = None,
     economy: Annotated[bool, typer.Option("--economy", help="Decode only key frames while nothing moves.")] = False,
     bodies: Annotated[bool, typer.Option("--bodies", help=BODIES)] = False,
@@ -64,7 +80,7 @@ def add(
     api_key: ApiKey = None,
     data_dir: DataDir = None,
 ) -> None:
-    """Watch a camera."""
+    """Add a camera: a stream to watch, or a device that sends photos, such as a doorbell."""
     if channel and not onvif:
         raise typer.BadParameter("--channel needs --onvif.")
     with Client.under(context, url, api_key, data_dir) as client:
@@ -80,29 +96,38 @@ def add(
         if onvif:
             options |= find_addresses(client, onvif, channel, body | options)
         camera = client.call("POST", "/v1/cameras", json=body | options)
+        for_photos = client.whole_url(f"/v1/cameras/{camera['id']}/frames")
     print_json(camera) if as_json else _show([camera])
     if not camera["url"]:
         tell = complain if as_json else say
-        tell(
-            f"No URL was given, so {camera['name']} is a camera that sends photos, and no stream is watched. "
-            f"Post its pictures to /v1/cameras/{camera['id']}/frames, or delete it and add it again with its URL."
-        )
+        tell(_how_to_post(camera["name"], for_photos))
 
 
 @app.command()
 def change(
     context: typer.Context,
-    camera: Annotated[str, typer.Argument(help="A name or an id.")],
-    enabled: Annotated[bool | None, typer.Option("--resume/--pause", help="Whether it is watched.")] = None,
-    strictness: Annotated[float | None, typer.Option(help="Its own, from -1 to 1.")] = None,
-    min_face: Annotated[int | None, typer.Option(help="Its own smallest face, in pixels.")] = None,
-    fps: Annotated[float | None, typer.Option(help="Its own frames to analyse a second.")] = None,
+    camera: Annotated[str, typer.Argument(help="The camera's name or id.")],
+    enabled: Annotated[
+        bool | None, typer.Option("--resume/--pause", help="Watch the camera again, or stop watching it for a while.")
+    ] = None,
+    strictness: Annotated[
+        float | None,
+        typer.Option(
+            help="This camera's own strictness, from -1 to 1. Higher gives fewer false names and more misses."
+        ),
+    ] = None,
+    min_face: Annotated[
+        int | None, typer.Option(help="The smallest face to look for on this camera, in pixels.")
+    ] = None,
+    fps: Annotated[float | None, typer.Option(help="How many of this camera's frames to analyse a second.")] = None,
     bodies: Annotated[bool | None, typer.Option("--bodies/--no-bodies", help=BODIES)] = None,
     scenes: Annotated[bool | None, typer.Option("--scenes/--no-scenes", help=SCENES)] = None,
     closed_set: Annotated[bool | None, typer.Option("--closed-set/--no-closed-set", help=CLOSED_SET)] = None,
     direction: Direction = None,
-    aspect: Annotated[str | None, typer.Option(help=f"{ASPECT} `none` takes it back.")] = None,
-    reset: Annotated[bool, typer.Option("--reset", help="Go back to the service's three.")] = False,
+    aspect: Annotated[str | None, typer.Option(help=f"{ASPECT} `none` removes the setting.")] = None,
+    reset: Annotated[
+        bool, typer.Option("--reset", help="Go back to the service's values for --strictness, --min-face and --fps.")
+    ] = False,
     url: Url = None,
     api_key: ApiKey = None,
     data_dir: DataDir = None,
@@ -120,15 +145,26 @@ def change(
 @app.command()
 def delete(
     context: typer.Context,
-    camera: Annotated[str, typer.Argument(help="A name or an id.")],
+    camera: Annotated[str, typer.Argument(help="The camera's name or id.")],
     url: Url = None,
     api_key: ApiKey = None,
     data_dir: DataDir = None,
 ) -> None:
-    """Stop watching a camera. Its recognitions stay."""
+    """Delete a camera. Its visits stay in the history."""
     with Client.under(context, url, api_key, data_dir) as client:
         client.call("DELETE", f"/v1/cameras/{client.id_of('/v1/cameras', 'camera', camera)}")
     say(f"Deleted {camera}.")
+
+
+def _how_to_post(name: str, url: httpx.URL) -> str:
+    lines = [
+        f"{name} is a camera that sends photos. Have it post each photo to:",
+        str(url),
+        "If you meant to watch a stream, delete this camera and add it again with the stream's URL.",
+    ]
+    if url.host in THIS_MACHINE:
+        lines.append(f"A device elsewhere needs this machine's address in place of {url.host}. See `serve --host`.")
+    return "\n".join(lines)
 
 
 def _clearable(name: str, given: str | None) -> Json:
@@ -147,6 +183,9 @@ def _show(cameras: list[Json]) -> None:
             say(f"{camera['name']}: Whoever is named here is going {camera['direction']}.")
         if camera.get("closed_set"):
             say(f"{camera['name']}: Everybody here is taken to be enrolled, so strangers get names too.")
+        for setting, sentence in OWN_SETTINGS.items():
+            if camera.get(setting) is not None:
+                say(f"{camera['name']}: {sentence.format(camera[setting])}")
         if camera["suggested_rotate"] is not None:
             say(f"{camera['name']}: Its faces are not upright. Set its rotate to {camera['suggested_rotate']}.")
         if camera.get("suggested_aspect"):

@@ -17,7 +17,7 @@ PATIENCE = 60
 
 
 def demo(as_json: AsJson = False) -> None:
-    """See it work without a camera, on two public-domain portraits. Nothing is kept."""
+    """See facelearn work without a camera, on two public-domain portraits. Nothing is kept."""
     prepare_process()
     from facelearn.models.artmap.kernels import warm_up
     from facelearn.pipeline.cameras.addresses import Address

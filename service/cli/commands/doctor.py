@@ -18,10 +18,19 @@ HEADERS = ("Front end", "Runtime", "Device", "Result", "Cosine", "Scan (ms)", "R
 def doctor(
     model_dir: Annotated[Path | None, typer.Option(help="The folder with the networks.")] = None,
     runtime: Annotated[RuntimeName | None, typer.Option(help="The runtime that you mean to serve with.")] = None,
-    device: Annotated[str | None, typer.Option(help="Its device, which must then work.")] = None,
+    device: Annotated[
+        str | None,
+        typer.Option(
+            help="The device that you mean to serve with. It counts as a problem if that device does not work."
+        ),
+    ] = None,
     cores: Annotated[int | None, typer.Option(help="The cores that the service may keep busy.")] = None,
-    capture_processes: Annotated[int | None, typer.Option(help="As for serve.")] = None,
-    data_dir: Annotated[Path | None, typer.Option(help="The data folder, for the networks in it.")] = None,
+    capture_processes: Annotated[
+        int | None, typer.Option(help="How many processes would watch the cameras, as in `serve --capture-processes`.")
+    ] = None,
+    data_dir: Annotated[
+        Path | None, typer.Option(help="The data folder, in which to look for networks that were downloaded.")
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Try this machine's runtimes and devices, and say how many cameras to expect. Exits with 1 on a problem."""

@@ -10,30 +10,55 @@ import typer
 from facelearn.pipeline.names import name_key
 from facelearn.service.cli.client import ApiKey, Client, DataDir, Url, upload
 from facelearn.service.cli.folders import entries, files_in
-from facelearn.service.cli.output import AsJson, Aspect, Json, box_text, complain, print_json, print_table, progress_bar
+from facelearn.service.cli.output import (
+    AsJson,
+    Aspect,
+    Json,
+    box_text,
+    complain,
+    counted,
+    print_json,
+    print_table,
+    progress_bar,
+)
 from facelearn.service.errors import Refusal
 
 BATCH_FILES, BATCH_BYTES = 20, 50_000_000
-"""Small enough for the progress bar to move, and for any limit on a request to be far off."""
+"""The most that one request sends: little enough for the progress bar to move, and far below a request's limits."""
 
 
 def enroll(
-    name: Annotated[str | None, typer.Argument(help="A known name, or a person's id, re-enrolls.")] = None,
+    name: Annotated[
+        str | None,
+        typer.Argument(help="The person's name. The name or id of somebody who is enrolled adds to their samples."),
+    ] = None,
     paths: Annotated[list[Path] | None, typer.Argument(exists=True, help="Photos, clips, or folders of them.")] = None,
-    folder: Annotated[Path | None, typer.Option(exists=True, file_okay=False, help="One subfolder a person.")] = None,
-    box: Annotated[str | None, typer.Option(help="Picks a face in a single photo: x,y,width,height.")] = None,
+    folder: Annotated[
+        Path | None,
+        typer.Option(
+            exists=True,
+            file_okay=False,
+            help="Enroll everybody in this folder, which has one subfolder for each person, under their name.",
+        ),
+    ] = None,
+    box: Annotated[str | None, typer.Option(help="Which face to take in a single photo, as x,y,width,height.")] = None,
     camera: Annotated[str | None, typer.Option(help="Record from the camera with this name or id.")] = None,
-    seconds: Annotated[float, typer.Option(help="How long to record.")] = 5,
-    recognition: Annotated[str | None, typer.Option(help="Learn from the recognition with this id.")] = None,
+    seconds: Annotated[float, typer.Option(help="With --camera: how many seconds to record.")] = 5,
+    recognition: Annotated[
+        str | None, typer.Option(help="Enroll from the visit with this id, as `recognitions` lists it.")
+    ] = None,
     largest: Annotated[bool, typer.Option("--largest", help="Take each photo's largest face.")] = False,
     aspect: Aspect = None,
-    replace: Annotated[bool, typer.Option("--replace", help="Delete their earlier samples.")] = False,
+    replace: Annotated[bool, typer.Option("--replace", help="Delete the person's earlier samples.")] = False,
     as_json: AsJson = False,
     url: Url = None,
     api_key: ApiKey = None,
     data_dir: DataDir = None,
 ) -> None:
-    """Enroll a person, or a folder of people. Exits with 1 if somebody got no sample and had none of them before."""
+    """Enroll a person, or a folder of people.
+
+    Exits with 1 if somebody got no new sample, unless the service already had one of their pictures.
+    """
     if sum(map(bool, (paths, folder, camera, recognition))) != 1 or (name is None) == (folder is None):
         raise typer.BadParameter("Give a NAME with PATHS, --camera or --recognition; or give only --folder.")
     if box and not (paths and len(paths) == 1 and paths[0].is_file()):
@@ -48,7 +73,7 @@ def enroll(
             results = _send_files(client, people, fields)
         elif camera:
             camera_id = client.id_of("/v1/cameras", "camera", camera)
-            complain(f"Recording for {seconds:g} seconds: look at the camera and move your head a little.")
+            complain(f"Recording for {counted(seconds, 'second')}: look at the camera and move your head a little.")
             results = [_send(client, name, {"camera_id": camera_id, "seconds": seconds, **fields})]
         else:
             results = [_send(client, name, {"recognition_id": recognition, **fields})]
@@ -98,7 +123,10 @@ def _batches(files: Sequence[Path]) -> Iterator[list[Path]]:
 
 
 def _send(client: Client, name: str, fields: Json, paths: Sequence[Path] = ()) -> Json:
-    """A refusal of what was sent becomes a result, so that one person's bad files stop nobody else's."""
+    """Send one enrollment, and return its result.
+
+    If the service refuses what was sent, that is a result too, so that one person's bad files stop nobody else's.
+    """
     if name != name.encode(errors="replace").decode():
         return _refused(name, "The name is not valid UTF-8.")
     with ExitStack() as stack:
@@ -112,7 +140,7 @@ def _send(client: Client, name: str, fields: Json, paths: Sequence[Path] = ()) -
 
 
 def _refused(name: str, error: str, rejected: Any = None) -> Json:
-    """Shaped like an enrollment, without an id."""
+    """The result for a request that was refused. It has the fields of an enrollment, but no id."""
     result: Json = {"id": None, "person": {"id": None, "name": name}, "status": "failed", "accepted": 0, "warnings": []}
     return {**result, "rejected": rejected or [], "error": None if rejected else error}
 

@@ -1,7 +1,6 @@
 """`facelearn evaluate`."""
 
 import json
-from collections import Counter
 from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,44 +12,67 @@ import typer
 from facelearn.pipeline.frontends.table import DEFAULT, RECOMMENDED
 from facelearn.service.app.process import prepare_process
 from facelearn.service.cli.commands.serve import read_settings
-from facelearn.service.cli.folders import LISTED, entries, list_skipped, people_files, people_in
+from facelearn.service.cli.folders import entries, list_skipped, people_files, people_in
 from facelearn.service.cli.group_list import GroupList, read_group_list
-from facelearn.service.cli.output import AsJson, Aspect, Json, complain, print_json, print_table, progress_bar, say
+from facelearn.service.cli.output import AsJson, Aspect, Json, complain, counted, print_json, progress_bar
+from facelearn.service.cli.printed_evaluation import print_report
 from facelearn.service.errors import Refusal
 from facelearn.service.settings import FrontEndName, Settings
 
 if TYPE_CHECKING:
     from facelearn.pipeline.evaluation.survey import Skipped
 
-MEASURES = {"named": "Named", "wrongly_named": "Wrongly named", "strangers_named": "Strangers named"}
-METHODS = {"facelearn": "facelearn", "nearest_neighbour": "nearest neighbour"}
 DOCUMENT, PICTURE = "evaluation.json", "evaluation.png"
 
 
 def evaluate(
-    folder: Annotated[Path, typer.Argument(exists=True, file_okay=False, help="Photos and clips, a folder a person.")],
-    front_end: Annotated[FrontEndName | None, typer.Option(help="The front end.", show_default=DEFAULT)] = None,
+    folder: Annotated[
+        Path,
+        typer.Argument(
+            exists=True, file_okay=False, help="A folder with one subfolder of photos and clips for each person."
+        ),
+    ],
+    front_end: Annotated[
+        FrontEndName | None, typer.Option(help="The front end to measure.", show_default=DEFAULT)
+    ] = None,
     model_dir: Annotated[Path | None, typer.Option(help="The folder with the deep front end's models.")] = None,
-    projection: Annotated[Path | None, typer.Option(help="A file from fit-projection.")] = None,
-    embedder: Annotated[Path | None, typer.Option(help="A calibrated ONNX file, in place of SFace.")] = None,
+    projection: Annotated[
+        Path | None, typer.Option(help="A projection of your own, as `fit-projection` writes it.")
+    ] = None,
+    embedder: Annotated[
+        Path | None, typer.Option(help="The ONNX file of a calibrated face network, to use in place of SFace.")
+    ] = None,
     strictness: Annotated[
-        float | None, typer.Option(help="From -1 to 1: higher gives fewer false names and more misses.")
+        float | None,
+        typer.Option(help="The strictness to report on, from -1 to 1. Higher gives fewer false names and more misses."),
     ] = None,
     by: Annotated[
         Path | None,
         typer.Option(
-            exists=True, dir_okay=False, help="A CSV file of people and their groups, for each group's figures."
+            exists=True,
+            dir_okay=False,
+            help="A CSV file of people and their groups. The report then has figures for each group.",
         ),
     ] = None,
-    encoding: Annotated[str, typer.Option(help="That of the file of groups.")] = "utf-8",
+    encoding: Annotated[str, typer.Option(help="The text encoding of the file given with --by.")] = "utf-8",
     aspect: Aspect = None,
-    seed: Annotated[int, typer.Option(min=0, help="For the split, the strangers and the swarm.")] = 0,
+    seed: Annotated[
+        int,
+        typer.Option(
+            min=0,
+            help="The seed of the random choices: which files enroll, who is a stranger in which round, and how "
+            "the swarm learns.",
+        ),
+    ] = 0,
     out: Annotated[Path, typer.Option(file_okay=False, help="The folder for the JSON and the plot.")] = Path(
         "facelearn-evaluation"
     ),
     as_json: AsJson = False,
 ) -> None:
-    """Measure how often your own people are named, and strangers too. It needs no service, and enrolls nobody."""
+    """Measure how often your own people get their name, and how often strangers get one.
+
+    It needs no service, and enrolls nobody.
+    """
     settings = read_settings(
         front_end=front_end, model_dir=model_dir, projection=projection, embedder=embedder, strictness=strictness
     )
@@ -71,7 +93,7 @@ def evaluate(
     if as_json:
         print_json(report)
     else:
-        _print(report)
+        print_report(report)
     complain(written)
 
 
@@ -89,11 +111,11 @@ def _people(folder: Path, out: Path) -> set[str]:
 
 
 def _groups(path: Path, encoding: str, people: set[str]) -> GroupList:
-    """Says at once what it made of the file, which can then be mended before the long part of the run."""
+    """Read the file of groups, and say at once what it holds, so that the user can mend it before the long run."""
     groups = read_group_list(path, encoding, people)
     grouped = sum(len(members) for members in groups.members.values())
     header = f" Line {groups.header} is taken for its header." if groups.header else ""
-    complain(f"{path} gives {grouped} of {len(people)} people a group.{header}")
+    complain(f"{path} gives {grouped} of {counted(len(people), 'person', 'people')} a group.{header}")
     for warning in groups.warnings:
         complain(f"Warning: {warning}")
     return groups
@@ -159,12 +181,12 @@ def _measure(
 
 
 def _is_output(path: Path, out: Path) -> bool:
-    """Whether an earlier run left it there."""
+    """Whether a file is one that an earlier run wrote to the folder `out`."""
     return path.name in (DOCUMENT, PICTURE) and path.parent.resolve() == out.resolve()
 
 
 def _check_writable(out: Path) -> None:
-    """Before the long part of the run."""
+    """Refuse a folder that cannot be written to, before the long part of the run begins."""
     try:
         out.mkdir(parents=True, exist_ok=True)
         TemporaryFile(dir=out).close()
@@ -173,7 +195,7 @@ def _check_writable(out: Path) -> None:
 
 
 def _write(report: Json, out: Path) -> str:
-    """Returns what to tell the user."""
+    """Write the JSON file, and the plot if matplotlib is installed. Return what to tell the user about them."""
     document, picture = out / DOCUMENT, out / PICTURE
     document.write_text(json.dumps(report, indent=2))
     picture.unlink(missing_ok=True)  # An earlier run's plot would pass for this one's.
@@ -183,81 +205,3 @@ def _write(report: Json, out: Path) -> str:
 
     draw(report, picture)
     return f"Wrote {document} and {picture}."
-
-
-def _print(report: Json) -> None:
-    people, frames, visits = report["people"], report["figures"]["frame"], report["figures"]["visit"]
-    ways = Counter(person["split_by"] for person in people if person["samples"])
-    sizes = " or ".join(map(str, sorted({len(each["enrolled"]) for each in report["rounds"]})))
-    say(f"{len(people)} people, the {report['front_end']} front end, strictness {report['strictness']:g}.")
-    say(f"Enrollment and test are split {', '.join(f'by {way} for {count}' for way, count in ways.most_common())}.")
-    if len(report["rounds"]) > 1:
-        say(f"Each of {len(report['rounds'])} rounds enrolls {sizes}; the rest are strangers, so everybody is one.")
-    else:
-        say("Only one person can be enrolled; the rest are strangers.")
-    say(f"A face was found in {frames['with_face']} of {frames['tests']} test frames; the others count as not named.")
-    say(f"Visits: {visits['tests']}, one for each test clip.\n" if visits else "No clip was tested, so no visit was.\n")
-
-    # The people who fare worst are the ones to enroll again.
-    shares = frames["facelearn"]["by_person"]
-    worst = sorted(
-        people, key=lambda p: (-shares["strangers_named"].get(p["name"], 0), shares["named"].get(p["name"], 2))
-    )
-    if len(people) > LISTED:
-        say(f"The {LISTED} people who fare worst:")
-    print_table(
-        ["Person, per frame", "Split by", "Samples", *MEASURES.values()],
-        (
-            [p["name"], p["split_by"], p["samples"], *(_percent(shares[m].get(p["name"])) for m in MEASURES)]
-            for p in worst[:LISTED]
-        ),
-        empty="",
-    )
-    say("")
-    print_table(
-        ["Condition", "Frames", *MEASURES.values()],
-        ([name, each["tests"], *(_interval(each[m]) for m in MEASURES)] for name, each in report["conditions"].items()),
-        empty="",
-    )
-    say("")
-    print_table(
-        ["Per", "Method", *MEASURES.values()],
-        (
-            [unit, title, *(_interval(figures[method][measure]) for measure in MEASURES)]
-            for unit, figures in report["figures"].items()
-            for method, title in METHODS.items()
-            if figures
-        ),
-        empty="",
-    )
-    for unit, figures in report["figures"].items():
-        if figures and report["groups"]:
-            _print_groups(report["groups"], unit)
-    say(f"\nIn brackets are {report['confidence']:.0%} intervals. More people narrow them; more frames hardly do.")
-    say(
-        "Nearest neighbour has the benefit of hindsight: its threshold names no more of these strangers than facelearn."
-    )
-    for warning in report["warnings"]:
-        say(f"Warning: {warning}")
-
-
-def _print_groups(groups: Json, unit: str) -> None:
-    """A face that is not found, or cannot be enrolled, is a way to fail a group too."""
-    rows = []
-    for name, group in groups.items():
-        figures = group[unit] or {"tests": 0, "with_face": 0}
-        counts = f"{group['enrolled']} of {len(group['people'])}", f"{figures['with_face']} of {figures['tests']}"
-        rows.append([name, *counts, *(_interval(figures.get(measure)) for measure in MEASURES)])
-    say("")
-    print_table([f"Group, per {unit}", "Enrolled", "Face found", *MEASURES.values()], rows, empty="")
-
-
-def _percent(share: float | None) -> str:
-    """A rare false name must not be rounded away."""
-    if share is None:
-        return "-"
-    return f"{100 * share:.1g}%" if 0 < share < 0.001 else f"{share:.1%}"
-
-
-def _interval(share: Json | None) -> str:
-    return f"{_percent(share['share'])} ({100 * share['low']:.1f}-{100 * share['high']:.1f})" if share else "-"

@@ -18,7 +18,12 @@ WORDS = {
 
 
 def findings(
-    fix: Annotated[bool, typer.Option("--fix", help="Ask for each whether to move, delete or merge.")] = False,
+    fix: Annotated[
+        bool,
+        typer.Option(
+            "--fix", help="Go through the findings, and ask whether to move or delete samples, or to merge people."
+        ),
+    ] = False,
     as_json: AsJson = False,
     url: Url = None,
     api_key: ApiKey = None,
@@ -52,7 +57,10 @@ def _show(finding: Json) -> None:
 
 
 def _go_through(client: Client, left: list[Json]) -> None:
-    """Reads the findings anew after each cure, since one may settle or change others."""
+    """Show each finding, and offer to mend it.
+
+    The findings are read again after each change, since one change may settle or alter other findings.
+    """
     shown: set[tuple[str, ...]] = set()
     while left:
         finding, *left = left
@@ -64,7 +72,7 @@ def _go_through(client: Client, left: list[Json]) -> None:
 
 
 def _cure(client: Client, finding: Json) -> bool:
-    """Asks first, and returns whether anything was changed."""
+    """Ask whether to mend a finding, and mend it if the user agrees. Return whether anything was changed."""
     kind, person, other = finding["kind"], finding["person"], finding["other"]
     if kind == "same_face" and typer.confirm(f"  Merge {person['name']} into {other['name']}?"):
         client.call("POST", f"/v1/people/{person['id']}/merge", json={"into": other["id"]})
@@ -77,7 +85,7 @@ def _cure(client: Client, finding: Json) -> bool:
 
 
 def _take_away(client: Client, id: str, receiver: Json | None) -> None:
-    """Moves a sample, or deletes it if there is no receiver or they have that very sample."""
+    """Move a sample to `receiver`. Delete it instead if there is no receiver, or if they have that very sample."""
     try:
         if receiver:
             client.call("PATCH", f"/v1/samples/{id}", json={"person_id": receiver["id"]})

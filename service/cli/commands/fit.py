@@ -10,7 +10,7 @@ import typer
 from facelearn.pipeline.frontends.table import DEFAULT
 from facelearn.service.cli.commands.serve import read_settings
 from facelearn.service.cli.folders import files_in
-from facelearn.service.cli.output import complain, progress_bar, say
+from facelearn.service.cli.output import complain, counted, progress_bar, say
 from facelearn.service.errors import Refusal
 from facelearn.service.settings import ProjectedName
 
@@ -18,15 +18,20 @@ if TYPE_CHECKING:
     from facelearn.pipeline.faces import Image
 
 FRAME_STEP = 5
-"""Neighbouring frames of a clip say little that is new."""
+"""Only every so many frames of a clip are used, since neighbouring frames say little that is new."""
 
 
 def fit_projection(
-    folder: Annotated[Path, typer.Argument(exists=True, file_okay=False, help="Photos and clips, a folder a person.")],
+    folder: Annotated[
+        Path,
+        typer.Argument(
+            exists=True, file_okay=False, help="A folder with one subfolder of photos and clips for each person."
+        ),
+    ],
     out: Annotated[Path, typer.Option(dir_okay=False, help="The file to write, for `serve --projection`.")],
-    front_end: Annotated[ProjectedName, typer.Option(help="The front end that will use it.")] = DEFAULT,
+    front_end: Annotated[ProjectedName, typer.Option(help="The front end that will use the projection.")] = DEFAULT,
 ) -> None:
-    """Fit a front end's PCA on your own footage, of people other than those you will enroll."""
+    """Fit a front end's projection (PCA) to your own footage. Use people other than those whom you will enroll."""
     from facelearn.pipeline.frontends.haar import fitting
 
     if not out.parent.is_dir():
@@ -35,7 +40,7 @@ def fit_projection(
         faces = fitting.fit_projection(front_end, _pictures(folder), out)
     except ValueError as error:
         raise Refusal(str(error)) from None
-    say(f"Fitted on {faces} faces. Use it with: facelearn serve --front-end {front_end} --projection {out}")
+    say(f"Fitted on {counted(faces, 'face')}. Use it with: facelearn serve --front-end {front_end} --projection {out}")
 
 
 def _pictures(folder: Path) -> Iterator[tuple[str, "Image"]]:

@@ -34,7 +34,7 @@ def _keys(
 def list_keys(
     context: typer.Context, data_dir: DataDir = None, database_url: DatabaseUrl = None, as_json: AsJson = False
 ) -> None:
-    """Their names, roles and cameras. A key itself is shown only when it is made."""
+    """List the keys' names, roles and cameras. A key itself is shown only when it is made."""
     from facelearn.service.store import cameras, keys
     from facelearn.service.store.scopes import EVERY_CAMERA
 
@@ -66,12 +66,12 @@ def list_keys(
 @app.command()
 def add(
     context: typer.Context,
-    name: str,
+    name: Annotated[str, typer.Argument(help="What to call the key.")],
     role: Annotated[
         Literal["admin", "viewer", "receptionist", "device"],
         typer.Option(
-            help="A viewer reads and recognizes; a receptionist sees no samples and exports no person; "
-            "a device only posts frames."
+            help="What the key may do. An admin may do everything. A viewer reads and recognizes. A receptionist "
+            "does so too, but sees no samples and exports no person. A device only posts photos."
         ),
     ] = "viewer",
     camera: Annotated[
@@ -96,8 +96,13 @@ def add(
 
 
 @app.command()
-def revoke(context: typer.Context, name: str, data_dir: DataDir = None, database_url: DatabaseUrl = None) -> None:
-    """It stops working at once, and whoever signed in with it is signed out."""
+def revoke(
+    context: typer.Context,
+    name: Annotated[str, typer.Argument(help="The key's name.")],
+    data_dir: DataDir = None,
+    database_url: DatabaseUrl = None,
+) -> None:
+    """Revoke a key. It stops working at once, and whoever signed in with it is signed out."""
     from facelearn.service.store import keys
 
     with _store(context, data_dir, database_url) as database, database.write() as connection:
@@ -123,7 +128,7 @@ def _camera_ids(connection: "Connection", given: list[str]) -> list[str]:
 
 @contextmanager
 def _store(context: typer.Context, data_dir: DataDir, database_url: DatabaseUrl) -> Iterator["Database"]:
-    """The store in its own format, or a new one, since keys may be made before the first start."""
+    """Open the store without migrating it. Make a store if there is none, since keys may precede the first start."""
     outer = context.parent.params if context.parent else {}
     with opened(data_dir or outer.get("data_dir"), database_url or outer.get("database_url")) as database:
         if database.known_format() is None:

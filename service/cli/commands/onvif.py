@@ -9,11 +9,16 @@ from facelearn.service.cli.client import Client
 from facelearn.service.cli.output import Json, complain
 
 OnvifHost = Annotated[str | None, typer.Option(help="Ask the camera at this HOST[:PORT] for its URLs.")]
-OnvifChannel = Annotated[int | None, typer.Option(min=1, help="With --onvif: which of a recorder's channels.")]
+OnvifChannel = Annotated[
+    int | None, typer.Option(min=1, help="With --onvif: the number of the recorder's channel to add.")
+]
 
 
 def find_addresses(client: Client, at: str, channel: int | None, camera: Json) -> Json:
-    """The `url` and `watch_url` of a new `camera`, where it has none. What the user should know goes to stderr."""
+    """Ask the device `at` this host for a new camera's `url` and `watch_url`.
+
+    An address that `camera` already has is kept. Warnings, and a recorder's other channels, go to standard error.
+    """
     request = _host_and_port(at) | {"username": camera["username"], "password": camera["password"]}
     request |= {} if channel is None else {"channel": channel}
     found = client.call("POST", "/v1/onvif", json=request)

@@ -8,13 +8,16 @@ import typer
 from facelearn.pipeline.names import name_key
 from facelearn.service.cli.cells import pass_end
 from facelearn.service.cli.client import ApiKey, Client, DataDir, Url
-from facelearn.service.cli.output import AsJson, Json, complain, local_time, print_json, print_table, say
+from facelearn.service.cli.output import AsJson, Json, complain, counted, local_time, print_json, print_table, say
 from facelearn.service.errors import Refusal
 
 app = typer.Typer()
 SHOWN = 1000
-Who = Annotated[str, typer.Argument(help="A name or an id.")]
-VALID_UNTIL = "The last day of their pass, or the local time of its end, as in 2026-01-31T17:00; empty for no end."
+Who = Annotated[str, typer.Argument(help="The person's name or id.")]
+VALID_UNTIL = (
+    "The last day of the person's pass, or the local time at which it ends, such as 2026-01-31T17:00. "
+    "An empty value means no end."
+)
 
 
 @app.callback(invoke_without_command=True)
@@ -23,7 +26,7 @@ def people(
     search: Annotated[str | None, typer.Option(help="Only names with these words, or parts of words.")] = None,
     group: Annotated[str | None, typer.Option(help="Only people in this group.")] = None,
     limit: Annotated[
-        int | None, typer.Option(min=1, help="How many to show.", show_default="1,000; all with --json")
+        int | None, typer.Option(min=1, help="How many people to show.", show_default="1,000; all with --json")
     ] = None,
     as_json: AsJson = False,
     url: Url = None,
@@ -46,7 +49,7 @@ def people(
 def rename(
     context: typer.Context,
     person: Who,
-    name: str,
+    name: Annotated[str, typer.Argument(help="The new name.")],
     as_json: AsJson = False,
     url: Url = None,
     api_key: ApiKey = None,
@@ -64,9 +67,13 @@ def rename(
 def change(
     context: typer.Context,
     person: Who,
-    external_id: Annotated[str | None, typer.Option(help="Their id in another system; empty for none.")] = None,
-    groups: Annotated[str | None, typer.Option(help="All their groups, with commas between them.")] = None,
-    active: Annotated[bool | None, typer.Option("--active/--inactive", help="Whether they are named.")] = None,
+    external_id: Annotated[
+        str | None, typer.Option(help="The person's id in another system. An empty value removes it.")
+    ] = None,
+    groups: Annotated[str | None, typer.Option(help="All of the person's groups, with commas between them.")] = None,
+    active: Annotated[
+        bool | None, typer.Option("--active/--inactive", help="Whether the service names the person when it sees them.")
+    ] = None,
     valid_until: Annotated[str | None, typer.Option(help=VALID_UNTIL)] = None,
     url: Url = None,
     api_key: ApiKey = None,
@@ -90,12 +97,12 @@ def change(
 def merge(
     context: typer.Context,
     person: Who,
-    into: Annotated[str, typer.Argument(help="The one who stays.")],
+    into: Annotated[str, typer.Argument(help="The name or id of the person who stays.")],
     url: Url = None,
     api_key: ApiKey = None,
     data_dir: DataDir = None,
 ) -> None:
-    """Make one person of two."""
+    """Merge two people who are really one. The first person's samples and visits go to the second."""
     with Client.under(context, url, api_key, data_dir) as client:
         id, other = (client.id_of("/v1/people", "person", each) for each in (person, into))
         _show([client.call("POST", f"/v1/people/{id}/merge", json={"into": other})])
@@ -105,15 +112,20 @@ def merge(
 def split(
     context: typer.Context,
     person: Who,
-    name: Annotated[str, typer.Argument(help="Of somebody who was merged into them, or a new one with --sample.")],
+    name: Annotated[
+        str,
+        typer.Argument(
+            help="The name of somebody who was merged into this person. With --sample, the new person's name."
+        ),
+    ],
     sample: Annotated[
-        list[str] | None, typer.Option(help="The id of a sample that is the other's. May be repeated.")
+        list[str] | None, typer.Option(help="The id of a sample to move to the new person. May be repeated.")
     ] = None,
     url: Url = None,
     api_key: ApiKey = None,
     data_dir: DataDir = None,
 ) -> None:
-    """Undo a merge, or make another person of some samples."""
+    """Undo a merge, or move some of a person's samples to a new person."""
     with Client.under(context, url, api_key, data_dir) as client:
         path = f"/v1/people/{client.id_of('/v1/people', 'person', person)}"
         merged = [
@@ -129,7 +141,7 @@ def split(
 def delete(
     context: typer.Context,
     person: Who,
-    yes: Annotated[bool, typer.Option("--yes", help="Do not ask.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask for confirmation.")] = False,
     url: Url = None,
     api_key: ApiKey = None,
     data_dir: DataDir = None,
@@ -177,4 +189,5 @@ def _show(people: list[Json], empty: str = "") -> None:
     print_table(headers, rows, empty=empty)
     for person in people:
         if person["unusable_samples"]:
-            say(f"{person['name']}: {person['unusable_samples']} samples are kept, but of no use to this front end.")
+            unusable = counted(person["unusable_samples"], "sample is", "samples are")
+            say(f"{person['name']}: {unusable} kept, but of no use to this front end.")

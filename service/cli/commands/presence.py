@@ -8,12 +8,14 @@ import typer
 
 from facelearn.service.cli.client import ApiKey, Client, DataDir, Url
 from facelearn.service.cli.commands.queries import Limit
-from facelearn.service.cli.output import AsJson, Json, local_time, print_json, print_table, say, who
+from facelearn.service.cli.output import AsJson, Json, counted, local_time, print_json, print_table, say, who
 from facelearn.service.errors import Refusal
 
 app = typer.Typer()
-Somebody = Annotated[str, typer.Argument(help="A name, an id or an external id.")]
-At = Annotated[str | None, typer.Option(help="The local time, if not now, as in 2026-01-05T17:00.")]
+Somebody = Annotated[str, typer.Argument(help="The person's name, id or external id.")]
+At = Annotated[
+    str | None, typer.Option(help="When it happened, in local time, such as 2026-01-05T17:00. By default, now.")
+]
 
 
 @app.callback(invoke_without_command=True)
@@ -25,7 +27,7 @@ def presence(
     api_key: ApiKey = None,
     data_dir: DataDir = None,
 ) -> None:
-    """List who is inside, or add a passage that no camera saw."""
+    """List who is inside, or add an entry or an exit that no camera saw."""
     if context.invoked_subcommand is None:
         with Client.find(url, api_key, data_dir) as client:
             page = client.items("/v1/presence", group=group)
@@ -43,7 +45,7 @@ def sign_in(
     api_key: ApiKey = None,
     data_dir: DataDir = None,
 ) -> None:
-    """Add an entry."""
+    """Record by hand that a person came in."""
     with Client.under(context, url, api_key, data_dir) as client:
         _add(client, person, inside=True, at=at)
 
@@ -57,7 +59,7 @@ def sign_out(
     api_key: ApiKey = None,
     data_dir: DataDir = None,
 ) -> None:
-    """Add an exit."""
+    """Record by hand that a person went out."""
     with Client.under(context, url, api_key, data_dir) as client:
         _add(client, person, inside=False, at=at)
 
@@ -71,7 +73,7 @@ def manual(
     api_key: ApiKey = None,
     data_dir: DataDir = None,
 ) -> None:
-    """List the passages that were added by hand, latest first."""
+    """List the entries and exits that were added by hand, latest first."""
     with Client.under(context, url, api_key, data_dir) as client:
         page = client.items("/v1/passages", most=limit)
     print_json(page) if as_json else _show_passages(page["items"])
@@ -80,12 +82,12 @@ def manual(
 @app.command()
 def undo(
     context: typer.Context,
-    passage: Annotated[str, typer.Argument(help="Its id.")],
+    passage: Annotated[str, typer.Argument(help="The id that `presence manual` lists.")],
     url: Url = None,
     api_key: ApiKey = None,
     data_dir: DataDir = None,
 ) -> None:
-    """Take back a passage that was added by hand."""
+    """Take back an entry or an exit that was added by hand."""
     with Client.under(context, url, api_key, data_dir) as client:
         client.call("DELETE", f"/v1/passages/{quote(passage, safe='')}")
     say("The passage is taken back.")
@@ -109,7 +111,7 @@ def _show_inside(page: Json, cameras: list[Json]) -> None:
     )
     print_table(("Person", "External id", "Since", "Door", "Note"), rows, empty="Nobody is known to be inside.")
     say(
-        f"Inside: {len(page['items'])}. Without a name in the last {page['doubtful_hours']:g} hours: "
+        f"Inside: {len(page['items'])}. Without a name in the last {counted(page['doubtful_hours'], 'hour')}: "
         f"{page['nameless_entries']} in, {page['nameless_exits']} out."
     )
     if not any(camera["direction"] for camera in cameras):

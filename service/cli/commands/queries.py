@@ -21,10 +21,10 @@ from facelearn.service.cli.output import (
 )
 from facelearn.service.errors import Refusal
 
-TIME = "such as 2026-01-05T08:00:00+01:00; UTC if it has no offset."
-Since = Annotated[str | None, typer.Option(help=f"At or after a time, {TIME}")]
-Until = Annotated[str | None, typer.Option(help="Before a time.")]
-Limit = Annotated[int, typer.Option(min=1, help="How many to show.")]
+TIME = "such as 2026-01-05T08:00:00+01:00. A time without an offset is UTC."
+Since = Annotated[str | None, typer.Option(help=f"Only from this time on, {TIME}")]
+Until = Annotated[str | None, typer.Option(help="Only before this time, which is written as for --since.")]
+Limit = Annotated[int, typer.Option(min=1, help="The most rows to list.")]
 
 
 def recognize(
@@ -68,7 +68,7 @@ def _ask(client: Client, path: Path, query: Json) -> Json:
 
 
 def recognitions(
-    person: Annotated[str | None, typer.Option(help="Only this name or id.")] = None,
+    person: Annotated[str | None, typer.Option(help="Only this person, by name or id.")] = None,
     camera: Annotated[str | None, typer.Option(help="Only this camera, by name or id.")] = None,
     stranger: Annotated[str | None, typer.Option(help="Only the stranger with this id.")] = None,
     known: Annotated[
@@ -76,7 +76,7 @@ def recognitions(
     ] = None,
     reason: Annotated[
         str | None,
-        typer.Option(help="Only those with no name because of this: stranger, unsure, poor_face or no_face."),
+        typer.Option(help="Only visits that have no name for this reason: stranger, unsure, poor_face or no_face."),
     ] = None,
     bodies: Annotated[bool, typer.Option("--bodies", help="List the visits with no face too.")] = False,
     since: Since = None,
@@ -109,8 +109,7 @@ def recognitions(
 def show_recognitions(
     client: Client, visits: list[Json], figure: str = "score", empty: str = "Nobody was seen."
 ) -> None:
-    names = {camera["id"]: camera["name"] for camera in client.items("/v1/cameras")["items"]}
-    names |= {camera["id"]: f"{camera['name']} (removed)" for camera in client.items("/v1/cameras/removed")["items"]}
+    names = client.camera_names()
     rows = [
         (
             local_time(visit["first_seen"]),

@@ -12,7 +12,7 @@ import typer
 from facelearn.service.app.process import prepare_process
 from facelearn.service.cli.commands.serve import read_settings
 from facelearn.service.cli.folders import list_skipped, people_files
-from facelearn.service.cli.output import AsJson, Json, complain, print_json, print_table, progress_bar, say
+from facelearn.service.cli.output import AsJson, Json, complain, counted, print_json, print_table, progress_bar, say
 from facelearn.service.errors import Refusal
 
 if TYPE_CHECKING:
@@ -36,16 +36,39 @@ SWARM = {"swarm_error": "Error %", "swarm_nodes": "Nodes", "error_spread": "Erro
 @app.command()
 def adnpso(
     folder: Annotated[
-        Path, typer.Argument(exists=True, file_okay=False, help="train.csv and test.csv, or a subfolder a person.")
+        Path,
+        typer.Argument(
+            exists=True,
+            file_okay=False,
+            help="A folder with train.csv and test.csv, or with one subfolder for each person.",
+        ),
     ],
-    runs: Annotated[int, typer.Option(min=1, help="50 are the paper's 10 folds in 5 orders of people.")] = 50,
-    subpopulations: Annotated[bool, typer.Option("--subpopulations", help="Add section 3.2's divided swarm.")] = False,
-    thorough: Annotated[bool, typer.Option("--thorough", help="Train in 5 orders and 2 epochs; far slower.")] = False,
-    validate: Annotated[bool, typer.Option("--validate", help="Score on thirds of the training faces.")] = False,
+    runs: Annotated[
+        int,
+        typer.Option(
+            min=1, help="How many runs to average. The paper's 50 are 10 folds in each of 5 orders of people."
+        ),
+    ] = 50,
+    subpopulations: Annotated[
+        bool,
+        typer.Option(
+            "--subpopulations", help="Also run the swarm that is divided into parts, from the paper's section 3.2."
+        ),
+    ] = False,
+    thorough: Annotated[
+        bool,
+        typer.Option(
+            "--thorough",
+            help="Train each network in 5 orders, for 1 and for 2 epochs, and keep the best. This is far slower.",
+        ),
+    ] = False,
+    validate: Annotated[
+        bool, typer.Option("--validate", help="Score on thirds of the training faces, in place of the test faces.")
+    ] = False,
     out: Out = OUT,
     as_json: AsJson = False,
 ) -> None:
-    """Connolly, Granger and Sabourin (2013): ensembles of fuzzy ARTMAP networks that a swarm evolves."""
+    """Run the experiments of Connolly, Granger and Sabourin (2013): fuzzy ARTMAP ensembles that a swarm evolves."""
     with _refusing():
         from facelearn.pipeline.reproduction import adnpso as experiment
 
@@ -75,12 +98,17 @@ def adnpso(
 @app.command("isvm-learnpp")
 def isvm_learnpp(
     folder: Annotated[
-        Path, typer.Argument(exists=True, file_okay=False, help="ionosphere.data, transfusion.data and haberman.data.")
+        Path,
+        typer.Argument(
+            exists=True, file_okay=False, help="A folder with ionosphere.data, transfusion.data and haberman.data."
+        ),
     ],
-    runs: Annotated[int, typer.Option(min=1, help="Seeds for the neural networks.")] = 20,
+    runs: Annotated[
+        int, typer.Option(min=1, help="How many runs to average, each with another seed for the neural networks.")
+    ] = 20,
     as_json: AsJson = False,
 ) -> None:
-    """Chefrour and others: an incremental SVM and Learn++, and their weighted sum."""
+    """Run the experiments of Chefrour and others: an incremental SVM and Learn++, and their weighted sum."""
     with _refusing():
         from facelearn.pipeline.reproduction.isvm_learnpp import DATA_SETS, measure
 
@@ -89,7 +117,7 @@ def isvm_learnpp(
         report = {each.name: measure(each, tables[each], runs) for each in progress.track(DATA_SETS)}
     if as_json:
         return print_json(report)
-    say(f"Accuracy on the test rows, in percent. Intervals are 90%, over {runs} seeds.\n")
+    say(f"Accuracy on the test rows, in percent. Intervals are 90%, over {counted(runs, 'seed')}.\n")
     rows = []
     for name, figures in report.items():
         rows.append([name, *(_cell(figures[key]) for key in ("larger_class", "isvm", "learnpp", "fusion"))])
@@ -154,9 +182,10 @@ def _print_adnpso(report: Json, titles: dict[str, str]) -> None:
 
     update, arrival = report["scenarios"]["update"], report["scenarios"]["arrival"]
     faces, options = report["faces"], report["options"]
-    tested = "thirds of them" if options["validate"] else f"{faces['test']} others"
-    say(f"{report['people']} people, {report['features']} features, {faces['train']} faces, tested on {tested}.")
-    say(f"Means of {options['runs']} runs, with 90% intervals. The published rows are for IIT-NRC in 64 features.")
+    tested = "thirds of them" if options["validate"] else counted(faces["test"], "other")
+    people, runs = counted(report["people"], "person", "people"), counted(options["runs"], "run")
+    say(f"{people}, {counted(report['features'], 'feature')}, {counted(faces['train'], 'face')}, tested on {tested}.")
+    say(f"Means of {runs}, with 90% intervals. The published rows are for IIT-NRC in 64 features.")
     table("Table 2: the ensemble after the update scenario", update, ENSEMBLE, report["published"])
     table("Table 3: the swarm's last positions, on its fitness set", update, SWARM, report["published"])
     table("The ensemble after people have arrived one at a time", arrival, ENSEMBLE, {})

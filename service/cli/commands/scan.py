@@ -40,18 +40,23 @@ COLUMNS = ("file", "name", "start", "end", "score", "reason", "verified")
 
 
 def scan(
-    paths: Annotated[list[str], typer.Argument(help="Videos of any length, or folders of them; or one stream's URL.")],
+    paths: Annotated[
+        list[str], typer.Argument(help="Videos of any length, or folders of videos. Or the URL of one stream.")
+    ],
     annotate: Annotated[
-        Path | None, typer.Option(file_okay=False, help="A folder for copies with boxes and names.")
+        Path | None,
+        typer.Option(file_okay=False, help="Write a copy of each video to this folder, with boxes and names drawn in."),
     ] = None,
     bodies: Annotated[
-        bool, typer.Option("--bodies", help="Follow bodies too, and list those who show no face.")
+        bool, typer.Option("--bodies", help="Follow bodies too, and list people who show no face.")
     ] = False,
     closed_set: ClosedSet = False,
     aspect: Aspect = None,
     model_dir: Annotated[Path | None, typer.Option(help="The folder with the networks.")] = None,
-    runtime: Annotated[RuntimeName | None, typer.Option(help="What runs the networks.")] = None,
-    device: Annotated[str | None, typer.Option(help="Where the runtime runs them, such as cuda or gpu.")] = None,
+    runtime: Annotated[RuntimeName | None, typer.Option(help="The runtime that runs the networks.")] = None,
+    device: Annotated[
+        str | None, typer.Option(help="The device on which the networks run, such as cuda or gpu.")
+    ] = None,
     as_json: AsJson = False,
     as_csv: AsCsv = False,
     data_dir: DataDir = None,
@@ -134,7 +139,7 @@ def _row(file: str, visit: "Visit") -> Json:
 
 
 def _scan_all(scans: "Scans", files: list[Path], annotate: Path | None) -> dict[str, "Scanned"]:
-    """A file for each core. Cores that are left over help to decode."""
+    """Scan the files side by side, one on each core. Cores that are left over help to decode."""
     import cv2
 
     cv2.setNumThreads(1)
@@ -163,7 +168,7 @@ def _scan_all(scans: "Scans", files: list[Path], annotate: Path | None) -> dict[
 
 
 def _copies(files: list[Path], folder: Path | None) -> dict[Path, Path]:
-    """No two share a name, and none is one of the files."""
+    """Choose a path in `folder` for each file's annotated copy, so that no copy overwrites another copy or a file."""
     taken, copies = {str(file.resolve()).casefold() for file in files}, {}
     for file in files if folder else ():
         stems = chain([file.stem], (f"{file.stem}-{number}" for number in count(2)))

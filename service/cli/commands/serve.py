@@ -40,7 +40,7 @@ OPTION_TYPES: dict[str, Any] = {
 
 
 def read_settings(**options: object) -> Settings:
-    """An option that was given wins over its variable."""
+    """Read the settings from the options and the FACELEARN_ variables. A given option wins over its variable."""
     given: dict[str, Any] = {name: value for name, value in options.items() if value is not None}
     try:
         return Settings(**given)
@@ -116,7 +116,7 @@ _OPTIONS = [_option(name, field) for name, field in Settings.model_fields.items(
 _KIND = inspect.Parameter(
     "kind",
     inspect.Parameter.POSITIONAL_OR_KEYWORD,
-    annotation=Annotated[Literal["capture", "match", "learn"], typer.Argument(help="Which work it does.")],
+    annotation=Annotated[Literal["capture", "match", "learn"], typer.Argument(help="Which kind of worker to run.")],
 )
 for _command, _parameters in ((serve, _OPTIONS), (worker, [_KIND, *_OPTIONS])):
     _command.__signature__ = inspect.Signature(_parameters)  # type: ignore[union-attr]

@@ -28,8 +28,8 @@ def _findings(client: Client) -> int:
 
 def _show(document: Json, found: int) -> None:
     if document["workers"]:  # A key for some cameras is told of none.
-        say(f"Workers: {_counted(Counter(worker['kind'] for worker in document['workers']))}")
-    say(f"Cameras that are not paused: {_counted(document['cameras'])}")
+        say(f"Workers: {_by_kind(Counter(worker['kind'] for worker in document['workers']))}")
+    say(f"Cameras that are not paused: {_by_kind(document['cameras'])}")
     say(f"People: {document['people']}")
     if found:
         say(f"Findings in the gallery: {found}. `facelearn findings` lists them.")
@@ -41,5 +41,5 @@ def _show(document: Json, found: int) -> None:
         say("No problems.")
 
 
-def _counted(counts: dict[str, int]) -> str:
+def _by_kind(counts: dict[str, int]) -> str:
     return ", ".join(f"{count} {kind}" for kind, count in sorted(counts.items()) if count) or "none"

@@ -9,7 +9,17 @@ import typer
 
 from facelearn.service.cli.client import ApiKey, Client, DataDir, Url, upload
 from facelearn.service.cli.commands.queries import Limit, Since, Until, show_recognitions
-from facelearn.service.cli.output import AsJson, Json, box_text, complain, local_time, print_json, print_table, say
+from facelearn.service.cli.output import (
+    AsJson,
+    Json,
+    box_text,
+    complain,
+    counted,
+    local_time,
+    print_json,
+    print_table,
+    say,
+)
 from facelearn.service.errors import Refusal
 
 app = typer.Typer()
@@ -19,22 +29,21 @@ StrangerId = Annotated[str, typer.Argument(help="The stranger's id.")]
 @app.callback(invoke_without_command=True)
 def strangers(
     context: typer.Context,
-    min_visits: Annotated[int, typer.Option(min=1, help="Only those who came so often.")] = 1,
+    min_visits: Annotated[int, typer.Option(min=1, help="Only strangers with at least this many visits.")] = 1,
     since: Since = None,
-    dismissed: Annotated[bool, typer.Option("--dismissed", help="List those who were dismissed instead.")] = False,
+    dismissed: Annotated[
+        bool, typer.Option("--dismissed", help="List the strangers who were dismissed instead.")
+    ] = False,
     as_json: AsJson = False,
     url: Url = None,
     api_key: ApiKey = None,
     data_dir: DataDir = None,
 ) -> None:
-    """List the strangers, each with all their visits, or name or dismiss one."""
+    """List the strangers, with how often, when and where each was seen. Or name, dismiss or restore a stranger."""
     if context.invoked_subcommand is None:
         with Client.find(url, api_key, data_dir) as client:
             page = client.items("/v1/strangers", min_visits=min_visits, since=since, dismissed=dismissed or None)
-        rows = ((s["visits"], local_time(s["first_seen"]), local_time(s["last_seen"]), s["id"]) for s in page["items"])
-        print_json(page) if as_json else print_table(
-            ("Visits", "First seen", "Last seen", "Id"), rows, empty="There is none."
-        )
+            print_json(page) if as_json else _show(page["items"], client.camera_names())
 
 
 @app.command()
@@ -43,7 +52,7 @@ def name(
     stranger: StrangerId,
     name: Annotated[str, typer.Argument(help="A new name, or the name or id of somebody enrolled.")],
     left_out: Annotated[
-        list[str] | None, typer.Option("--except", help="A recognition to leave out. May be repeated.")
+        list[str] | None, typer.Option("--except", help="The id of a visit to leave out. May be repeated.")
     ] = None,
     url: Url = None,
     api_key: ApiKey = None,
@@ -53,7 +62,8 @@ def name(
     with Client.under(context, url, api_key, data_dir) as client:
         body = {**client.enrollee(name), "except": left_out or []}
         enrollment = client.call("POST", f"/v1/strangers/{quote(stranger, safe='')}/name", json=body)
-    say(f"Named the visits {enrollment['person']['name']}, and stored {enrollment['accepted']} samples.")
+    samples = counted(enrollment["accepted"], "new sample")
+    say(f"Enrolled the stranger as {enrollment['person']['name']}, with {samples}. Their visits have that name too.")
     for warning in enrollment["warnings"]:
         complain(warning)
 
@@ -62,12 +72,12 @@ def name(
 def dismiss(
     context: typer.Context,
     stranger: StrangerId,
-    erase: Annotated[bool, typer.Option("--erase", help="Delete their visits and crops too.")] = False,
+    erase: Annotated[bool, typer.Option("--erase", help="Delete the stranger's visits and crops too.")] = False,
     url: Url = None,
     api_key: ApiKey = None,
     data_dir: DataDir = None,
 ) -> None:
-    """Take a stranger off the list, for as long as one of their visits keeps its face."""
+    """Take a stranger off the list. They stay off it for as long as one of their visits still has its crops."""
     with Client.under(context, url, api_key, data_dir) as client:
         client.call("DELETE", f"/v1/strangers/{quote(stranger, safe='')}", params={"erase": erase})
     say("Erased." if erase else "Dismissed.")
@@ -84,11 +94,18 @@ def restore(
 
 
 def search(
-    photo: Annotated[Path | None, typer.Argument(exists=True, dir_okay=False)] = None,
-    person: Annotated[str | None, typer.Option(help="In place of a photo, somebody enrolled.")] = None,
-    box: Annotated[str | None, typer.Option(help="Picks a face in a single photo: x,y,width,height.")] = None,
+    photo: Annotated[
+        Path | None, typer.Argument(exists=True, dir_okay=False, help="A photo of the face to find.")
+    ] = None,
+    person: Annotated[
+        str | None, typer.Option(help="Search for this enrolled person, by name or id, in place of a photo.")
+    ] = None,
+    box: Annotated[str | None, typer.Option(help="Which face to take in a single photo, as x,y,width,height.")] = None,
     name_them: Annotated[
-        bool, typer.Option("--name-them", help="Give the unknown visits among them to --person, but for weak hits.")
+        bool,
+        typer.Option(
+            "--name-them", help="Give the name of --person to the unknown visits that are found, except to weak hits."
+        ),
     ] = False,
     weak: Annotated[bool, typer.Option("--weak", help="With --name-them, name the weak hits too.")] = False,
     since: Since = None,
@@ -116,7 +133,18 @@ def search(
         if name_them and person_id and page["items"]:
             _name_hits(client, person_id, page["items"], even_weak=weak)
     if page["unread"]:
-        complain(f"{page['unread']} older visits cannot be searched yet; the service is still reading their crops.")
+        unread = counted(page["unread"], "older visit")
+        complain(f"{unread} cannot be searched yet, because the service is still reading the stored crops.")
+
+
+def _show(strangers: list[Json], camera_names: dict[str, str]) -> None:
+    def row(stranger: Json) -> tuple[object, ...]:
+        cameras = sorted(camera_names.get(id, "(deleted)") for id in stranger["camera_ids"])
+        first, last = local_time(stranger["first_seen"]), local_time(stranger["last_seen"])
+        return stranger["visits"], first, last, ", ".join(cameras), stranger["id"]
+
+    headers = "Visits", "First seen", "Last seen", "Cameras", "Id"
+    print_table(headers, map(row, strangers), empty="There is no stranger to list.", folds=False)
 
 
 def _show_hits(client: Client, page: Json) -> None:
@@ -138,4 +166,4 @@ def _name_hits(client: Client, person_id: str, hits: list[Json], *, even_weak: b
     if len(ids) < len(hits):
         remarks.append("The weak hits were left out, since they may show a look-alike. --weak names them too.")
     count = sum(client.call("GET", f"/v1/recognitions/{id}")["person"] is not None for id in ids)
-    complain("\n".join([f"Named {count} of these {len(hits)}.", *remarks]))
+    complain("\n".join([f"Named {count} of {counted(len(hits), 'visit')}.", *remarks]))

@@ -10,16 +10,16 @@ from urllib.parse import quote
 import typer
 
 from facelearn.service.cli.client import ApiKey, Client, DataDir, Url, upload
-from facelearn.service.cli.output import AsJson, complain, print_json, print_table, progress_bar
+from facelearn.service.cli.output import AsJson, complain, counted, print_json, print_table, progress_bar
 from facelearn.service.cli.staff_list import StaffList, read_staff_list
 from facelearn.service.cli.sync_plan import SyncPlan, SyncStep, plan
 from facelearn.service.errors import Refusal
 
 ASKED = 500
-"""External ids in one request."""
+"""How many external ids one request asks about."""
 SKIPPED = "Skipped, since the person with the external id {} was erased. Remove the row, or add --readmit {}."
-FILE = "CSV or .xlsx, with external_id and name, and any of groups, photo, active and valid_until."
-COLUMN = "Read a field from a column with another header; name=First+Last joins two. May be repeated."
+FILE = "A CSV or .xlsx file with the columns external_id and name, and any of groups, photo, active and valid_until."
+COLUMN = "Read a field from a column with another header. name=First+Last joins two columns. May be repeated."
 INTERRUPTED = "Stopped after {} of {} people. What is listed was done; run it again for the rest."
 
 
@@ -33,27 +33,42 @@ class _Outcome:
 def sync(
     file: Annotated[Path, typer.Argument(exists=True, dir_okay=False, help=FILE)],
     column: Annotated[list[str] | None, typer.Option(metavar="FIELD=HEADER", help=COLUMN)] = None,
-    sheet: Annotated[str | None, typer.Option(help="The workbook's sheet, if several hold a list.")] = None,
+    sheet: Annotated[
+        str | None, typer.Option(help="Which sheet of a workbook to read, if several hold a list.")
+    ] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show the plan, and change nothing.")] = False,
     deactivate_missing: Annotated[
-        bool, typer.Option("--deactivate-missing", help="Stop naming those with an external id who are not listed.")
+        bool,
+        typer.Option(
+            "--deactivate-missing", help="Stop naming the people who have an external id and are missing from the list."
+        ),
     ] = False,
     group: Annotated[
-        list[str] | None, typer.Option(help="Only people in this group can be missing. May be repeated.")
+        list[str] | None,
+        typer.Option(help="Count only people in this group as missing from the list. May be repeated."),
     ] = None,
     max_leavers: Annotated[
-        int | None, typer.Option(min=0, help="How many may be missing, if more than a quarter.")
+        int | None,
+        typer.Option(
+            min=0,
+            help="How many missing people may be deactivated. Without it, a list that lacks over a quarter of the "
+            "people may be taken for a broken export, and then deactivates nobody.",
+        ),
     ] = None,
     readmit: Annotated[
-        list[str] | None, typer.Option(metavar="ID", help="Enroll somebody again who was erased. May be repeated.")
+        list[str] | None,
+        typer.Option(metavar="ID", help="Enroll the erased person with this external id again. May be repeated."),
     ] = None,
-    encoding: Annotated[str, typer.Option(help="A CSV file's.")] = "utf-8",
+    encoding: Annotated[str, typer.Option(help="The text encoding of a CSV file.")] = "utf-8",
     as_json: AsJson = False,
     url: Url = None,
     api_key: ApiKey = None,
     data_dir: DataDir = None,
 ) -> None:
-    """Bring the gallery in step with a staff list. Exits with 1 if a row is bad; the others go through."""
+    """Bring the enrolled people in step with a staff list.
+
+    Exits with 1 if a row is bad. The other rows still go through.
+    """
     staff, readmitted = read_staff_list(file, encoding, column or (), sheet), {id.strip() for id in readmit or ()}
     if strange := readmitted - set(staff.ids):
         raise Refusal(f"--readmit: the list has no row with the external id {min(strange)!r}.")
@@ -64,7 +79,8 @@ def sync(
         steps = planned.steps + (planned.leavers if deactivate_missing and not planned.doubt else [])
         outcome = _Outcome([*planned.faults])
         if deactivate_missing and planned.doubt:
-            outcome.faults.append((None, f"Nobody was deactivated. {planned.doubt}"))
+            was = "would be" if dry_run and not as_json else "was"  # A dry run's JSON is that of the real run.
+            outcome.faults.append((None, f"Nobody {was} deactivated. {planned.doubt}"))
         taken = 0
         try:
             with progress_bar() as progress:
@@ -76,9 +92,10 @@ def sync(
         finally:  # Also after Ctrl-C or the service's end, since what is done by then stays done.
             if taken < len(steps):
                 outcome.faults.append((None, INTERRUPTED.format(taken, len(steps))))
-            _report(file, staff, planned, outcome, as_json=as_json, heading="Would change" if dry_run else "Changed")
+            _report(file, staff, planned, outcome, as_json=as_json, dry_run=dry_run)
     if planned.leavers and not deactivate_missing:
-        complain(f"{len(planned.leavers)} are not on the list, and stay active. See --deactivate-missing.")
+        missing = counted(len(planned.leavers), "person is", "people are")
+        complain(f"{missing} not on the list, but will stay active. See --deactivate-missing.")
     if group and planned.doubt and not deactivate_missing:
         complain(planned.doubt)
     if outcome.faults:
@@ -118,7 +135,9 @@ def _take(client: Client, step: SyncStep, outcome: _Outcome, *, readmits: bool) 
         outcome.faults.append((step.line, refusal.detail))
 
 
-def _report(file: Path, staff: StaffList, planned: SyncPlan, outcome: _Outcome, *, as_json: bool, heading: str) -> None:
+def _report(
+    file: Path, staff: StaffList, planned: SyncPlan, outcome: _Outcome, *, as_json: bool, dry_run: bool
+) -> None:
     done = [(step, changes) for step, changes in outcome.done if changes]
     if as_json:
         items = [{"line": s.line, "external_id": s.external_id, "name": s.name, "changes": own} for s, own in done]
@@ -131,7 +150,8 @@ def _report(file: Path, staff: StaffList, planned: SyncPlan, outcome: _Outcome, 
         print_json({"items": items, **left_out, "errors": errors})
     else:
         rows = ((step.external_id, step.name, ", ".join(changes)) for step, changes in done)
-        print_table(("External id", "Name", heading), rows, empty="Nothing has changed.")
+        heading, empty = ("Would change", "Nothing would change.") if dry_run else ("Changed", "Nothing has changed.")
+        print_table(("External id", "Name", heading), rows, empty=empty)
         if planned.not_enrolled:
             complain(f"Inactive rows that enroll nobody: {len(planned.not_enrolled)}.")
     if staff.ignored:

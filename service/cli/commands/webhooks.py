@@ -11,33 +11,58 @@ from facelearn.service.errors import Refusal
 
 app = typer.Typer()
 PATH, CHOICES = "/v1/webhooks", "Choosing events"
-ADDRESS = "Such as ntfys://HOST/TOPIC, or https://… for a program. With -, it is read from standard input."
+ADDRESS = (
+    "Where to send the events, such as ntfys://HOST/TOPIC, or https://… for a program. "
+    "With -, the address is read from standard input."
+)
 
 
 def _choice(*names: str, help: str) -> object:
     return typer.Option(*names, help=help, rich_help_panel=CHOICES)
 
 
-Which = Annotated[str, typer.Argument(help="A name or an id.")]
-Name = Annotated[str | None, typer.Option(help="What to call it.")]
-Types = Annotated[list[str] | None, _choice("--type", help="Such as unknown or camera_offline. May be repeated.")]
-Reasons = Annotated[list[str] | None, _choice("--reason", help="Such as stranger or unsure. May be repeated.")]
-Cameras = Annotated[list[str] | None, _choice("--camera", help="A name or an id. May be repeated.")]
+Which = Annotated[str, typer.Argument(help="The webhook's name or id.")]
+Name = Annotated[str | None, typer.Option(help="What to call the webhook.")]
+Types = Annotated[
+    list[str] | None,
+    _choice("--type", help="Only events of this type, such as unknown or camera_offline. May be repeated."),
+]
+Reasons = Annotated[
+    list[str] | None,
+    _choice(
+        "--reason", help="Only visits that have no name for this reason, such as stranger or unsure. May be repeated."
+    ),
+]
+Cameras = Annotated[list[str] | None, _choice("--camera", help="Only this camera, by name or id. May be repeated.")]
 Groups = Annotated[list[str] | None, _choice("--group", help="Only people in this group. May be repeated.")]
-Known = Annotated[bool | None, _choice("--known/--unknown", help="Only named people, or only the others.")]
-Hours = Annotated[str | None, _choice(help="Such as 22:00-06:00.")]
-Days = Annotated[str | None, _choice(help="Such as sat,sun.")]
-Zone = Annotated[str | None, _choice("--tz", help="The time zone of the hours and days, such as Europe/Oslo; or UTC.")]
-Cooldown = Annotated[float | None, _choice(help="Seconds until the like of an event comes again.")]
-CooldownPer = Annotated[Literal["camera", "face"] | None, _choice(help="With face, strangers are told apart.")]
-Picture = Annotated[Literal["face", "scene", "none"] | None, typer.Option("--image", help="The picture to send.")]
+Known = Annotated[
+    bool | None, _choice("--known/--unknown", help="Only visits with a name, or only visits without one.")
+]
+Hours = Annotated[str | None, _choice(help="Only events in these hours, such as 22:00-06:00.")]
+Days = Annotated[str | None, _choice(help="Only events on these days, such as sat,sun.")]
+Zone = Annotated[
+    str | None,
+    _choice("--tz", help="The time zone of --hours and --days, such as Europe/Oslo. Without it, they go by UTC."),
+]
+Cooldown = Annotated[float | None, _choice(help="Send the same kind of alert only once in this many seconds.")]
+CooldownPer = Annotated[
+    Literal["camera", "face"] | None,
+    _choice(
+        help="Which alerts --cooldown takes for the same. With camera, the same person at the same camera, "
+        "and all unknown people count as one. With face, the same face at any camera, so that strangers are "
+        "told apart."
+    ),
+]
+Picture = Annotated[
+    Literal["face", "scene", "none"] | None, typer.Option("--image", help="Which picture to send with an event.")
+]
 
 
 @app.callback(invoke_without_command=True)
 def webhooks(
     context: typer.Context, as_json: AsJson = False, url: Url = None, api_key: ApiKey = None, data_dir: DataDir = None
 ) -> None:
-    """List the alerts for phones and programs and how they go, or add, change, test or delete one."""
+    """List the webhooks, which alert phones and programs, and their deliveries. Or add, change, test or delete one."""
     if context.invoked_subcommand is None:
         with Client.find(url, api_key, data_dir) as client:
             page = client.items(PATH)
@@ -65,7 +90,7 @@ def add(
     api_key: ApiKey = None,
     data_dir: DataDir = None,
 ) -> None:
-    """Send events to an address from now on."""
+    """Add a webhook, which sends events to an address from now on."""
     with Client.under(context, url, api_key, data_dir) as client:
         _tell(client.call("POST", PATH, json=_body(client, context.params)), as_json=as_json)
 
@@ -87,13 +112,15 @@ def change(
     cooldown: Cooldown = None,
     cooldown_per: CooldownPer = None,
     image: Picture = None,
-    clear: Annotated[list[str] | None, _choice(help="A choice to drop, such as hours. May be repeated.")] = None,
+    clear: Annotated[
+        list[str] | None, _choice(help="Remove one of the webhook's choices of events, such as hours. May be repeated.")
+    ] = None,
     as_json: AsJson = False,
     url: Url = None,
     api_key: ApiKey = None,
     data_dir: DataDir = None,
 ) -> None:
-    """Mend its address, or change its name or its choices. What is left out stays."""
+    """Change a webhook's address, its name or its choice of events. What you leave out stays as it is."""
     fields = {"type": "types", "reason": "reasons", "camera": "camera_ids", "group": "groups"}
     cleared = {fields.get(each, each): 0 if each == "cooldown" else None for each in clear or ()}
     with Client.under(context, url, api_key, data_dir) as client:
@@ -105,7 +132,7 @@ def change(
 def send_test(
     context: typer.Context, webhook: Which, url: Url = None, api_key: ApiKey = None, data_dir: DataDir = None
 ) -> None:
-    """Send it one message. The exit status is 1 if that does not arrive."""
+    """Send a test message to a webhook. The exit status is 1 if the message does not arrive."""
     with Client.under(context, url, api_key, data_dir) as client:
         result = client.call("POST", f"{_path(client, webhook)}/test")
     if not result["delivered"]:
@@ -117,7 +144,7 @@ def send_test(
 def retry(
     context: typer.Context, webhook: Which, url: Url = None, api_key: ApiKey = None, data_dir: DataDir = None
 ) -> None:
-    """Try the events that wait for it at once."""
+    """Try at once to deliver the events that are waiting for a webhook."""
     with Client.under(context, url, api_key, data_dir) as client:
         waiting = client.call("POST", f"{_path(client, webhook)}/retry")["waiting"]
     say(f"Trying what waits now: {waiting}." if waiting else "Nothing waits for it.")
@@ -127,7 +154,7 @@ def retry(
 def delete(
     context: typer.Context, webhook: Which, url: Url = None, api_key: ApiKey = None, data_dir: DataDir = None
 ) -> None:
-    """Delete it, with the events that wait for it."""
+    """Delete a webhook, and the events that are waiting for it."""
     with Client.under(context, url, api_key, data_dir) as client:
         client.call("DELETE", _path(client, webhook))
     say(f"Deleted {webhook}.")

@@ -59,8 +59,8 @@ def test_adding_a_camera_without_a_url_says_what_was_made(start):
     def add(*arguments):
         return cli("cameras", "add", *arguments, "--url", api.base_url, "--api-key", KEY)
 
-    assert "bell is a camera that sends snapshots" in add("bell").stdout
+    assert "bell is a camera that sends photos" in add("bell").stdout
     for_programs = add("chime", "--json")
     assert f"/v1/cameras/{json.loads(for_programs.stdout)['id']}/frames" in for_programs.stderr
     streamed = add("door", f"{OLD}/main")
-    assert (streamed.returncode, "snapshots" in streamed.stdout) == (0, False)
+    assert (streamed.returncode, "photos" in streamed.stdout) == (0, False)

@@ -73,6 +73,7 @@ def test_an_untidy_folder_gives_a_table_a_document_and_a_plot(people):
     assert report["figures"]["visit"] is None
     for text in (f"{ours['named']['share']:.1%} (", "nearest neighbour", "[bold]<b>x", ": nobody.", ": notes.txt."):
         assert text in result.stdout
+    assert f"0.25 (this run) {ours['named']['share']:.1%} " in " ".join(result.stdout.split())
     with Image.open(out / "evaluation.png") as plot:
         assert plot.format == "PNG"
 

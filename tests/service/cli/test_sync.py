@@ -100,11 +100,20 @@ def test_only_the_groups_that_are_named_have_leavers_and_the_guard_counts_within
     typo = "Nobody is in the group 'Stuff'. The groups are: Night, Staff, Visitors."
     assert f"Nobody was deactivated. {typo}" in refusal(listed(0, 1), "--group", "Staff", "--group", "Stuff")
     assert typo in run(listed(0, 1), "--group", "Stuff").stderr
-    assert run(listed(0, 1), "--group", "Staff").stderr.startswith("1 are not on the list")
+    assert run(listed(0, 1), "--group", "Staff").stderr.startswith("1 person is not on the list")
     both = "--deactivate-missing", "--group", "Staff", "--group", "Night"
     assert sync(listed(0, 1), *both) == {"2": ["leaves"], "3": ["leaves"]}
     assert sum(active for (active,) in fields(api, "active").values()) == 10
     assert sync("external_id,name,groups\n20,P 20,New\n", "--deactivate-missing", "--group", "New") == {"20": ["joins"]}
+
+
+def test_a_dry_run_says_what_would_happen(api, run):
+    put(api, 1)
+    assert run("external_id,name\n1,P 1\n", "--dry-run").stdout == "Nothing would change.\n"
+    assert run("external_id,name\n1,P 1\n").stdout == "Nothing has changed.\n"
+    empty = "external_id,name\n", "--dry-run", "--deactivate-missing"
+    assert run(*empty).stderr.startswith("Nobody would be deactivated.")
+    assert json.loads(run(*empty, "--json").stdout)["errors"][0]["error"].startswith("Nobody was deactivated.")
 
 
 def test_a_workbook_is_synced_by_its_own_headers_and_what_is_left_out_is_named(api, run):

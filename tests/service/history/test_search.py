@@ -78,7 +78,7 @@ def test_the_command_names_a_weak_hit_only_when_it_is_told_to(api):
     done = cli(*command)
     assert (done.stdout.count("(weak)"), api.seen()) == (1, [None, "Person 1"])
     assert "Visits without a name were searched back to 20" in done.stdout
-    assert "Named 1 of these 2." in done.stderr
+    assert "Named 1 of 2 visits." in done.stderr
     assert "--weak names them too" in done.stderr
     assert "--weak" not in cli(*command, "--weak").stderr
     assert api.seen() == ["Person 1"] * 2
