@@ -145,3 +145,13 @@ def test_each_condition_has_its_own_figures(tmp_path):
     figures = {name: (c["tests"], c["named"]["share"], c["strangers_named"]["share"]) for name, c in conditions.items()}
     assert figures == dict.fromkeys(("dark", "small", "clear"), (3, 1, 0))
     assert all(f"\n{name} " in result.stdout for name in conditions)
+
+
+@pytest.mark.slow
+def test_one_person_and_one_stranger_give_a_report_that_claims_little(tmp_path):
+    fill(tmp_path / "people" / "s2", orl(2, 1, 2, 3, 4))
+    fill(tmp_path / "people" / "s5", orl(5, 1))
+    printed = cli("evaluate", tmp_path / "people", "--out", tmp_path).stdout
+    assert "Only one person can be enrolled" in printed
+    assert "With 1 stranger tested" in printed
+    assert "Group, per" not in printed
