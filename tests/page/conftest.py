@@ -10,21 +10,51 @@ from tests.support.streams import HttpCamera, program
 
 FLAGS = (
     "--no-sandbox --disable-gpu --disable-quic --no-first-run --disable-background-networking "
-    "--disable-component-update --disable-sync --use-fake-device-for-media-stream --use-fake-ui-for-media-stream"
+    "--disable-component-update --disable-sync --use-fake-device-for-media-stream --use-fake-ui-for-media-stream "
+    "--force-prefers-reduced-motion"
 )
-PREFERENCES = {"locale": "en-US", "timezone_id": "Asia/Tokyo", "has_touch": True, "reduced_motion": "reduce"}
+FIREFOX_PREFERENCES = {
+    "ui.prefersReducedMotion": 1,
+    "network.dns.disabled": True,  # Or it would reach for its makers' hosts.
+    "media.navigator.streams.fake": True,
+    "media.navigator.permission.disabled": True,
+}
+PREFERENCES = {"locale": "en-US", "timezone_id": "Asia/Tokyo", "has_touch": True}
+
+
+def chromium(driver, folder):
+    """Its webcam shows Eileen Collins."""
+    webcam = folder / "webcam.mjpeg"
+    webcam.write_bytes(b"".join(saved(frame) for frame in frames("collins")))
+    flags = [*FLAGS.split(), f"--use-file-for-fake-video-capture={webcam}"]
+    return driver.chromium.launch(executable_path=program("chromium"), args=flags)
+
+
+def firefox(driver, folder):
+    """Mozilla's ordinary build, driven over WebDriver BiDi. Its webcam shows only colours."""
+    options = {"channel": "moz-firefox", "firefox_user_prefs": FIREFOX_PREFERENCES, "downloads_path": folder}
+    return driver.firefox.launch(executable_path=program("firefox-esr"), **options)
+
+
+def pytest_generate_tests(metafunc):
+    if "browser" in metafunc.fixturenames:
+        only = metafunc.definition.get_closest_marker("only_in")
+        browsers = [each for each in (chromium, firefox) if not only or each.__name__ == only.args[0]]
+        metafunc.parametrize("browser", browsers, indirect=True, scope="module")
 
 
 @pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    """Its webcam shows Eileen Collins. It ends with the module, and so does Playwright's event loop."""
+def downloads(tmp_path_factory):
+    return tmp_path_factory.mktemp("browser")
+
+
+@pytest.fixture(scope="module")
+def browser(request, downloads):
+    """It ends with the module, and so does Playwright's event loop."""
     from playwright.sync_api import expect, sync_playwright  # The quick tests do not install it.
 
-    chromium, webcam = program("chromium"), tmp_path_factory.mktemp("webcam") / "webcam.mjpeg"
-    webcam.write_bytes(b"".join(saved(frame) for frame in frames("collins")))
-    flags = [*FLAGS.split(), f"--use-file-for-fake-video-capture={webcam}"]
     expect.set_options(timeout=PATIENCE)
-    with sync_playwright() as driver, closing(driver.chromium.launch(executable_path=chromium, args=flags)) as browser:
+    with sync_playwright() as driver, closing(request.param(driver, downloads)) as browser:
         yield browser
 
 
@@ -37,7 +67,7 @@ def window(browser):
 
 
 @pytest.fixture
-def visit(browser, window, start):
+def visit(browser, window, downloads, start):
     """Opens the page, by the printed link if there is a key. Any complaint of the browser's then fails the test.
 
     So does a query parameter that the service does not know. With options it opens a window of its own. It takes
@@ -51,7 +81,8 @@ def visit(browser, window, start):
                 opened.enter_context(closing(browser.new_context(**PREFERENCES, **options))) if options else window
             )
             context.clear_cookies()
-            tabs.append(tab := Tab(opened.enter_context(closing(context.new_page())), str(api.base_url).rstrip("/")))
+            page = opened.enter_context(closing(context.new_page()))
+            tabs.append(tab := Tab(page, str(api.base_url).rstrip("/"), downloads))
             tab.page.on("response", lambda reply: replies.append((reply.url, reply.headers)))
             tab.page.goto(f"{tab.origin}/#key={key}" if key else tab.origin)
             if view:

@@ -2,6 +2,7 @@
 
 import time
 
+import pytest
 from sqlalchemy import update
 
 from facelearn.service.store import schema
@@ -91,6 +92,7 @@ def test_every_view_is_within_reach_on_a_phone_and_accessible(start, visit, came
     assert faults == {}
 
 
+@pytest.mark.only_in("chromium", reason="Firefox's driver cannot choose a colour scheme")
 def test_the_dark_mode_has_contrast_enough(api, visit):
     api.enroll("Grace Hopper", portrait("hopper"))
     visit_of(api, other_photo("hopper"))

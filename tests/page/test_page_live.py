@@ -56,7 +56,8 @@ def test_the_first_run_leads_from_the_printed_link_to_a_name_on_the_picture(api,
     tab.press("Enroll a person")
     tab.field("Name").fill("Grace Hopper")
     tab.field("Camera").check()
-    tab.field("Seconds").fill("2")
+    tab.field("Seconds").select_text()
+    page.keyboard.type("2")
     tab.press("Record and enroll")
     expect(tab.dialog.locator(".stored")).to_contain_text("stored for Grace Hopper")
     tab.confirm("Done")
@@ -169,9 +170,11 @@ def test_zones_are_drawn_by_mouse_keyboard_and_touch(api, visit, camera):
     page.keyboard.press("Tab")
     page.keyboard.press("ArrowUp")
 
-    tab.button("Add a zone to watch").tap()
+    tap = page.mouse.click if tab.is_firefox else page.touchscreen.tap  # Firefox's driver has no touch screen.
+    tab.press("Add a zone to watch")
+    surface.scroll_into_view_if_needed()
     for point in [(0.7, 0.2), (0.9, 0.2), (0.8, 0.8)]:
-        page.touchscreen.tap(*spot(*point))
+        tap(*spot(*point))
     tab.confirm("Save zones")
     drawn = [
         [(0.1, 0.1), (0.5, 0.1), (0.3, 0.9)],

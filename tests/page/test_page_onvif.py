@@ -37,5 +37,6 @@ def test_a_recorders_channel_is_chosen_in_the_form(start, visit):
         # The address now names the stream's port, and the device is still asked on its own.
         tab.press("Find the address over ONVIF")
         expect(tab.field("Channel")).to_have_value("1")
-        tab.field("Address").fill("127.0.0.2")
+        tab.field("Address").select_text()
+        tab.page.keyboard.type("127.0.0.2")
         expect(tab.field("Channel")).to_have_count(0)

@@ -65,6 +65,16 @@ def test_the_user_picks_among_several_faces(api, visit, format):
     assert api.names(portrait("hopper")) + api.names(portrait("collins")) == ["Grace Hopper", None]
 
 
+@pytest.mark.only_in("firefox", reason="Chromium's webcam shows a face, in the next test")
+def test_the_clip_that_firefox_records_is_read(api, visit):
+    tab = visit(api, "People")
+    begin(tab, "Eileen Collins")
+    tab.field("Webcam").check()
+    tab.press("Record and enroll")
+    expect(tab.dialog.get_by_role("alert")).to_contain_text("No face")
+
+
+@pytest.mark.only_in("chromium", reason="Firefox's webcam cannot show a file")
 def test_the_webcam_enrolls_and_is_switched_off_afterwards(api, visit):
     tab = visit(api, "People")
     begin(tab, "Eileen Collins")
@@ -124,6 +134,7 @@ def test_samples_are_moved_and_deleted_and_people_renamed_merged_and_deleted(api
     assert samples_by_name(api) == {"Grace Hopper": 2}
 
 
+@pytest.mark.only_in("chromium", reason="It tests the service's crops, at length")
 @pytest.mark.parametrize(("format", "options"), [("JPEG", {}), ("HEIF", {"viewport": PHONE})])
 def test_each_of_24_faces_in_a_large_photo_stores_that_very_face(start, visit, format, options):
     api, photo = start(front_end="deep", model_dir=model_dir()), np.full((3000, 4000, 3), 128, np.uint8)

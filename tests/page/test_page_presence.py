@@ -4,6 +4,7 @@ import csv
 from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
+import pytest
 from sqlalchemy import update
 
 from facelearn.service.store import schema
@@ -21,7 +22,7 @@ def texts(tab, selector):
     return tab.page.locator(selector).evaluate_all("(all) => all.map((each) => each.innerText.replace(/\\s+/g, ' '))")
 
 
-def test_the_list_shows_everybody_who_is_inside_is_mended_by_hand_and_prints(start, visit):
+def test_the_list_shows_everybody_who_is_inside_and_is_mended_by_hand(start, visit):
     api = start(no_workers=True, max_page_size=20)
     site = Site(api)
     door = site.cameras["in"]
@@ -35,7 +36,7 @@ def test_the_list_shows_everybody_who_is_inside_is_mended_by_hand_and_prints(sta
         site.add(name)
     for name, hours in {"<b>Ann</b>": 17, "Bo": 2, None: 1, **dict.fromkeys(guests, 1)}.items():
         site.sees(name, "in", hours, verified=name != "Bo")
-    tab = visit(api, "Live/Inside", viewport=PHONE, color_scheme="dark")
+    tab = visit(api, "Live/Inside", viewport=PHONE)
     main, names = tab.page.locator("main"), tab.page.locator(".entries .name")
     expect(main).to_contain_text("No camera has a direction")
     expect(main).to_contain_text("Nobody is known to be inside")
@@ -85,22 +86,34 @@ def test_the_list_shows_everybody_who_is_inside_is_mended_by_hand_and_prints(sta
     tab.confirm("Remove")
     expect(names).to_have_text(["<b>Ann</b>", "Bo"])
 
-    expect(tab.page.locator(".tick:visible, .printed:visible")).to_have_count(0)
-    tab.press("Print")
-    tab.page.emulate_media(media="print")
-    expect(tab.page.locator(".tick:visible")).to_have_count(2)
-    expect(tab.page.locator(":is(nav, button, input, .by-hand):visible")).to_have_count(0)
-    for words in ("2 people of the group “Staff”", "Printed ", "no certified roll call", "Came in by"):
-        expect(main).to_contain_text(words, use_inner_text=True)
-    expect(names.first).to_have_css("color", "rgb(0, 0, 0)")
-    expect(tab.page.locator("body")).to_have_css("background-color", "rgb(255, 255, 255)")
-
     for role, camera_ids in ("receptionist", None), ("admin", [door]):
         key = api.post("/v1/keys", json={"name": role, "role": role, "camera_ids": camera_ids}).json()["key"]
         desk = visit(api, "Live/Inside", key=key)
         expect(desk.page.locator("main").get_by_role("button")).to_have_text(["Print", "Clear"])
         expect(desk.page.locator("main")).to_contain_text("only some cameras" if camera_ids else "Ask an admin")
         desk.page.close()  # The next one takes its cookie away.
+
+
+@pytest.mark.only_in("chromium", reason="Firefox's driver cannot show a page as it is printed")
+def test_the_list_prints_in_black_on_white_with_a_box_to_tick(start, visit):
+    api = start(no_workers=True)
+    site = Site(api)
+    for name, groups in (("Ann", ["Staff"]), ("Bo", ["Staff"]), ("Cy", [])):
+        site.add(name, groups=groups)
+        site.signs(name, "in")
+    tab = visit(api, "Live/Inside", viewport=PHONE, color_scheme="dark")
+    main, names = tab.page.locator("main"), tab.page.locator(".entries .name")
+    tab.field("Group").select_option("Staff")
+    expect(names).to_have_text(["Ann", "Bo"])
+    expect(tab.page.locator(".tick:visible, .printed:visible")).to_have_count(0)
+    tab.press("Print")
+    tab.page.emulate_media(media="print")
+    expect(tab.page.locator(".tick:visible")).to_have_count(2)
+    expect(tab.page.locator(":is(nav, button, input, select, .by-hand):visible")).to_have_count(0)
+    for words in ("2 people of the group “Staff”", "Printed ", "no certified roll call", "Came in by"):
+        expect(main).to_contain_text(words, use_inner_text=True)
+    expect(names.first).to_have_css("color", "rgb(0, 0, 0)")
+    expect(tab.page.locator("body")).to_have_css("background-color", "rgb(255, 255, 255)")
 
 
 def test_attendance_shows_a_night_shift_as_one_row_and_lists_the_absent(start, visit):

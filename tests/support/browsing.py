@@ -30,10 +30,11 @@ def expect(*arguments):
 
 
 class Tab:
-    def __init__(self, page, origin):
-        self.page, self.origin = page, origin
+    def __init__(self, page, origin, downloads):
+        self.page, self.origin, self._downloads = page, origin, downloads
         self.requests, self._errors, self._expected = [], [], []
         self.saved_as = None
+        self.is_firefox = page.context.browser.browser_type.name == "firefox"
         self.dialog = page.get_by_role("dialog")
         page.set_default_timeout(PATIENCE)
         page.on("request", lambda request: self.requests.append(request.url))
@@ -80,6 +81,9 @@ class Tab:
         self.dialog.get_by_role("radio", name=name, exact=True).check()
 
     def downloaded(self, name):
+        """Presses a button, and returns the file that it saves. `saved_as` is then the name that the user gets."""
+        if self.is_firefox:
+            return self._saved_by_firefox(name)
         with self.page.expect_download() as download:
             self.press(name)
         self.saved_as = download.value.suggested_filename
@@ -125,6 +129,15 @@ class Tab:
         options = {"resultTypes": ["violations"], "preload": False}
         found = self.page.evaluate("async (options) => (await axe.run(options)).violations", options)
         return [f"{rule['id']}: {node['html'][:120]}" for rule in found for node in rule["nodes"]]
+
+    def _saved_by_firefox(self, name):
+        """It does not tell the driver of a file that a script made. The file is empty until it is whole."""
+        for earlier in self._downloads.glob("*.*"):
+            earlier.unlink()
+        self.press(name)
+        (file,) = self.until(lambda: [each for each in self._downloads.glob("*.[cz][si][vp]") if each.stat().st_size])
+        self.saved_as = file.name
+        return file
 
     def _note(self, message):
         is_fleeting = "responded with a status" in message.text and FLEETING.search(message.location["url"])

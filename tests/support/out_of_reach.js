@@ -3,16 +3,17 @@
   const isShown = (element) => element.checkVisibility() && !element.closest(".unseen, thead, svg, .frame, option");
   const hasText = ({ childNodes }) => [...childNodes].some((node) => node.nodeType === 3 && node.data.trim());
   const isControl = (element) => element.matches("a, button:enabled, input, select, summary");
+  const isShortened = (element) => getComputedStyle(element).textOverflow === "ellipsis";
 
   function isBeside(element) {
-    const isShortened = (each) => each && (getComputedStyle(each).textOverflow === "ellipsis" || isShortened(each.parentElement));
     const { left, right } = element.getBoundingClientRect();
     return !isShortened(element.parentElement) && (left < -1 || right > document.documentElement.clientWidth + 1);
   }
 
   function isCovered(control) {
     control.scrollIntoView({ block: "center" });
-    const { x, y, width, height } = control.getBoundingClientRect();
+    const lines = control.getClientRects();
+    const { x, y, width, height } = lines[lines.length >> 1];
     const topmost = document.elementFromPoint(x + width / 2, y + height / 2);
     return !control.contains(topmost) && !topmost?.closest(".toast");
   }
