@@ -71,10 +71,10 @@ class Grouping:
             if joined := self._joined(face, groups):
                 apart = strangers.groups_beside(connection, face)
                 joined = self._joined(face, {id: own for id, own in groups.items() if id not in apart})
-            if len(joined) > 1:  # Whether two groups were ever side by side takes all their visits.
+            if len(joined) > 1:  # It takes all their visits to tell whether two were ever side by side.
                 groups = self._others(connection, face, joined, None)
                 joined = self._joined(face, groups)
-        # The id that a user has seen lasts: that of the largest group, or a visit's own while it is alone.
+        # The id that a user has seen lasts: that of the stranger with most visits, or a visit's own while it is alone.
         id = max(joined, key=lambda id: len(groups[id]), default=(is_alone and face.stranger_id) or new_id())
         with self._database.write() as connection:
             if not _unchanged(connection, [face]):

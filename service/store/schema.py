@@ -508,7 +508,7 @@ faces = Table(
     Index("faces_to_place", "is_placed"),
 )
 
-# A summary of each group of faces. It is current unless `stale_groups` names it.
+# A summary of each stranger's visits. It is current unless `stale_groups` names it.
 strangers = Table(
     "strangers",
     metadata,
@@ -523,7 +523,7 @@ strangers = Table(
     Index("strangers_returning", "dismissed", "last_seen", "id", sqlite_where=RETURNING, postgresql_where=RETURNING),
 )
 
-# Triggers note here each group whose faces or visits have changed.
+# Triggers note here each stranger whose faces or visits have changed.
 stale_groups = Table(
     "stale_groups",
     metadata,

@@ -193,7 +193,7 @@ def _visits(conditions: Sequence[ColumnElement[bool]]) -> Query:
 
 
 def _was_at(camera_id: str) -> ColumnElement[bool]:
-    # Not LIKE: PostgreSQL expects that to match next to nothing, and so reads and sorts every group.
+    # Not LIKE: PostgreSQL expects that to match next to nothing, and so reads and sorts every stranger.
     listed = cast(strangers.c.camera_ids, Text)
     return func.replace(listed, f'"{camera_id}"', "") != listed
 

@@ -11,7 +11,7 @@ from facelearn.pipeline.shots.shots import Crop
 from facelearn.pipeline.tracking.body_search import head_of
 from facelearn.pipeline.tracking.reports import TrackReport
 from facelearn.pipeline.tracking.zones import is_watched
-from facelearn.service.cameras.snapshots import body_scene, log_body, log_snapshot
+from facelearn.service.cameras.photos import body_scene, log_body, log_photo
 from facelearn.service.context import Context
 from facelearn.service.errors import Unavailable
 from facelearn.service.integrations.frigate.client import Frigate
@@ -141,7 +141,7 @@ class FrigateFollower(Worker):
         self._fault = None
         if photo is None:
             return False
-        faces = log_snapshot(self.context, camera, photo, time.time(), of=(track_id, event.person.snapshot.place))
+        faces = log_photo(self.context, camera, photo, time.time(), of=(track_id, event.person.snapshot.place))
         _note_body(event, camera, photo, track_id, has_face=any(face.is_usable for face in faces))
         return True
 

@@ -14,7 +14,7 @@ from facelearn.service.api.http.callers import devices
 from facelearn.service.api.http.parameters import TheContext, TheScope, TheWorkshop, read_body, read_form, the_photo
 from facelearn.service.api.http.problems import documented
 from facelearn.service.api.v1.recognize import FORM, AnsweredFace
-from facelearn.service.cameras.snapshots import log_posted, note_dropped
+from facelearn.service.cameras.photos import log_posted, note_dropped
 from facelearn.service.context import Context
 from facelearn.service.errors import Busy, Conflict
 from facelearn.service.history.documents import Recognition

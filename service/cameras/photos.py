@@ -56,7 +56,7 @@ def log_posted(
 ) -> tuple[list[Snapped], list[SnappedBody]]:
     """Logs a photo's faces. If none is usable and the camera follows bodies, it logs the largest person's body."""
     photo = turned(reshaped(photo, camera.aspect), camera.rotate)
-    faces = log_snapshot(context, camera, photo, taken_at)
+    faces = log_photo(context, camera, photo, taken_at)
     if not camera.bodies or any(face.is_usable for face in faces):
         return faces, []
     found = (body.box for body in context.body_detector().detect(photo) if body.confidence >= SURE)
@@ -69,7 +69,7 @@ def log_posted(
     return faces, [SnappedBody(box, log_body(context, camera, report))]
 
 
-def log_snapshot(
+def log_photo(
     context: Context, camera: CameraRow, photo: Image, taken_at: float, *, of: tuple[str, Box] | None = None
 ) -> list[Snapped]:
     """Logs the faces of a photo that lie within the camera's zones, and returns them, largest first.
