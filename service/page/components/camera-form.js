@@ -123,7 +123,7 @@ export function editCamera(camera = null) {
         h("div.pair", field("While nothing moves", controls.economy), field("Frames a second", controls.fps)),
         h(
           "div.pair",
-          field("Strictness", controls.strictness, "Above 0, fewer faces get a name. Move it by 0.02 at a time."),
+          field("Strictness", controls.strictness, "From -1 to 1. Higher gives fewer false names, and more misses."),
           field("Smallest face, in pixels", controls.min_face),
         ),
       ),
