@@ -20,7 +20,6 @@ from facelearn.models.amcs.amcs import Evolution
 from facelearn.models.amcs.settings import AmcsSettings
 from facelearn.models.artmap.kernels import warm_up
 from facelearn.models.projection import unit
-from facelearn.pipeline.frontends.deep.front_end import DeepSpace
 from facelearn.pipeline.frontends.table import load_front_end
 from facelearn.pipeline.recognition.recognizer import Recognizer
 
@@ -97,10 +96,10 @@ def threads(_):
         print(f"{block} rows after {first}, {width} features: {one:.3f} s, two threads {two:.3f} s ({one / two:.2f})")
 
 
-def add_one(embeddings):
+def add_one(space, embeddings):
     """In a process of its own, so that the memory is this gallery's."""
     warm_up()
-    space, rng, people = DeepSpace(), np.random.default_rng(0), len(embeddings) - 1
+    rng, people = np.random.default_rng(0), len(embeddings) - 1
 
     def samples(each, noise=NOISE):
         centers = np.repeat(embeddings, each, axis=0)
@@ -141,7 +140,8 @@ def growth(options):
             embeddings += list(photo(front_end, path, options.cache, central=True).vectors)
     for people in (10, 100, 1000):
         with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver"), threadpool_limits, (1,)) as pool:
-            print(pool.submit(add_one, np.array(embeddings[: people + 1], np.float32)).result(), flush=True)
+            gallery = np.array(embeddings[: people + 1], np.float32)
+            print(pool.submit(add_one, front_end.space, gallery).result(), flush=True)
 
 
 PARTS = {part.__name__: part for part in (fam, threads, growth)}
