@@ -129,12 +129,15 @@ def test_the_office(tmp_path):
         assert {person["name"]: person["active"] for person in api.items("/v1/people")} == {GRACE: True, EILEEN: False}
         until(lambda: api.names(portrait("collins")) == [None])
 
-        reader.run("mkdir")
+        reader.run("facelearn backup")
+        (by_hand,) = (reader.faces / "backups").iterdir()
+        by_hand.unlink()  # The restore below must read the file that cron's line writes.
         *schedule, command = reader.take("facelearn backup", "cron").code.split(maxsplit=5)
         assert schedule == ["15", "4", "*", "*", "*"]
         cron = reader.new_terminal()  # Like cron's shell, it starts at home and has no facelearn on its PATH.
         cron.enter(re.split(r"(?<!\\)%", command)[0].replace(r"\%", "%"))
         cron.wait()
+        assert by_hand.exists()
         written = re.search("Wrote (.*?) to ", reader.run("backup.log"))[1]
         assert reader.run("facelearn restore") == f"Restored {written}.\n"
 
