@@ -40,3 +40,10 @@ def test_a_download_that_fails_says_why(tmp_path, monkeypatch):
     file = ModelFile("makers/net", "net.onnx", "0" * 64, url=f"http://127.0.0.1:{free_port()}/net.onnx")
     with pytest.raises(ValueError, match=r"^net.onnx could not be downloaded: Connection refused$"):
         fetch([file], tmp_path)
+
+
+@pytest.mark.slow
+def test_a_second_camera_of_one_name_is_pointed_out(start):
+    service = "--url", start(no_workers=True).base_url, "--api-key", KEY
+    said = [cli("cameras", "add", name, *service).stderr for name in ("exit", "Exit")]
+    assert ["Another camera has this name" in each for each in said] == [False, True]

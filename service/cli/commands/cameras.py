@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 import httpx
 import typer
 
+from facelearn.pipeline.names import name_key
 from facelearn.service.cli.client import ApiKey, Client, DataDir, Url
 from facelearn.service.cli.commands.onvif import OnvifChannel, OnvifHost, find_addresses
 from facelearn.service.cli.output import (
@@ -97,7 +98,10 @@ def add(
             options |= find_addresses(client, onvif, channel, body | options)
         camera = client.call("POST", "/v1/cameras", json=body | options)
         for_photos = client.whole_url(f"/v1/cameras/{camera['id']}/frames")
+        names = [name_key(each["name"]) for each in client.items("/v1/cameras")["items"]]
     print_json(camera) if as_json else _show([camera])
+    if names.count(name_key(camera["name"])) > 1:
+        complain("Another camera has this name too, so commands need the id of either. `facelearn cameras` lists both.")
     if not camera["url"]:
         tell = complain if as_json else say
         tell(_how_to_post(camera["name"], for_photos))
