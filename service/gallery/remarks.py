@@ -8,7 +8,7 @@ import time
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 
-from facelearn.pipeline.names import search_key
+from facelearn.pipeline.names import name_key, search_key
 from facelearn.service.store.enrollments import EnrollmentRow
 from facelearn.service.store.erasure import FileMentions
 from facelearn.service.store.passes import Standing, is_active
@@ -32,13 +32,19 @@ def warnings_of(row: EnrollmentRow, people: Mapping[int | None, PersonRow]) -> l
     names: dict[str, list[str]] = {}
     for file, label in resemblances(row):
         if label in people:
-            names.setdefault(file, []).append(people[label].name)
+            names.setdefault(file, []).append(_told_from(people.get(row.label), people[label]))
     resembling = (
         f"The face in {file} resembles {' and '.join(own)}. A face under two names may get either, or neither."
         for file, own in names.items()
     )
     remarks = (WORDS[kind].format(file) for kind, file in row.remarks)
     return [*resembling, *remarks, *row.warnings, *_why_unnamed(people.get(row.label))]
+
+
+def _told_from(own: PersonRow | None, other: PersonRow) -> str:
+    """The other person's name, with their external id if both have that name."""
+    is_namesake = own is not None and name_key(own.name) == name_key(other.name)
+    return f"{other.name} ({other.external_id})" if is_namesake and other.external_id else other.name
 
 
 def _why_unnamed(person: PersonRow | None) -> list[str]:
@@ -49,7 +55,7 @@ def _why_unnamed(person: PersonRow | None) -> list[str]:
     if person is None or is_active(person, time.time()):
         return []
     if Standing.of(person).is_admitted:
-        return ["This person's pass has ended, and they are not named until its end (valid_until) is moved."]
+        return ["This person's pass has ended, and they are not named until its end is moved or cleared."]
     return ["This person is inactive, and is not named until that changes."]
 
 

@@ -19,6 +19,7 @@ from facelearn.service.store.schema import people, samples
 from facelearn.service.store.scopes import EVERY_CAMERA, CameraScope
 
 MOST_WORDS = 20
+SHORTEST_START = 4
 LENDABLE = "external_id", "groups", "active", "lapsed", "valid_until", "photo_digest"
 """The details that a merge can lend, and so records for its undo."""
 
@@ -56,14 +57,15 @@ class PeopleFilter:
 
     q: str | None = asks(
         "Searches for people. Give words of the name, or parts of those words, in any order. Case, accents and "
-        "punctuation are ignored. Or give the person's id, their external id, or a part of the external id that has a "
-        "digit."
+        "punctuation are ignored. Or give the person's id or their external id. Of the external id, the first four "
+        "characters will do, or any part that has a digit."
     )
     name: str | None = asks("Only people with this whole name. Case, spacing and Unicode form are ignored.")
     external_id: str | None = asks("Only the person with this external id.")
     groups: str | None = asks("Only the people in this group.")
     group: str | None = asks("Only the people in this group. It means the same as `groups`.")
     active: bool | None = asks("With true, only active people. With false, only the people who are no longer named.")
+    namesakes: bool | None = asks("True for only the people who share their name with somebody else.")
     order: Literal["name"] | None = asks("With `name`, the list is sorted by name, and not by first enrollment.")
 
 
@@ -78,6 +80,10 @@ def page(
     if wanted.active is not None:
         query = query.where(passes.active_at(time.time()) == wanted.active)
     query = query.where(*(is_in(group) for group in (wanted.groups, wanted.group) if group is not None))
+    if wanted.namesakes:
+        other = people.alias()
+        shared = select(other.c.name_key).group_by(other.c.name_key).having(func.count() > 1)
+        query = query.where(people.c.name_key.in_(shared))
     if wanted.q:
         query = query.where(_is_named_like(wanted.q) | _has_id_like(wanted.q.strip()))
     if wanted.order:
@@ -94,9 +100,15 @@ def _is_named_like(text: str) -> ColumnElement[bool]:
 
 
 def _has_id_like(text: str) -> ColumnElement[bool]:
-    """Matches a whole id, or a part of an external id. That part needs a digit, or a few letters would match many."""
+    """Matches a person's whole id, or their external id.
+
+    Any part of an external id will do if it has a digit, and so will a long start. A short one would be that of a whole
+    staff, and would bury the name that is being typed.
+    """
     if any(map(str.isdigit, text)):
         return (people.c.id == text) | people.c.external_id.icontains(text, autoescape=True)
+    if len(text) >= SHORTEST_START:
+        return people.c.external_id.istartswith(text, autoescape=True)
     return func.lower(people.c.external_id) == func.lower(text)
 
 

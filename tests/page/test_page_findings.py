@@ -40,7 +40,7 @@ def test_findings_are_counted_on_every_view_and_cured_or_accepted(api, visit):
     expect(tally).to_have_text("1")
     tab.press("Merge")
     expect(tab.dialog).to_contain_text("Twins")
-    tab.field("Person who stays").select_option(label="Amazing Grace (enrolled later)")
+    tab.field("Person who stays").select_option(label="Amazing Grace, enrolled later")
     tab.confirm("Merge")
     assert samples_by_name(api) == {"Amazing Grace": 4, "<b>Eileen": 2}
 

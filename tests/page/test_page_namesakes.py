@@ -13,6 +13,7 @@ def people(api):
 def test_a_namesake_is_enrolled_with_an_id_gets_more_samples_and_is_told_apart(api, visit):
     api.enroll("Grace Hopper", portrait("hopper"), external_id="101")
     tab = visit(api, "People")
+    tab.expect_refusals(404)  # The progress of the enrollment that is undone.
     tab.press("Enroll a person")
     tab.field("Name").fill("Grace Hopper")
     tab.choose_files([("a.jpg", portrait("collins"))])
@@ -21,6 +22,11 @@ def test_a_namesake_is_enrolled_with_an_id_gets_more_samples_and_is_told_apart(a
         tab.press("Enroll")
         expect(tab.dialog.get_by_role("alert")).to_contain_text(refusal)
     tab.field("External id").fill("102")
+    tab.press("Enroll")
+    tab.press("Undo")
+    expect(tab.dialog).to_contain_text("Grace Hopper (102) stays on the list of people")
+    tab.press("Enroll more")
+    tab.choose_files([("a.jpg", portrait("collins"))])
     tab.press("Enroll")
     expect(tab.dialog).to_contain_text("1 sample stored for Grace Hopper (102)")
     expect(tab.dialog).to_contain_text("They are recognized")
@@ -40,7 +46,10 @@ def test_a_namesake_is_enrolled_with_an_id_gets_more_samples_and_is_told_apart(a
 
     tab.field("Find a person").fill("102")
     expect(tab.page.locator(".person")).to_contain_text(["2 samples"])
+    visit_of(api, other_photo("collins", 30))
+    tab.page.reload()
     tab.go("History")
+    expect(tab.page.locator(".history .name")).to_have_text(["Grace Hopper (102)"])
     tab.field("Who").select_option(label="A person…")
     tab.pick("Grace Hopper (102)")
     tab.confirm("Show")
@@ -58,6 +67,9 @@ def test_a_wrong_name_is_corrected_to_somebody_new_and_the_visit_is_marked(api, 
     tab.press("Correct")
     tab.field("This is").select_option(label="Someone else")
     tab.field("Person").fill("Eileen Collins")
+    tab.press("Correct")
+    expect(tab.dialog.get_by_role("alert")).to_have_text("Pick a person from the list.")
+    tab.pick("Somebody new, with the name that is typed")
     tab.press("Correct")
     expect(title).to_have_text("Eileen Collinscorrected")
     assert people(api) == [("Grace Hopper", None, 2), ("Eileen Collins", None, 1)]

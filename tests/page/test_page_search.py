@@ -54,6 +54,13 @@ def test_a_photos_face_is_shown_and_back_returns_to_its_hits_without_anybody_era
     expect(tab.page.locator(".asked")).to_contain_text("0 visits found for her.jpg")
     tab.go("History/Search")
     expect(tab.page.locator(".empty")).to_be_visible()
+    tab.field("Photo").set_input_files({"name": "other.jpg", "mimeType": "image/jpeg", "buffer": portrait("collins")})
+    expect(tab.page.locator(".asked")).to_contain_text("other.jpg")
+    tab.page.evaluate("history.go(-2)")
+    expect(tab.page.locator(".asked")).to_contain_text("her.jpg")
+    tab.page.goto(f"{tab.origin}/#/search?who={person}")
+    expect(tab.page.locator("main")).to_contain_text("has been merged or deleted")
+    expect(tab.button("Choose a photo")).to_be_visible()
 
 
 def test_strangers_keep_their_places_and_a_dismissal_shows_the_face_and_is_undone(start, visit):
@@ -73,13 +80,16 @@ def test_strangers_keep_their_places_and_a_dismissal_shows_the_face_and_is_undon
         tab.press("Dismiss")
         expect(tab.dialog.locator("img")).to_have_count(2)
         expect(tab.dialog).to_contain_text("within 7 days of their last visit")
+        tab.dialog.get_by_role("checkbox").check()
+        expect(tab.dialog).not_to_contain_text("stay off it")
+        tab.dialog.get_by_role("checkbox").uncheck()
         tab.confirm("Dismiss")
         expect(cards).to_have_text(["1 visit"])
 
     dismiss()
     tab.press("Undo")
-    expect(cards).to_have_text(["1 visit", "2 visits"])
-    tab.press("Newest first")
+    expect(tab.page.locator("#toasts")).to_contain_text("back on the list")
+    expect(cards).to_have_text(["2 visits", "1 visit"])
     dismiss()
     tab.field("Who").select_option(label="Those who were dismissed")
     tab.press("Put back")

@@ -71,8 +71,8 @@ export function correct(recognition) {
   let picker;
 
   function content(signal) {
-    const orNew = !isLimited() && !isFaceless;
-    picker = personPicker("Person", signal, { without: recognition.person?.id, orNew, listsAtOnce: true });
+    const newcomers = isLimited() || isFaceless ? "never" : "picked";
+    picker = personPicker("Person", signal, { without: recognition.person?.id, newcomers });
     picker.element.hidden = choice.required = choice.autofocus = true;
     choice.addEventListener("change", () => {
       effect.textContent = effects[choice.value] ?? "";

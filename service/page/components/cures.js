@@ -3,6 +3,7 @@
 import { patch, post, remove } from "../lib/api.js";
 import { h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
+import { fullName } from "../lib/names.js";
 import { ask } from "./dialogs.js";
 import { cropTicker } from "./face-picker.js";
 import { field, note, sampleCrop, select, toast, who } from "./widgets.js";
@@ -26,7 +27,7 @@ function askToTakeAway({ sample_ids }, receiver, words, question) {
   async function act() {
     if (!ticked().length) throw new Error("Tick at least one sample.");
     for (const id of ticked()) await takeAway(id, receiver);
-    toast(`${count(ticked().length, "sample")} ${receiver ? `moved to ${receiver.name}` : "deleted"}.`);
+    toast(`${count(ticked().length, "sample")} ${receiver ? `moved to ${fullName(receiver)}` : "deleted"}.`);
   }
   ask({ ...question, content: [h("p", words, LEARNED), element], act });
 }
@@ -42,7 +43,7 @@ export function deleteMisplaced(finding) {
 }
 
 export function mergePair({ person, other }) {
-  const title = ({ name }, when) => `${name} (enrolled ${when})`;
+  const title = (each, when) => `${fullName(each)}, enrolled ${when}`;
   const staying = select({ [other.id]: title(other, "first"), [person.id]: title(person, "later") }, other.id);
   ask({
     title: "Merge two people?",
@@ -54,7 +55,7 @@ export function mergePair({ person, other }) {
     async act() {
       const [leaving, kept] = staying.value === other.id ? [person, other] : [other, person];
       await post(`people/${leaving.id}/merge`, { into: kept.id });
-      toast(`${leaving.name} was merged into ${kept.name}.`);
+      toast(`${fullName(leaving)} was merged into ${fullName(kept)}.`);
     },
   });
 }

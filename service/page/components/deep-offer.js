@@ -4,7 +4,7 @@ import { get, patch } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { count } from "../lib/format.js";
 import { isAdmin, isLimited } from "../lib/session.js";
-import { follow } from "../lib/store.js";
+import { announceChange, follow } from "../lib/store.js";
 import { repeat, unlessFromRequest } from "../lib/timing.js";
 import { button, note, working } from "./widgets.js";
 
@@ -36,6 +36,7 @@ export function deepOffer(signal) {
     const state = JSON.stringify([front_end, change, refusal]);
     if (state === shown) return;
     shown = state;
+    if (isSwitching && !change) announceChange(); // What else the view shows has changed with it.
     isSwitching = change && change.status !== "failed";
     const failure = refusal ?? change?.error;
     wasSwitching ||= isSwitching;

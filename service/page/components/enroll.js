@@ -23,7 +23,7 @@ const given = (person) => ({ element: h("p", "For ", who(person)), choice: () =>
 /** `makeChooser(use)` returns what stands above the source, and calls `use` with each source's maker. */
 function openEnrollment(title, person, makeChooser) {
   openDialog(title, ({ close, signal }) => {
-    const asking = () => (person ? given(person) : personPicker("Name", signal, { orNew: true }));
+    const asking = () => (person ? given(person) : personPicker("Name", signal, { newcomers: "typed" }));
     const [body, whom, panel, submit] = [h("div"), h("div"), h("div"), submitButton("Enroll")];
     let naming = asking();
     let source, maker, life;
@@ -46,7 +46,7 @@ function openEnrollment(title, person, makeChooser) {
       (naming.input ?? submit).focus();
     }
 
-    /** `enrolled` is the person for whom something is stored, if anything is. */
+    /** `enrolled` is the person, once an enrollment has been stored for them. */
     function nextSteps(enrolled) {
       if (!enrolled) return [button("Start again", () => again(naming)), button("Close", close)];
       return [

@@ -72,20 +72,27 @@ function progress(enrollment, person, signal) {
   return show();
 }
 
-/** The crops that were stored, and the way back. `onUndone` returns what to show in their place. */
+/** The crops that were stored, and the way back.
+ *
+ * `onUndone` gets the person, unless they have gone with their only enrollment. It returns what to show instead.
+ */
 export function stored(enrollment, signal, onUndone = () => {}) {
   const [life, outlet] = [new AbortController(), h("div.outlet")];
   const own = AbortSignal.any([signal, life.signal]);
 
   async function undo() {
+    let remaining;
     try {
       await remove(`enrollments/${enrollment.id}`);
+      [remaining] = (await get("people", { query: { q: enrollment.person.id } })).items;
     } catch (error) {
       return showError(outlet, error);
     }
     life.abort();
     announceChange();
-    return fill(element, note("info", "This is undone, and nothing of it is stored."), onUndone()).focus();
+    const stays = remaining?.samples === 0 && [" ", who(remaining), " stays on the list of people, without samples."];
+    const words = note("info", "This is undone, and its samples are deleted.", stays);
+    return fill(element, words, onUndone(remaining)).focus();
   }
 
   const wordsFor = (person) => [`${count(enrollment.accepted, "sample")} stored for `, who(person)];
@@ -111,28 +118,23 @@ export class Enrollee {
     this.name = name;
     this.chosen = fields;
     this.externalId = (person ?? fields).external_id;
-    this.made = new Map();
+    /** The person, from the first enrollment on, and for as long as they exist. */
+    this.person = null;
     this.onChange = () => {};
-  }
-
-  /** The person, for as long as one of these enrollments stands. */
-  get person() {
-    const [person] = this.made.values();
-    return person && { ...person, external_id: this.externalId };
   }
 
   get fields() {
     return this.person ? { person_id: this.person.id } : this.chosen;
   }
 
-  shown(enrollment, signal, onUndone = () => {}) {
-    this.made.set(enrollment.id, enrollment.person);
+  #become(person) {
+    this.person = person;
     this.onChange();
-    return stored(enrollment, signal, () => {
-      this.made.delete(enrollment.id);
-      this.onChange();
-      return onUndone();
-    });
+  }
+
+  shown(enrollment, signal, onUndone = () => {}) {
+    this.#become({ ...enrollment.person, external_id: this.externalId });
+    return stored(enrollment, signal, (remaining) => (this.#become(remaining), onUndone()));
   }
 }
 

@@ -2,7 +2,8 @@
 
 import { get } from "../lib/api.js";
 import { fill, h, setText } from "../lib/dom.js";
-import { dayOf, fullName } from "../lib/format.js";
+import { dayOf } from "../lib/format.js";
+import { fullName } from "../lib/names.js";
 import { showInAddress } from "../lib/place.js";
 import { cameraName, follow, onBeat, state } from "../lib/store.js";
 import { askForPerson } from "./person-picker.js";

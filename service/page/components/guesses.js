@@ -2,17 +2,18 @@
 
 import { post } from "../lib/api.js";
 import { h } from "../lib/dom.js";
+import { fullName } from "../lib/names.js";
 import { isLimited } from "../lib/session.js";
 import { announceChange } from "../lib/store.js";
 import { acting, button, toast } from "./widgets.js";
 
-const named = (name) => `The visit is ${name}'s${isLimited() ? "" : ", and its face is being learned"}.`;
+const named = (person) => `The visit is ${fullName(person)}'s${isLimited() ? "" : ", and its face is being learned"}.`;
 
 /** Says that an unverified name is right. */
 export function confirmButton({ id, person }) {
   async function confirm() {
     await post(`recognitions/${id}/correction`, { verdict: "person", person_id: person.id });
-    toast(named(person.name));
+    toast(named(person));
     announceChange();
   }
   return button("Confirm", acting(confirm), { kind: "link" });
@@ -31,11 +32,11 @@ export function answerButtons({ id, candidates }, { kind, onAnswered } = {}) {
   // A disabled button would lose the focus, and with it the user's place in the list.
   const choice = (text, verdict, outcome, options) =>
     button(text, (event) => event.currentTarget.ariaDisabled || answer(verdict, outcome), options);
-  const buttons = candidates.map(({ id, name }) =>
+  const buttons = candidates.map((person) =>
     choice(
-      candidates.length > 1 ? h("bdi", name) : "Yes",
-      { verdict: "person", person_id: id },
-      named(name),
+      candidates.length > 1 ? h("bdi", fullName(person)) : "Yes",
+      { verdict: "person", person_id: person.id },
+      named(person),
       { kind: kind ?? "primary" },
     ),
   );

@@ -27,7 +27,7 @@ function reachWords({ unknown_since, named_since }) {
 
 /** `page` is the service's answer to a search for a `person`, or for a face in a `file`. */
 export function hits(page, { person, file }) {
-  const face = () => (person ? portrait(person) : crop(`data:image/jpeg;base64,${page.image}`, "The face searched for"));
+  const face = () => (file ? crop(`data:image/jpeg;base64,${page.image}`, "The face searched for") : portrait(person));
   const strong = page.items.filter(({ weak }) => !weak);
   const weak = page.items.filter(({ weak }) => weak);
   const unknown = page.items.filter(({ verified }) => !verified);

@@ -19,7 +19,7 @@ export function nameVisits(visits, { person, face } = {}) {
     const [sure, weak] = [false, true].map((isWeak) => visits.filter(({ weak = false }) => weak === isWeak));
     const tickers = [cropTicker(sure, visitCrop, describe, true), cropTicker(weak, visitCrop, describe, false)];
     const ticked = () => tickers.flatMap(({ ticked }) => ticked());
-    const picker = !person && personPicker("Name", signal, { orNew: true });
+    const picker = !person && personPicker("Name", signal, { newcomers: "typed" });
     const content = [
       person ? h("p", "As ", who(person)) : picker.element,
       face && h("div.beside", face, h("p.muted", "This is the face that was searched for.")),

@@ -16,7 +16,8 @@ function inPlaces(items, places) {
 /** A paged list whose items keep their places. It also gives `sorting`, a button that puts them in order again. */
 export async function steadyList(signal, options) {
   const sorting = button("Newest first", () => list.restart(), { icon: "clock" });
-  const list = await pagedList(signal, { ...options, onDisorder: (isDisordered) => (sorting.disabled = !isDisordered) });
+  const onDisorder = (isDisordered) => (sorting.disabled = !isDisordered);
+  const list = await pagedList(signal, { ...options, onDisorder });
   return { ...list, sorting };
 }
 

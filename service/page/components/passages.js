@@ -2,7 +2,8 @@
 
 import { remove, request } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { fullName, moment } from "../lib/format.js";
+import { moment } from "../lib/format.js";
+import { fullName } from "../lib/names.js";
 import { ask } from "./dialogs.js";
 import { pagedList } from "./paged-list.js";
 import { askForPerson } from "./person-picker.js";

@@ -2,7 +2,8 @@
 
 import { patch, post, remove } from "../lib/api.js";
 import { h } from "../lib/dom.js";
-import { count, fullName, minuteOf, moment } from "../lib/format.js";
+import { count, minuteOf, moment } from "../lib/format.js";
+import { fullName } from "../lib/names.js";
 import { ask } from "./dialogs.js";
 import { cropTicker } from "./face-picker.js";
 import { groupChooser } from "./groups.js";
@@ -27,7 +28,7 @@ export function editDetails(person) {
   const isAdmitted = person.active || person.lapsed;
   const active = h("input", { checked: isAdmitted });
   const storedEnd = person.valid_until ? minuteOf(new Date(person.valid_until)) : "";
-  const end = h("input", { type: "datetime-local", max: "2999-12-31T00:00", value: storedEnd });
+  const end = h("input", { type: "datetime-local", name: "valid_until", value: storedEnd, max: "2999-12-31T00:00" });
   const changes = () => ({
     ...(id.value !== id.defaultValue && { external_id: id.value.trim() || null }),
     ...(JSON.stringify(groups.chosen()) !== JSON.stringify(person.groups) && { groups: groups.chosen() }),

@@ -2,7 +2,8 @@
 
 import { get } from "../lib/api.js";
 import { fill, h, syncList } from "../lib/dom.js";
-import { fullName, moment } from "../lib/format.js";
+import { moment } from "../lib/format.js";
+import { fullName } from "../lib/names.js";
 import { latestOnly } from "../lib/timing.js";
 import { ask } from "./dialogs.js";
 import { field, portrait, showError, who } from "./widgets.js";
@@ -28,31 +29,29 @@ async function newcomer(name, external_id) {
   return { name, fields: { name, new: true, ...(external_id && { external_id }) } };
 }
 
-/** Returns `{element, input, choice}`. `choice()` resolves to `{name, fields}` and any `person`, or says what is wrong.
+/** Returns `{element, input, choice}`. `choice()` resolves to `{name, fields}` and any `person`, or throws the fault.
  *
- * `fields` say who to the API. With `orNew`, a name that was typed and not picked is somebody new. Unless it
- * `listsAtOnce`, it shows nobody until something is typed.
+ * `fields` say who to the API. `newcomers` says whether somebody new may be meant: "never", "picked" if the list is to
+ * offer that as a choice, or "typed" if any name is new that was typed and not picked.
  */
-export function personPicker(label, signal, { without, orNew = false, listsAtOnce = !orNew } = {}) {
-  const input = h("input", {
-    required: orNew,
-    autofocus: true,
-    autocomplete: "off",
-    placeholder: orNew ? "" : "Search by name or id",
-  });
-  const [list, outlet, group] = [
-    h("div.candidates", { role: "radiogroup", "aria-label": "People" }),
-    h("div"),
-    `person-${++pickers}`,
-  ];
+export function personPicker(label, signal, { without, newcomers = "never" } = {}) {
+  const isNameField = newcomers === "typed";
+  const group = `person-${++pickers}`;
+  const placeholder = !isNameField && "Search by name or id";
+  const input = h("input", { required: isNameField, autofocus: true, autocomplete: "off", placeholder });
   const id = h("input", { autocomplete: "off" });
-  const idField = orNew && field("External id", id, ID_HINT);
+  const idField = field("External id", id, ID_HINT);
+  const somebodyNew = h("input", { type: "radio", name: group, onchange: () => pick(null) });
+  const [list, outlet] = [h("div"), h("div")];
   let picked = null;
+
+  const isNew = () => !picked && (isNameField || somebodyNew.checked);
 
   function pick(person) {
     picked = person;
-    if (orNew) idField.hidden = Boolean(person);
-    if (orNew && person) input.value = fullName(person);
+    input.required = isNameField || isNew();
+    idField.hidden = !isNew();
+    if (isNameField && person) input.value = fullName(person);
   }
 
   function candidate(person) {
@@ -66,12 +65,12 @@ export function personPicker(label, signal, { without, orNew = false, listsAtOnc
     const q = input.value.trim();
     const asked = [{ q, order: "name", limit: SHOWN + 1 }, ...(q ? [{ name: q }] : [])];
     const find = (query) => get("people", { query, signal });
-    const [alike, exact] = q || listsAtOnce ? await Promise.all(asked.map(find)) : [];
+    const [alike, exact] = q || !isNameField ? await Promise.all(asked.map(find)) : [];
     const people = [...(exact?.items ?? []), ...(alike?.items ?? [])].filter(({ id }) => id !== without);
     syncList(list, people, candidate);
     const hint = alike?.next_cursor
       ? "There are more. Type more of the name."
-      : !people.length && !orNew && "Nobody else has such a name or id.";
+      : !people.length && !isNameField && "Nobody else has such a name or id.";
     fill(outlet, hint && h("small", hint));
   });
   const load = () => search().catch((error) => showError(outlet, error));
@@ -81,21 +80,24 @@ export function personPicker(label, signal, { without, orNew = false, listsAtOnc
     list.querySelectorAll("input").forEach((radio) => (radio.checked = false));
     load();
   });
+  pick(null);
   load();
 
   async function choice() {
     if (picked) return choiceOf(picked);
-    if (orNew) return newcomer(input.value, id.value.trim());
+    if (isNew()) return newcomer(input.value, id.value.trim());
     throw new Error("Pick a person from the list.");
   }
 
-  const hint = orNew && "A new name makes a new person. For somebody who is enrolled, pick them from the list.";
-  return { element: h("div.picker", field(label, input, hint), list, outlet, idField), input, choice };
+  const hint = isNameField && "A new name makes a new person. For somebody who is enrolled, pick them from the list.";
+  const offer = newcomers === "picked" && h("label", somebodyNew, "Somebody new, with the name that is typed");
+  const choices = h("div.candidates", { role: "radiogroup", "aria-label": "People" }, list, offer);
+  return { element: h("div.picker", field(label, input, hint), choices, outlet, idField), input, choice };
 }
 
 /** One question whose answer is a person. `act` gets the choice. */
-export function askForPerson({ label, before, after, without, orNew, act, ...question }) {
+export function askForPerson({ label, before, after, without, act, ...question }) {
   let picker;
-  const content = (signal) => [before, (picker = personPicker(label, signal, { without, orNew })).element, after];
+  const content = (signal) => [before, (picker = personPicker(label, signal, { without })).element, after];
   ask({ ...question, content, act: async () => act(await picker.choice()) });
 }

@@ -2,7 +2,7 @@
 
 import { address, download } from "../lib/api.js";
 import { fill, h, setText } from "../lib/dom.js";
-import { fullName } from "../lib/format.js";
+import { fullName } from "../lib/names.js";
 import { icon } from "./icons.js";
 
 /** For an input that takes an address or a login. */
@@ -115,6 +115,10 @@ export const portrait = (person) => crop(person.samples > 0 && address(`people/$
 
 export const captioned = (picture, caption) => h("figure", picture, h("figcaption.muted", h("bdi", caption)));
 
+/** A person's portrait above their name. */
+export const portraitOf = (person) =>
+  captioned(crop(address(`people/${person.id}/image`), "", "No samples"), fullName(person));
+
 export const visitCrop = (id) => crop(address(`recognitions/${id}/image`), "", "Expired");
 
 export const sampleCrop = (id) => crop(address(`samples/${id}/image`), "Face crop");
@@ -137,7 +141,7 @@ export function whoIs({ person, verified, reason, candidates }, options) {
   if (verified === false)
     return h("span", who(person, options), " ", h("span.badge.warning", { title: GUESS }, "unverified"));
   if (person || !NAMELESS[reason]) return who(person, options);
-  const names = candidates.map(({ name }, index) => [index > 0 && " or ", h("bdi", name)]);
+  const names = candidates.map((each, index) => [index > 0 && " or ", h("bdi", fullName(each))]);
   const words = names.length ? h("span", "Is this ", names, "?") : NAMELESS[reason];
   return h("span.stranger", icon(reason === "no_face" ? "person" : "question"), words);
 }

@@ -34,11 +34,11 @@ export const listIn = (text) =>
     .map((part) => part.trim())
     .filter(Boolean);
 
-/** A person's name, with the id that tells them from a namesake. */
-export const fullName = ({ name, external_id }) => (external_id ? `${name} (${external_id})` : name);
-
 /** A span of days, such as a setting gives it. */
-export const days = (number) => (number < 1 ? count(Math.round(24 * number), "hour") : count(number, "day"));
+export function days(number) {
+  if (number >= 1) return count(number, "day");
+  return 24 * number >= 1 ? count(Math.round(24 * number), "hour") : count(Math.ceil(1440 * number), "minute");
+}
 
-/** A name for an export, with whom it is about if that is anybody. The browser replaces what a file's name cannot hold. */
+/** An export's name, with whom it is about. The browser replaces what a file's name cannot hold. */
 export const fileName = (kind, whom, ending) => `${[kind, whom].filter(Boolean).join(" - ")}.${ending}`;

@@ -3,6 +3,7 @@
 // It follows the counters of the events and of the gallery, so that every open view stays true, whoever made a change.
 
 import { all, get } from "./api.js";
+import { loadNamesakes } from "./names.js";
 import { latestOnly, repeat, unlessFromRequest } from "./timing.js";
 
 const BEAT = 1000;
@@ -75,8 +76,10 @@ export function cameraName(id) {
 export async function watchService(signal) {
   async function listen() {
     try {
-      const now = JSON.stringify(await get("changes", { signal, patience: PATIENCE }));
-      if (now !== marks || state.outage) stamp += 1;
+      const now = await get("changes", { signal, patience: PATIENCE });
+      if (document.hidden && marks) return; // The next look, once the tab shows, finds the change again.
+      if (now.audit !== marks?.audit) await loadNamesakes(signal); // Only a user changes a name.
+      if (JSON.stringify(now) !== JSON.stringify(marks) || state.outage) stamp += 1;
       [marks, state.outage] = [now, null];
     } catch (error) {
       if (!signal.aborted) state.outage = error.message;

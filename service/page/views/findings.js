@@ -3,11 +3,12 @@
 import { deleteMisplaced, mergePair, moveMisplaced } from "../components/cures.js";
 import { enroll } from "../components/enroll.js";
 import { pagedList } from "../components/paged-list.js";
-import { acting, button, captioned, crop, empty, heading, sampleCrop, who } from "../components/widgets.js";
-import { address, all } from "../lib/api.js";
+import { acting, button, captioned, empty, heading, portraitOf, sampleCrop, who } from "../components/widgets.js";
+import { all } from "../lib/api.js";
 import { fill, h, setText } from "../lib/dom.js";
 import { findings, isAccepted, toggleAccepted } from "../lib/findings.js";
 import { count } from "../lib/format.js";
+import { fullName } from "../lib/names.js";
 import { isAdmin } from "../lib/session.js";
 import { onBeat } from "../lib/store.js";
 import { unlessFromRequest } from "../lib/timing.js";
@@ -15,10 +16,9 @@ import { unlessFromRequest } from "../lib/timing.js";
 const MOST_WEAK_SHOWN = 3;
 
 const named = (person) => who(person, { linked: true });
-const portraitOf = ({ id, name }) => captioned(crop(address(`people/${id}/image`), "", "No samples"), name);
 const cure = (text, act) => button(text, act, { kind: "primary" });
 const pairOf = ({ person, other, sample_ids }) =>
-  [person, other].map(({ name }, index) => captioned(sampleCrop(sample_ids[index]), name));
+  [person, other].map((each, index) => captioned(sampleCrop(sample_ids[index]), fullName(each)));
 
 /** The best of their other samples. Their portrait may be the very one that is misplaced. */
 function ownFace({ person, sample_ids }) {
@@ -28,7 +28,7 @@ function ownFace({ person, sample_ids }) {
     if (best) fill(frame, sampleCrop(best.id));
   }
   all(`people/${person.id}/samples`).then(show, unlessFromRequest);
-  return captioned(frame, person.name);
+  return captioned(frame, fullName(person));
 }
 
 /** For each kind: its pictures, what it says, its cures, and the words that accept it as it is. */
@@ -60,12 +60,12 @@ const KINDS = {
     title: [named(finding.person), " and ", named(finding.other), " look alike"],
     advice: "They may be mixed up. Enroll both again, on the camera that will see them.",
     cures: [finding.person, finding.other].map((person) =>
-      button(h("span", "Add samples of ", h("bdi", person.name)), () => enroll({ person })),
+      button(h("span", "Add samples of ", h("bdi", fullName(person))), () => enroll({ person })),
     ),
     acceptance: "Leave it",
   }),
   weak_samples: ({ person, sample_ids }) => ({
-    pictures: sample_ids.slice(0, MOST_WEAK_SHOWN).map((id) => captioned(sampleCrop(id), person.name)),
+    pictures: sample_ids.slice(0, MOST_WEAK_SHOWN).map((id) => captioned(sampleCrop(id), fullName(person))),
     title: [named(person), " has only weak samples"],
     advice: "They will often go unnamed. Add a sharp, well-lit photo from the front.",
     cures: cure("Add samples", () => enroll({ person })),

@@ -6,7 +6,7 @@ import { errorChart } from "../components/charts.js";
 import { deepOffer } from "../components/deep-offer.js";
 import { fill, h } from "../lib/dom.js";
 import { count, moment, percent } from "../lib/format.js";
-import { repeat } from "../lib/timing.js";
+import { follow } from "../lib/store.js";
 import { table } from "../components/records.js";
 import { empty, heading, note } from "../components/widgets.js";
 
@@ -119,7 +119,7 @@ export async function modelView({ signal }) {
   const body = h("div.stack");
   let shown, drawing;
 
-  async function load() {
+  async function load(signal) {
     const model = await get("model", { signal });
     if (JSON.stringify(model) === shown) return;
     shown = JSON.stringify(model);
@@ -129,8 +129,7 @@ export async function modelView({ signal }) {
   }
 
   signal.addEventListener("abort", () => drawing?.abort());
-  await load();
-  repeat(3000, signal, load);
+  await follow(signal, load, { every: 3000 })();
   const offers = [deepOffer(signal), bodiesOffer(signal)];
   return [heading("Model", "The front end and the ensemble"), h("div.stack", offers, body)];
 }

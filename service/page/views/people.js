@@ -50,7 +50,7 @@ export async function peopleView({ signal, query }) {
   const advice = isAdmin() ? "Drop photos or clips of one person here, or record them." : "An admin can enroll people.";
   const nothing = () =>
     bar.isSet()
-      ? filters.group.unknown() || empty("person", "Nobody matches", "Try a part of the name, or of the id.")
+      ? filters.group.unknown() || empty("person", "Nobody matches", "Try a part of the name, or the whole id.")
       : empty("person", "Nobody is enrolled yet", advice);
   const people = await pagedList(signal, {
     path: "people",

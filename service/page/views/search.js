@@ -4,7 +4,7 @@ import { acceptDrops } from "../components/enroll-files.js";
 import { facePicker } from "../components/face-picker.js";
 import { hits, keptWords } from "../components/hits.js";
 import { askForPerson } from "../components/person-picker.js";
-import { button, empty, heading, showError, working } from "../components/widgets.js";
+import { button, empty, heading, note, showError, working } from "../components/widgets.js";
 import { formOf, get, post } from "../lib/api.js";
 import { fill, h } from "../lib/dom.js";
 import { place, remember, showInAddress } from "../lib/place.js";
@@ -13,21 +13,24 @@ import { latestOnly } from "../lib/timing.js";
 
 const SHOWN = 200;
 
-/** The photo of each sign-in's latest search, for Back. It stays in memory, since the tab's history goes to disk. */
+/** For Back, the photos of this sign-in's searches. They stay in memory, since the tab's history goes to disk. */
 const photos = new WeakMap();
+const PHOTOS_KEPT = 20;
 
 function keep({ person, file, box }) {
-  const searched = file && Date.now();
-  if (file) photos.set(session(), { file, box, searched });
+  const searched = file && (place().searched ?? Date.now());
+  const others = (photos.get(session()) ?? []).filter((each) => each.searched !== searched);
+  if (file) photos.set(session(), [{ file, box, searched }, ...others].slice(0, PHOTOS_KEPT));
   remember({ searched });
   showInAddress({ who: person?.id });
 }
 
 /** What was searched for at this place in the tab's history. It is searched again, so that nothing erased shows. */
-async function askedBefore(query, signal) {
-  const [id, photo] = [query.get("who"), photos.get(session())];
-  if (id) return { person: await get(`people/${encodeURIComponent(id)}`, { signal }) };
-  return photo?.searched === place().searched ? photo : null;
+async function askedBefore(id, signal) {
+  if (!id) return photos.get(session())?.find(({ searched }) => searched === place().searched);
+  const { items } = await get("people", { query: { q: id }, signal });
+  const person = items.find((each) => each.id === id);
+  return person && { person };
 }
 
 export async function searchView({ signal, query }) {
@@ -57,8 +60,9 @@ export async function searchView({ signal, query }) {
   });
   // Each search is in the audit, so it is repeated only after the user's own dialogs.
   document.addEventListener("close", () => body.querySelector(".asked") && search(asked), { capture: true, signal });
-  const before = await askedBefore(query, signal);
+  const before = await askedBefore(query.get("who"), signal);
   if (before) await search(before);
+  else if (query.has("who")) body.prepend(note("info", "The person who was searched for has been merged or deleted."));
   const byPerson = () =>
     askForPerson({
       title: "Search for whom?",

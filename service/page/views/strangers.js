@@ -8,42 +8,52 @@ import { nameVisits } from "../components/name-visits.js";
 import { steadyList } from "../components/paged-list.js";
 import { acting, button, check, empty, heading, select, toast, visitCrop } from "../components/widgets.js";
 import { all, post, remove } from "../lib/api.js";
-import { h } from "../lib/dom.js";
+import { h, setText } from "../lib/dom.js";
 import { count, days, moment } from "../lib/format.js";
 import { isAdmin } from "../lib/session.js";
 import { announceChange, cameraName, state } from "../lib/store.js";
 
 const KINDS = { "": "Everybody", returning: "Those who came back", dismissed: "Those who were dismissed" };
+const ERASED = "This cannot be undone. If they come again, they are listed as somebody new.";
 const QUERIES = { returning: { min_visits: 2 }, dismissed: { dismissed: true } };
 
 const facesOf = ({ recognition_ids }) => h("div.strip", recognition_ids.slice(0, 4).map(visitCrop));
-const restore = ({ id }) => post(`strangers/${id}/restore`).then(announceChange);
 
-function dismiss(stranger) {
+async function restore({ id }) {
+  await post(`strangers/${id}/restore`);
+  toast("The stranger is back on the list.");
+  announceChange();
+}
+
+function dismiss(stranger, onUndone) {
   const erasing = h("input");
   const kept = days(state.status.unknown_crop_days);
-  const content = [
-    facesOf(stranger),
-    h("p", `They leave this list, and stay off it if they come again within ${kept} of their last visit.`),
-    h("p.muted", "After that their face is forgotten, and they are listed as somebody new. Alerts go on either way."),
-    check(erasing, `Also erase their ${count(stranger.visits, "visit")}, with the crops. That cannot be undone.`),
-  ];
+  const effect = h("p", { "aria-live": "polite" });
+  const staysAway =
+    `They leave this list, and stay off it if they come again within ${kept} of their last visit. ` +
+    "After that their face is forgotten, and they are listed as somebody new. Alerts go on either way.";
+  const explain = () => setText(effect, erasing.checked ? ERASED : staysAway);
+  const also = check(erasing, `Erase their ${count(stranger.visits, "visit")} instead, with the crops.`);
+  const content = [facesOf(stranger), also, effect];
+  erasing.addEventListener("change", explain);
+  explain();
+
   async function act() {
     await remove(`strangers/${stranger.id}`, { query: { erase: erasing.checked } });
     if (erasing.checked) toast("The stranger is erased.");
-    else toast("The stranger is dismissed.", () => restore(stranger));
+    else toast("The stranger is dismissed.", () => restore(stranger).then(onUndone));
   }
   ask({ title: "Dismiss this stranger?", content, verb: "Dismiss", act });
 }
 
 function erase(stranger) {
-  const loss = `Their ${count(stranger.visits, "visit")} will be deleted, with the crops. This cannot be undone.`;
+  const loss = `Their ${count(stranger.visits, "visit")} will be deleted, with the crops. ${ERASED}`;
   const content = [facesOf(stranger), h("p", loss)];
   const act = () => remove(`strangers/${stranger.id}`, { query: { erase: true } });
   ask({ title: "Erase this stranger?", content, verb: "Erase", danger: true, act });
 }
 
-function strangerCard(stranger) {
+function strangerCard(stranger, onUndone) {
   const { id, visits, last_seen, cameras, dismissed } = stranger;
   const naming = acting(async () => nameVisits(await all("recognitions", { query: { stranger_id: id } })));
   const restoring = acting(() => restore(stranger));
@@ -58,7 +68,7 @@ function strangerCard(stranger) {
         button("Name", naming, { kind: "primary" }),
         dismissed
           ? [button("Put back", restoring), button("Erase", () => erase(stranger), { kind: "risky" })]
-          : button("Dismiss", () => dismiss(stranger)),
+          : button("Dismiss", () => dismiss(stranger, onUndone)),
       ),
   );
 }
@@ -75,7 +85,7 @@ export async function strangersView({ signal, query }) {
     path: "strangers",
     query: bar.query,
     list: h("ul.groups"),
-    make: strangerCard,
+    make: (stranger) => strangerCard(stranger, () => signal.aborted || strangers.restart()),
     dress: (each) => ({
       ...each,
       last_seen: moment(each.last_seen),

@@ -4,8 +4,7 @@ import { correct } from "../components/corrections.js";
 import { answerButtons } from "../components/guesses.js";
 import { steadyList } from "../components/paged-list.js";
 import { dressed } from "../components/recognition-card.js";
-import { button, captioned, crop, empty, heading, visitCrop, whoIs } from "../components/widgets.js";
-import { address } from "../lib/api.js";
+import { button, captioned, empty, heading, portraitOf, visitCrop, whoIs } from "../components/widgets.js";
 import { h } from "../lib/dom.js";
 import { moment } from "../lib/format.js";
 import { isCameraAdmin, isLimited } from "../lib/session.js";
@@ -19,7 +18,7 @@ function guessCard(visit) {
     h(
       "div.compared",
       captioned(visitCrop(id), "This visit"),
-      candidates.map(({ id, name }) => captioned(crop(address(`people/${id}/image`), "", "No samples"), name)),
+      candidates.map(portraitOf),
     ),
     h("div.facts", h("p.title", whoIs(visit)), h("p.muted", moment(first_seen), " · ", h("bdi", camera_name))),
     isCameraAdmin() &&

@@ -53,17 +53,21 @@ def test_the_command_searches_and_says_when_there_are_more(api):
 
 
 def test_a_search_finds_an_id_and_a_part_of_one_that_has_a_digit(api):
+    api.put("/v1/people/by-external-id/EC", json={"name": "Doorman"})
     for external_id, name in (("E-104", "Grace Hopper"), ("1045", "Grace Hopper"), ("ecollins", "Eileen Collins")):
         last = api.put(f"/v1/people/by-external-id/{external_id}", json={"name": name}).json()
     wanted = {
         "104": ["E-104", "1045"],
         " e-104 ": ["E-104"],
         "ECollins": ["ecollins"],
-        "ecol": [],
+        "ecol": ["ecollins"],
+        "eco": [],
+        "ec": ["EC"],
         "1_4": [],
         last["id"]: ["ecollins"],
     }
     assert {q: [person["external_id"] for person in api.items("/v1/people", q=q)] for q in wanted} == wanted
+    assert [person["external_id"] for person in api.items("/v1/people", namesakes=True)] == ["E-104", "1045"]
 
 
 def test_the_groups_are_listed_once_each_with_their_sizes(api):

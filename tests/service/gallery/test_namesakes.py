@@ -42,3 +42,11 @@ def test_a_namesake_is_split_off(api):
     assert "goes with sample_ids" in problem(api.post(path, json={"merged_id": "x", "external_id": "7"}), 422)
     assert api.post(path, json=other | {"external_id": "7"}).is_success
     assert people(api) == [("Grace Hopper", None, 1), ("Grace Hopper", "7", 1)]
+
+
+def test_a_warning_says_which_namesake_a_photo_resembles(api):
+    api.enroll("Grace Hopper", portrait("hopper"), external_id="7")
+    for name, id, resembled in (("Grace Hopper", "8", "Grace Hopper (7)."), ("Eileen Collins", "9", "Grace Hopper.")):
+        enrollment = api.enroll(name, other_photo("hopper"), external_id=id)
+        assert enrollment["warnings"][0].startswith(f"The face in 0.jpg resembles {resembled}")
+        api.delete(f"/v1/people/{enrollment['person']['id']}")
