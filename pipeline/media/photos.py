@@ -79,7 +79,7 @@ def read_photo(file: BinaryIO, limits: UploadLimits, *, animations: bool = True)
     except PIL.UnidentifiedImageError:
         raise NotAPhoto from None
     except Exception as error:  # Each decoder reports damage with exceptions of its own choice.
-        raise Rejected(Reason.UNREADABLE, f"The photo is damaged or cut off: {error}") from None
+        raise Rejected(Reason.UNREADABLE, "The photo is damaged or cut off. Copy or export it again.") from error
 
 
 def reshaped(photo: Image, aspect: str | None) -> Image:

@@ -118,7 +118,7 @@ def _with_standing(person: PersonRow | None, details: dict[str, Any]) -> dict[st
 
 def _cleaned(context: Context, details: dict[str, Any]) -> dict[str, Any]:
     if (end := details.get("valid_until")) is not None and not EARLIEST_END <= end < LATEST_END:
-        raise Refusal("valid_until must lie in the years 1971 to 2999. For a pass without an end, clear it.")
+        raise Refusal("valid_until: it must lie in the years 1971 to 2999. For a pass without an end, clear it.")
     longest = context.settings.max_name_length
     for name in ("name", "external_id"):
         if details.get(name) is not None:

@@ -143,7 +143,8 @@ def _possible(wishes: Wishes) -> Wishes:
         raise Refusal("Strangers are in no group, so this webhook would get nothing. Make one for each.")
     if not wishes.can_be_met:
         raise Refusal(
-            "No event of these types is about such a visit, so this webhook would get nothing. `recognized` always has "
-            "a name, `unknown` never has one, and the type and the reason `no_face` go together."
+            "No event of these types is about such a visit, so this webhook would get nothing. A visit that is named "
+            "(`recognized`) has no reason, and one without a name (`unknown`) is nobody enrolled. Visits without a "
+            "face need both the type and the reason `no_face`."
         )
     return wishes
