@@ -338,7 +338,5 @@ def _watch_location(url: str | None, main: Address) -> str | None:
     except ValueError as error:
         raise Refusal(f"watch_url: {error}") from None
     if watch.username and (watch.username, watch.password) != (main.username, main.password):
-        raise Refusal(
-            "watch_url: it holds another login than the camera's. Both streams use one: leave it out here."
-        )
+        raise Refusal("watch_url: it holds another login than the camera's. Both streams use one: leave it out here.")
     return watch.location
