@@ -66,7 +66,7 @@ def main() -> None:
         api = held.enter_context(
             in_process(folder, front_end="deep", model_dir=given.model_dir, database_url=url, no_workers=True)
         )
-        fill(api.context, given.visits, face_in(api.context, io.BytesIO(other_photo("hopper")), None).vectors[0])
+        fill(api.context, given.visits, face_in(api.context, io.BytesIO(other_photo("hopper")), None).vector)
         if url:
             with api.context.database.write() as connection:
                 connection.exec_driver_sql("ANALYZE")  # As its autovacuum would within a minute.
