@@ -99,8 +99,9 @@ def erasing(front_end: FrontEnd, root: Path, cache: Path | None, part: slice) ->
         row(fault, len(poor), f"{gone[True] / len(poor):.1%}", f"{gone[False] / len(poor) / (len(groups) - 1):.3%}")
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+def options(description: str | None) -> tuple[FrontEnd, Path, Path | None, slice]:
+    """Reads the command line, and gives the front end, the data's folder, the cache and the half of each set."""
+    parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--model-dir", type=Path)
     parser.add_argument("--front-end", default="deep")
@@ -108,14 +109,18 @@ def main() -> None:
     parser.add_argument("--cache", type=Path, help="a folder that keeps vectors between runs")
     given = parser.parse_args()
     front_end = load_front_end(given.front_end, model_dir=given.model_dir)
-    part = TUNING if given.tuning else HELD_OUT
-    sets, once = data(front_end, given.data, given.cache, part)
+    return front_end, given.data, given.cache, TUNING if given.tuning else HELD_OUT
+
+
+def main() -> None:
+    front_end, root, cache, part = options(__doc__)
+    sets, once = data(front_end, root, cache, part)
     head("Mean (worst) of 5 orders", "People", "Visits", "Grouped pairs that are one person", "Pairs grouped")
     for name, visits in sets.items():
         shares = np.transpose([figures(front_end, visits, once, seed) for seed in range(5)])
         cells = (f"{each.mean():.1%} ({each.min():.1%})" for each in shares)
         row(name, str(len(dict(visits))), str(len(visits)), *cells)
-    erasing(front_end, given.data, given.cache, part)
+    erasing(front_end, root, cache, part)
 
 
 if __name__ == "__main__":

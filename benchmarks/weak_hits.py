@@ -6,35 +6,24 @@ Each of LFW's people with many photos is searched for by their first photo. The 
 one photo each of LFW's other people. Only the held-out half of each set takes part.
 """
 
-import argparse
 from collections import Counter
-from pathlib import Path
 
 from benchmarks.accuracy_data import folders, joined, people_of, photo
-from benchmarks.accuracy_parts import HELD_OUT, TUNING
 from benchmarks.realtime import head, row
+from benchmarks.strangers import options
 from facelearn.models.openset.index import SampleTable
-from facelearn.pipeline.frontends.table import load_front_end
 from facelearn.service.history.search import STRONG, passing_for
 from facelearn.service.store.faces import FaceTable
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--model-dir", type=Path)
-    parser.add_argument("--front-end", default="deep")
-    parser.add_argument("--tuning", action="store_true", help="take the other half")
-    parser.add_argument("--cache", type=Path, help="a folder that keeps vectors between runs")
-    given = parser.parse_args()
-    front_end = load_front_end(given.front_end, model_dir=given.model_dir)
-    part = TUNING if given.tuning else HELD_OUT
-    known = folders(front_end, given.data / "lfw/known", "*.jpg", given.cache, part=part)
+    front_end, root, cache, part = options(__doc__)
+    known = folders(front_end, root / "lfw/known", "*.jpg", cache, part=part)
     asked = {person: own[0] for person, own in known.items() if len(own[0])}
     visits = [(person, seen) for person, own in known.items() for seen in own[1:]]
     visits += [
-        (folder.name, photo(front_end, min(folder.iterdir()), given.cache, central=True))
-        for folder in people_of(given.data / "lfw/strangers", part)
+        (folder.name, photo(front_end, min(folder.iterdir()), cache, central=True))
+        for folder in people_of(root / "lfw/strangers", part)
     ]
     visits = [(person, seen) for person, seen in visits if len(seen)]
     everybody = joined([seen for _, seen in visits])
