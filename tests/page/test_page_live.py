@@ -198,6 +198,7 @@ def test_a_stranger_is_enrolled_from_their_recognition(api, visit, camera):
     tab.press("Enroll this face")
     tab.field("Name").fill("Eileen Collins")
     tab.press("Enroll")
+    expect(tab.dialog.locator("footer").get_by_role("button")).to_have_text(["Done"])
     tab.confirm("Done")
     expect(tab.page.locator(".feed .name").first).to_have_text("Eileen Collins")
     assert samples_by_name(api)["Eileen Collins"] > 0

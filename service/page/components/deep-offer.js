@@ -53,7 +53,8 @@ export function deepOffer(signal) {
   }
 
   const load = () => get("model", { signal }).then(show);
-  follow(signal, load, { every: 10_000 })().catch(unlessFromRequest); // Somebody else may begin the switch.
+  const loadWhileOffered = async () => (!shown || !element.hidden) && load(); // Somebody else may begin the switch.
+  follow(signal, loadWhileOffered, { every: 10_000 })().catch(unlessFromRequest);
   repeat(500, signal, async () => isSwitching && load());
   return element;
 }

@@ -20,8 +20,11 @@ const SOURCES = [
 /** Stands in for the picker once the person is known. They go by their id, since their name may change meanwhile. */
 const given = (person) => ({ element: h("p", "For ", who(person)), choice: () => choiceOf(person) });
 
-/** `makeChooser(use)` returns what stands above the source, and calls `use` with each source's maker. */
-function openEnrollment(title, person, makeChooser) {
+/** `makeChooser(use)` returns what stands above the source, and calls `use` with each source's maker.
+ *
+ * Unless the source `hasMore`, nothing further is offered once it is enrolled.
+ */
+function openEnrollment(title, person, makeChooser, { hasMore = true } = {}) {
   openDialog(title, ({ close, signal }) => {
     const asking = () => (person ? given(person) : personPicker("Name", signal, { newcomers: "typed" }));
     const [body, whom, panel, submit] = [h("div"), h("div"), h("div"), submitButton("Enroll")];
@@ -50,8 +53,8 @@ function openEnrollment(title, person, makeChooser) {
     function nextSteps(enrolled) {
       if (!enrolled) return [button("Start again", () => again(naming)), button("Close", close)];
       return [
-        !person && button("Somebody else", () => again(asking())),
-        button("Enroll more", () => again(given(enrolled))),
+        hasMore && !person && button("Somebody else", () => again(asking())),
+        hasMore && button("Enroll more", () => again(given(enrolled))),
         button("Done", close, { kind: "primary" }),
       ];
     }
@@ -102,5 +105,5 @@ export function enrollRecognition({ id, person }) {
       return { recognition_id: id };
     },
   });
-  openEnrollment("Enroll this face", person, (use) => use(source));
+  openEnrollment("Enroll this face", person, (use) => use(source), { hasMore: false });
 }
