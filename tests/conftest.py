@@ -26,6 +26,7 @@ pytest_plugins = ["tests.support.selection"]
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="Fail the run if any test is skipped.")
     parser.addoption("--spread-out", action="store_true", help="Run every service on PostgreSQL and Redis.")
+    parser.addoption("--firefox", action="store_true", help="Run all tests of the page in Firefox too.")
     parser.addoption("--capture-processes", default="0", help="Give every service so many.")
 
 

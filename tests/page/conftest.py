@@ -20,6 +20,8 @@ FIREFOX_PREFERENCES = {
     "media.navigator.permission.disabled": True,
 }
 PREFERENCES = {"locale": "en-US", "timezone_id": "Asia/Tokyo", "has_touch": True}
+ALWAYS_IN_FIREFOX = {"test_page_everywhere.py", "test_page_forms.py"}
+"""These rest most on the browser. The others run there only with --firefox, since that takes some minutes."""
 
 
 def chromium(driver, folder):
@@ -37,10 +39,15 @@ def firefox(driver, folder):
 
 
 def pytest_generate_tests(metafunc):
-    if "browser" in metafunc.fixturenames:
-        only = metafunc.definition.get_closest_marker("only_in")
-        browsers = [each for each in (chromium, firefox) if not only or each.__name__ == only.args[0]]
-        metafunc.parametrize("browser", browsers, indirect=True, scope="module")
+    if "browser" not in metafunc.fixturenames:
+        return
+    if only := metafunc.definition.get_closest_marker("only_in"):
+        browsers = [each for each in (chromium, firefox) if each.__name__ == only.args[0]]
+    elif metafunc.config.getoption("--firefox") or metafunc.definition.path.name in ALWAYS_IN_FIREFOX:
+        browsers = [chromium, firefox]
+    else:
+        browsers = [chromium]
+    metafunc.parametrize("browser", browsers, indirect=True, scope="module")
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,6 @@
-"""What a form says of a wrong value, and copying a secret."""
+"""What forms leave to the browser: checking a value, copying a secret, and recording a clip."""
+
+import pytest
 
 from tests.support.browsing import expect
 
@@ -48,3 +50,13 @@ def test_a_secret_is_copied(start, visit):
     tab.press("Make a key")
     tab.field("Name").press("ControlOrMeta+v")
     expect(tab.field("Name")).to_have_value(key)
+
+
+@pytest.mark.only_in("firefox", reason="Chromium's webcam shows a face, which another test enrolls")
+def test_the_clip_that_firefox_records_is_read(api, visit):
+    tab = visit(api, "People")
+    tab.press("Enroll a person")
+    tab.field("Name").fill("Eileen Collins")
+    tab.field("Webcam").check()
+    tab.press("Record and enroll")
+    expect(tab.dialog.get_by_role("alert")).to_contain_text("No face")

@@ -65,15 +65,6 @@ def test_the_user_picks_among_several_faces(api, visit, format):
     assert api.names(portrait("hopper")) + api.names(portrait("collins")) == ["Grace Hopper", None]
 
 
-@pytest.mark.only_in("firefox", reason="Chromium's webcam shows a face, in the next test")
-def test_the_clip_that_firefox_records_is_read(api, visit):
-    tab = visit(api, "People")
-    begin(tab, "Eileen Collins")
-    tab.field("Webcam").check()
-    tab.press("Record and enroll")
-    expect(tab.dialog.get_by_role("alert")).to_contain_text("No face")
-
-
 @pytest.mark.only_in("chromium", reason="Firefox's webcam cannot show a file")
 def test_the_webcam_enrolls_and_is_switched_off_afterwards(api, visit):
     tab = visit(api, "People")
