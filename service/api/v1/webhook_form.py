@@ -143,8 +143,8 @@ def _possible(wishes: Wishes) -> Wishes:
         raise Refusal("Strangers are in no group, so this webhook would get nothing. Make one for each.")
     if not wishes.can_be_met:
         raise Refusal(
-            "No event of these types is about such a visit, so this webhook would get nothing. A visit that is named "
-            "(`recognized`) has no reason, and one without a name (`unknown`) is nobody enrolled. Visits without a "
-            "face need both the type and the reason `no_face`."
+            "No event of these types is about such a visit, so this webhook would get nothing. The event that somebody "
+            "is named (`recognized`) always has a name, and the event that somebody is unknown never has one. For "
+            "visits that show no face, the type and the reason `no_face` go together."
         )
     return wishes

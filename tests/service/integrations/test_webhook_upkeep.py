@@ -72,7 +72,7 @@ def test_nights_and_weekends_take_two_webhooks_that_leave_no_gap_and_tell_nothin
 def test_choices_that_can_never_match_are_refused_and_their_neighbours_are_not(idle):
     for choices, cause in (
         ({"types": ["unknown"], "groups": ["Staff"]}, "no group"),
-        ({"types": ["unknown", "no_face"], "known": True}, "is nobody enrolled"),
+        ({"types": ["unknown", "no_face"], "known": True}, "never has one"),
         ({"types": ["recognized"], "known": False}, "always has"),
         ({"types": ["recognized"], "reasons": ["stranger"]}, "always has"),
         ({"types": ["no_face"], "reasons": ["stranger"]}, "go together"),
