@@ -12,6 +12,7 @@ from facelearn.service.app import model_files
 from facelearn.service.app.data_folder import DataFolder
 from facelearn.service.app.storage import open_database
 from facelearn.service.settings import Settings
+from facelearn.service.store import audit
 from tests.support.datasets import model_dir
 from tests.support.front_ends import for_a_service, shipped
 from tests.support.running import Process, in_process
@@ -55,6 +56,12 @@ def _no_settings_of_the_user(request, monkeypatch, tmp_path):
     # On a large machine too, since many tests replace a part that a capture process would load for itself.
     monkeypatch.setenv("FACELEARN_CAPTURE_PROCESSES", request.config.getoption("--capture-processes"))
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")  # Only a test with a hub of its own may download.
+
+
+@pytest.fixture(autouse=True)
+def _no_actor_of_an_earlier_test():
+    """A command that a test runs in this process makes the command line the audit's actor, from then on."""
+    audit.actor.set(audit.THE_SERVICE)
 
 
 @pytest.fixture(scope="session", autouse=True)
