@@ -50,3 +50,10 @@ def test_a_warning_says_which_namesake_a_photo_resembles(api):
         enrollment = api.enroll(name, other_photo("hopper"), external_id=id)
         assert enrollment["warnings"][0].startswith(f"The face in 0.jpg resembles {resembled}")
         api.delete(f"/v1/people/{enrollment['person']['id']}")
+
+
+def test_a_visit_is_named_as_one_of_two_namesakes_by_their_id(api):
+    api.enroll("Grace Hopper", portrait("hopper"))
+    second = api.put("/v1/people/by-external-id/7", json={"name": "Grace Hopper", "adopt": False}).json()["id"]
+    assert by_naming(api, visit_of(api, portrait("collins")), person_id=second).is_success
+    assert people(api) == [("Grace Hopper", None, 1), ("Grace Hopper", "7", 1)]
